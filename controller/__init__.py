@@ -1,0 +1,1 @@
+"""What happens next: locking, planning, sealing and auditing rings."""

@@ -1,0 +1,1 @@
+"""The pure core: no I/O, and no clock but the one passed in."""

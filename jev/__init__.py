@@ -1,0 +1,1 @@
+"""Decision models: small models that answer an agent's multiple-choice steps."""

@@ -1,0 +1,3 @@
+from jevctl.cli.main import main
+
+main()

@@ -1,0 +1,42 @@
+"""The errors that users see: a kind (the exit code), a cause, and a hint that names the fix."""
+
+from collections.abc import Iterable
+
+
+class JevctlError(Exception):
+    exit_code = 1
+
+    def __init__(self, cause: str, hint: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.hint = hint
+
+
+class UsageError(JevctlError):
+    """A wrong setting, path, name or input file."""
+
+    exit_code = 2
+
+
+class IntegrityError(JevctlError):
+    """Recorded bytes are missing or changed."""
+
+    exit_code = 3
+
+
+class RefusedError(JevctlError):
+    """A sound request that the rules forbid just now."""
+
+    exit_code = 4
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A hint for a word that is not among the `known` ones."""
+    from difflib import get_close_matches  # only on the way out, to keep every command's start quick
+
+    choices = sorted(known)
+    if nearest := get_close_matches(word, choices, n=1):
+        return f"Did you mean {nearest[0]}?"
+    if not choices:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(choices[:20])}{', …' if choices[20:] else '.'}"

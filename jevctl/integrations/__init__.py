@@ -1,0 +1,1 @@
+"""Resumable training for particular frameworks, on top of `jevctl.job`."""

@@ -1,0 +1,184 @@
+"""The job's side of the protocol, for Python. Outside a ring everything falls back to a plain local run.
+
+    from jevctl import job
+
+    for step in job.steps(1000, save=save, load=load):
+        job.report(loss=train_one_step(step))
+    write_weights(job.output())
+
+Jobs import this file with their own interpreter, so it needs only the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+UNFINISHED_EXIT_CODE = 75
+STEP_FILE = "jevctl-step"
+PIN_FILE = "jevctl-pin"
+
+_position: dict[str, int] = {}  # where `steps` stands, for `report`
+
+
+def _path(variable: str) -> Path | None:
+    value = os.environ.get(f"JEVCTL_{variable}")
+    return Path(value) if value else None
+
+
+def _folders(variable: str) -> dict[str, Path]:
+    parent = _path(variable)
+    return {folder.name: folder for folder in sorted(parent.iterdir())} if parent else {}
+
+
+def in_ring() -> bool:
+    return _path("OUTPUT") is not None
+
+
+def output(default: str | Path = "output") -> Path:
+    """The folder for the finished weights."""
+    folder = _path("OUTPUT") or Path(default)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def inputs(default: str | Path = ".") -> Path:
+    return _path("INPUTS") or Path(default)
+
+
+def assets() -> dict[str, Path]:
+    return _folders("ASSETS")
+
+
+def needs() -> dict[str, Path]:
+    """The weights of each needed node."""
+    return _folders("NEEDS")
+
+
+def params(**defaults: Any) -> dict[str, Any]:
+    file = _path("PARAMS")
+    return {**defaults, **(json.loads(file.read_bytes()) if file else {})}
+
+
+def seed(default: int = 0) -> int:
+    return int(os.environ.get("JEVCTL_SEED", default))
+
+
+def ablated(mechanism: str) -> bool:
+    return mechanism in os.environ.get("JEVCTL_ABLATE", "").split(",")
+
+
+def resume() -> Path | None:
+    """The read-only checkpoint to resume from; None on a first start."""
+    return _path("RESUME")
+
+
+def report(**metrics: Any) -> None:
+    """Add a line of progress. Inside `steps` it carries the step and the total."""
+    file = _path("PROGRESS")
+    if file and _is_leader():
+        with file.open("a", encoding="utf-8") as progress:
+            progress.write(json.dumps({**_position, **metrics}, default=float) + "\n")
+
+
+def wrap_up_requested() -> bool:
+    """Whether it is time to checkpoint and leave. Every rank must ask at the same step."""
+    signal = _path("WRAP_UP")
+    return signal is not None and _as_leader_says(signal.exists())
+
+
+@contextmanager
+def checkpoint(step: int, pin: bool = False) -> Iterator[Path]:
+    """A folder to save into, published whole when the block ends. Every rank enters; one publishes."""
+    parent = _path("CHECKPOINTS") or Path("checkpoints")
+    draft = parent / f"{step}.tmp"
+    draft.mkdir(parents=True, exist_ok=True)
+    yield draft
+    _wait_for_ranks()
+    if _is_leader():
+        (draft / STEP_FILE).write_text(str(step))
+        if pin:
+            (draft / PIN_FILE).touch()
+        draft.rename(parent / str(step))
+    _wait_for_ranks()  # a launcher may end every rank as soon as one leaves
+
+
+def leave_unfinished() -> NoReturn:
+    """End the process so that the next ring resumes it."""
+    marker = _path("UNFINISHED")
+    if marker:
+        marker.touch()
+    # torchrun takes any other code for a crash, and would restart the ranks.
+    sys.exit(0 if marker and "TORCHELASTIC_RUN_ID" in os.environ else UNFINISHED_EXIT_CODE)
+
+
+def steps(
+    total: int, *, save: Callable[[Path], object], load: Callable[[Path], object], every_s: float = 300.0
+) -> Iterator[int]:
+    """`range(total)`, across as many rings as it takes.
+
+    `load(folder)` restores what `save(folder)` wrote. A checkpoint is saved between steps: every `every_s`
+    seconds, and at wrap-up, which also ends the process.
+    """
+    first = 0
+    if folder := resume():
+        first = int((folder / STEP_FILE).read_text())
+        load(folder)
+    saved_at = reported_at = time.monotonic()
+    _position.update(step=first, total=total)
+    report()
+    for step in range(first, total):
+        _position["step"] = done = step + 1
+        yield step
+        now = time.monotonic()
+        if now - reported_at >= 1 or done == total:
+            report()
+            reported_at = now
+        if done == total or _path("CHECKPOINTS") is None:
+            continue
+        leaving = wrap_up_requested()
+        if leaving or _as_leader_says(now - saved_at >= every_s):
+            with checkpoint(done) as draft:
+                save(draft)
+            saved_at = time.monotonic()
+        if leaving:
+            report()
+            leave_unfinished()
+    _position.clear()
+
+
+def _ranks() -> Any:
+    """The job's own `torch.distributed`, if it runs several ranks."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return distributed
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise RuntimeError("several ranks agree through torch.distributed: call init_process_group() first")
+    return None
+
+
+def _is_leader() -> bool:
+    return int(os.environ.get("RANK") or _rank()) == 0
+
+
+def _rank() -> int:
+    ranks = _ranks()
+    return int(ranks.get_rank()) if ranks else 0
+
+
+def _as_leader_says(answer: bool) -> bool:
+    answers = [answer]
+    if ranks := _ranks():
+        ranks.broadcast_object_list(answers, src=0)
+    return answers[0]
+
+
+def _wait_for_ranks() -> None:
+    if ranks := _ranks():
+        ranks.barrier()

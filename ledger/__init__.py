@@ -1,0 +1,1 @@
+"""What happened: the hash-chained events and the content store. Knows nothing of rings."""

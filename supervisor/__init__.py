@@ -1,0 +1,1 @@
+"""One job's life: its folder, its warden and its deadlines. Knows nothing of rings."""
