@@ -7,6 +7,8 @@ from typing import Annotated
 import msgspec
 import typer
 
+from jevctl.errors import UsageError
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -27,3 +29,8 @@ def show_json(value: object) -> None:
 
 def tell(text: str) -> None:
     print(inert(text), file=sys.stderr, flush=True)
+
+
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise UsageError("rings need Linux", "Use WSL 2 or a container. `jevctl jev` runs anywhere.")

@@ -1,0 +1,162 @@
+"""Drafting a ring's lock. Every refusal comes from here, before anything is recorded."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from jevctl.controller.config import Config, load_config
+from jevctl.controller.core.carry import Conflict, Prospect, carry
+from jevctl.controller.core.lock import Carried, Lock, Project
+from jevctl.controller.core.snapshot import Snapshot
+from jevctl.controller.core.state import Ring, State
+from jevctl.controller.drift import some
+from jevctl.controller.environment import changed_parts
+from jevctl.controller.freeze import Frozen
+from jevctl.controller.history import ring_of_snapshot
+from jevctl.controller.workspace import Workspace, find_config, locate
+from jevctl.errors import IntegrityError, RefusedError, UsageError, suggest
+from jevctl.ledger import trees
+from jevctl.ledger.objects import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    snapshot: str | None = None
+    restarts: tuple[str, ...] = ()  # NODE or NODE@STEP
+    accepts: tuple[str, ...] = ()
+    until_unix_s: float | None = None
+    rings: int = 1
+
+
+class Source(NamedTuple):
+    """A project as it is written."""
+
+    root: Path
+    content: bytes
+    config: Config
+    workspace: Workspace
+
+
+class Draft(NamedTuple):
+    lock: Lock
+    frozen: Frozen
+    prospects: dict[tuple[str, str], Prospect]
+
+
+def read_source(start: Path) -> Source:
+    file = find_config(start)
+    content = file.read_bytes()
+    config = load_config(file, content)
+    folder = locate(file.parent, config.workspace)
+    if file.parent.is_relative_to(folder) or folder.is_file():
+        raise UsageError(f"workspace: {config.workspace} is not a folder of its own", 'Use one like "runs".')
+    return Source(file.parent, content, config, Workspace(folder))
+
+
+def draft(source: Source, state: State, request: Request, download: bool) -> Draft:
+    store = source.workspace.store
+    follows = ring_of_snapshot(state, request.snapshot) if request.snapshot is not None else None
+    snapshot = _read_snapshot(store, follows) if follows else None
+    inherited = snapshot.carried if snapshot else {}
+    known = {(address, pin.commit): pin for ring in state.rings.values() for address, pin in ring.project.pins.items()}
+    frozen = Frozen(*source, snapshot.pins if snapshot else {}, known, download)
+    restarts: dict[str, int | None] = {}
+    for text in request.restarts:
+        name, at, step = text.partition("@")
+        if at and not step.isdecimal():
+            raise UsageError(f"--restart {text}: {step!r} is not a step", "Write NODE, or NODE@STEP with a number.")
+        restarts |= dict.fromkeys(_nodes_called(name, frozen, inherited), int(step) if at else None)
+    accepts = {each for name in request.accepts for each in _nodes_called(name, frozen, ())}
+    ring = _next_name(state)
+    carried, conflicts, prospects = carry(ring, frozen.project, inherited, state.outputs, restarts, accepts)
+    _verify(store, carried)
+    if conflicts:
+        raise _refusal(conflicts, frozen, store)
+    if not fits(frozen.project, request.until_unix_s):
+        raise UsageError(
+            "--until leaves no time beyond node_tail and final_reserve", "Give a later time, or shorten them."
+        )
+    after, snapshot_in = (follows.name, follows.snapshot) if follows else (None, None)
+    lock = Lock(ring, frozen.project, after, snapshot_in, carried, restarts, request.until_unix_s)
+    return Draft(lock, frozen, prospects)
+
+
+def sequel(store: Store, state: State, ring: Ring) -> Lock:
+    """The lock of a ring that goes on from `ring` with the same frozen project."""
+    carried = _read_snapshot(store, ring).carried
+    _verify(store, carried)
+    return Lock(_next_name(state), ring.project, ring.name, ring.snapshot, carried, {}, ring.lock.until_unix_s)
+
+
+def fits(project: Project, until_unix_s: float | None) -> bool:
+    budget = project.budget
+    return until_unix_s is None or until_unix_s - time.time() > budget.node_tail_s + budget.final_reserve_s
+
+
+def _next_name(state: State) -> str:
+    return f"r{len(state.rings) + 1}"
+
+
+def _read_snapshot(store: Store, ring: Ring) -> Snapshot:
+    try:
+        store.check(ring.locked.hash, "its lock")
+        return msgspec.json.decode(store.read(str(ring.snapshot)), type=Snapshot)
+    except IntegrityError as error:
+        hint = "Restore that object from a backup, or continue from another snapshot."
+        raise IntegrityError(f"the snapshot of {ring.name} is damaged: {error.cause}", hint) from error
+
+
+def _nodes_called(name: str, frozen: Frozen, absent: Iterable[str]) -> list[str]:
+    """A sweep's name stands for all of its nodes."""
+    if name in frozen.members or name in absent:
+        return [name]
+    if swept := [node for node, member in frozen.members.items() if member.table == f"nodes.{name}"]:
+        return swept
+    raise UsageError(f"there is no node {name}", suggest(name, frozen.members))
+
+
+def _verify(store: Store, carried: Mapping[str, Carried]) -> None:
+    for name, had in carried.items():
+        for progress in had.progress.values():
+            held = [(f"checkpoint {each.step}", each.hash, each.step) for each in progress.checkpoints]
+            way_out = f"--restart {name} to train it anew"
+            for what, tree, step in held + ([("weights", progress.weights.tree, 0)] if progress.weights else []):
+                try:
+                    store.check_tree(tree)
+                except IntegrityError as error:
+                    cause = f"the snapshot is damaged: {what} of {name}: {error.cause}"
+                    raise IntegrityError(cause, f"Restore that object from a backup, or pass {way_out}.") from error
+                way_out = f"--restart {name}@{step} to resume from the last whole checkpoint"
+
+
+def _refusal(conflicts: list[Conflict], frozen: Frozen, store: Store) -> RefusedError:
+    causes, hints = [], []
+    for conflict in conflicts:
+        name = conflict.node
+        causes.append(f"{name} cannot resume from step {conflict.step}, because these changed:")
+        causes += [
+            f"  {_described(field, conflict, frozen, store)}" for field in conflict.old.differences(conflict.new)
+        ]
+        accept = f", or --accept-change {name} to resume all the same" if conflict.acceptable else ""
+        hints.append(f"Undo that, or pass --restart {name} to train it anew{accept}.")
+    return RefusedError("\n".join(causes), "\n".join(hints))
+
+
+def _described(field: str, conflict: Conflict, frozen: Frozen, store: Store) -> str:
+    old, new = getattr(conflict.old, field), getattr(conflict.new, field)
+    if field in ("code", "inputs") and old and new:
+        return f"{field}: {some(trees.changed_paths(store.read_tree(old), frozen.trees[new]))}"
+    if field == "environment":
+        parts = changed_parts(msgspec.json.decode(store.read(old)), msgspec.json.decode(frozen.documents[new]))
+        return f"environment: {some(parts)}"
+    if isinstance(old, dict):
+        names = [name for name in sorted(old | new) if repr(old.get(name)) != repr(new.get(name))]
+        if field in ("assets", "needs"):
+            return f"inputs, through {field}: {some(names)}"
+        changes = some([f"{name} from {old.get(name)!r} to {new.get(name)!r}" for name in names])
+        return f"{'environment, through env' if field == 'env' else field}: {changes}"
+    return f"{field}: from {old!r} to {new!r}"

@@ -1,0 +1,82 @@
+"""Fingerprinting what a job runs on: by content, so that the same packages in another place are the same."""
+
+import os
+import re
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from jevctl.controller.core.lock import Runtime
+from jevctl.ledger import trees
+from jevctl.ledger.fingerprint import Signature, signature
+from jevctl.ledger.hashing import digest
+
+Environment = dict[str, str]  # what it is -> its hash; stored, and named by its own hash
+
+_SOURCE_SUFFIXES = (".py", ".so")
+# Lines of a RECORD that tell where or how a package was installed, rather than what.
+_INCIDENTAL = re.compile(rb"^\.\./|,,$|^[^/]*\.pth,|^__editable__|\.dist-info/")
+
+
+def fingerprint(runtime: Runtime, hasher: trees.Hasher) -> Environment:
+    found: Environment = {}
+    files = {f"lock file {name}": path for name, path in runtime.lock_files.items()}
+    if runtime.python:
+        files[f"python {str(runtime.python_version).split()[0]}"] = runtime.python
+    if runtime.executable and runtime.executable != runtime.python:
+        with suppress(OSError):
+            found["executable"] = _program_hash(runtime.executable, hasher)
+    for name, path in files.items():
+        with suppress(OSError):  # what is gone is left out, which changes the fingerprint
+            found[name] = hasher(path, os.stat(path))
+    for folder in reversed(runtime.package_folders):
+        with suppress(OSError):
+            found |= _packages(folder)
+    for name, path in runtime.editable_sources.items():
+        with suppress(OSError, trees.UnstorableError):
+            found[f"editable {name}"] = _source_hash(path, hasher)
+    return found
+
+
+def changed_parts(old: Environment, new: Environment) -> list[str]:
+    return sorted({name for name, _ in old.items() ^ new.items()})
+
+
+def _program_hash(path: str, hasher: trees.Hasher) -> str:
+    with open(path, "rb") as file:
+        if file.read(2) == b"#!":
+            file.readline()  # holds the interpreter's path; the interpreter itself is hashed apart
+            return digest(file.read())
+    return hasher(path, os.stat(path))
+
+
+def _packages(folder: str) -> Environment:
+    """An installer lists each file of a package, with its hash, in RECORD."""
+    packages = {}
+    for name in os.listdir(folder):
+        label, _, suffix = name.rpartition(".")
+        if suffix in ("dist-info", "egg-info", "egg-link"):
+            record = f"{folder}/{name}/RECORD"
+            try:
+                packages[f"package {label}"] = _record_hash(record, signature(os.stat(record)))
+            except OSError:  # a system package, or an old one: only its version can be told
+                packages[f"package {label}"] = ""
+    return packages
+
+
+@lru_cache(maxsize=8192)
+def _record_hash(record: str, _signature: Signature) -> str:
+    lines = Path(record).read_bytes().splitlines()
+    return digest(b"\n".join(sorted(line for line in lines if not _INCIDENTAL.search(line))))
+
+
+def _source_hash(path: str, hasher: trees.Hasher) -> str:
+    if os.path.isfile(path):
+        return hasher(path, os.stat(path))
+
+    def keep(within: str, is_folder: bool) -> bool:
+        name = os.path.basename(within)
+        return name.isidentifier() and name != "__pycache__" if is_folder else name.endswith(_SOURCE_SUFFIXES)
+
+    files = [entry for entry in trees.scan(path, hasher, keep, follow_links=True) if entry.is_file]
+    return digest(trees.encode(files))

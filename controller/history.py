@@ -1,0 +1,95 @@
+"""Reading rings from the ledger, as few of them as the question needs."""
+
+from collections.abc import Iterable
+
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.workspace import Workspace
+from jevctl.errors import UsageError, suggest
+from jevctl.ledger.chain import GENESIS, Head, Record, checked
+
+_SHORTEST_PREFIX = 4
+
+
+class Replay:
+    """A fold over the ledger that can catch up as the ledger grows."""
+
+    def __init__(self, workspace: Workspace, after_seq: int = 0) -> None:
+        self.state = State()
+        self.head: Head | None = None if after_seq else GENESIS
+        self._ledger = workspace.ledger
+        self._after_seq = after_seq
+
+    def catch_up(self, before_seq: int = 2**62) -> list[ev.Event]:
+        return self.fold(self._ledger.records(self.head.seq if self.head else self._after_seq, before_seq))
+
+    def fold(self, records: Iterable[Record]) -> list[ev.Event]:
+        events, last = [], None
+        for last in checked(records, self.head):
+            events.append(ev.decode(last.type, last.data))
+            apply(self.state, events[-1])
+        if last:
+            self.head = last.head
+        return events
+
+
+class History:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        starts = workspace.ledger.positions(ev.type_name(ev.RingLocked))
+        bounds = zip(starts, [*starts[1:], 2**62], strict=False)
+        self._spans = {f"r{number}": span for number, span in enumerate(bounds, start=1)}
+
+    def span(self, name: str | None = None) -> tuple[int, int]:
+        """A ring's first event, and the first one after its last. By default the latest ring's."""
+        if not self._spans:
+            raise UsageError(f"no ring has been locked in {self._workspace.path}", "Run `jevctl start --lock`.")
+        if name in (None, "last"):
+            name = f"r{len(self._spans)}"
+        if name not in self._spans:
+            raise UsageError(f"there is no ring {name}", f"The latest is r{len(self._spans)}.")
+        return self._spans[name]
+
+    def ring(self, name: str | None = None) -> Ring:
+        first, end = self.span(name)
+        replay = Replay(self._workspace, first - 1)
+        replay.catch_up(end)
+        return next(iter(replay.state.rings.values()))
+
+    def leading_to(self, name: str | None = None) -> list[Ring]:
+        """A ring and those that it was continued from, oldest first."""
+        rings = [self.ring(name)]
+        while rings[-1].lock.follows:
+            rings.append(self.ring(rings[-1].lock.follows))
+        return rings[::-1]
+
+    def of_node(self, node: str, ring: str | None = None) -> list[Ring]:
+        rings = self.leading_to(ring)
+        if had := [each for each in rings if node in each.project.nodes]:
+            return had
+        known = {name for each in rings for name in each.project.nodes}
+        hint = suggest(node, known)
+        if len(rings) < len(self._spans):
+            hint += " For a node of another chain, pass --ring."
+        raise UsageError(f"there is no node {node} in the history of {rings[-1].name}", hint)
+
+
+def ring_of_snapshot(state: State, name: str) -> Ring:
+    """`name` is a snapshot's hash, a unique prefix of it, a ring's name, or `last`."""
+    sealed = [ring for ring in state.rings.values() if ring.settled]
+    if not sealed:
+        raise UsageError(
+            "this workspace has no snapshot yet", "A ring leaves one when it seals: `jevctl start --lock`."
+        )
+    if name == "last":
+        return sealed[-1]
+    prefix = name.lower() if len(name) >= _SHORTEST_PREFIX else "-"
+    found = [ring for ring in sealed if ring.name == name or str(ring.snapshot).startswith(prefix)]
+    if len(found) > 1:
+        raise UsageError(f"{name} begins the snapshots of {', '.join(r.name for r in found)}", "Give more of the hash.")
+    if not found:
+        raise UsageError(
+            f"there is no snapshot {name}",
+            f"Give `last`, a sealed ring (r1 to {sealed[-1].name}), or at least {_SHORTEST_PREFIX} digits of its hash.",
+        )
+    return found[0]

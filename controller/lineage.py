@@ -1,0 +1,144 @@
+"""Everything behind a node's weights, ring by ring."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from jevctl.controller.core.events import NodeState, Outcome
+from jevctl.controller.core.lock import Pin
+from jevctl.controller.core.standing import standings
+from jevctl.controller.core.state import Job, Ring, Work
+from jevctl.controller.core.tasks import Change, Checkpoint, Maker
+from jevctl.controller.core.training import training_of, weights_of
+from jevctl.controller.history import History
+from jevctl.controller.status import moment
+from jevctl.controller.workspace import Workspace
+
+
+class JobRecord(Struct):
+    job: int
+    view: str
+    started_at: str
+    resumed_from: Checkpoint | None
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    outcome: Outcome | None = None
+    reason: str | None = None
+    exit_code: int | None = None
+    logs: str | None = None
+    progress: dict[str, Any] = {}
+
+
+class Ending(Struct):
+    by: str
+    user: str
+    at: str
+
+
+class Segment(Struct):
+    ring: str
+    lock: str
+    snapshot_in: str | None
+    snapshot_out: str | None
+    started_at: str
+    host: str
+    state: NodeState
+    reason: str | None
+    key: str | None
+    code: str
+    command: tuple[str, ...]
+    program: str
+    environment: str
+    env: dict[str, str]
+    params: dict[str, Any]
+    ablate: tuple[str, ...]
+    train_seed: int
+    inputs: str | None
+    inputs_path: str | None
+    assets: dict[str, str]
+    pins: dict[str, Pin]
+    needs: dict[str, str | None]
+    resumed_from: str | None
+    checkpoint: Checkpoint | None
+    weights: dict[str, str]
+    trained_by: Maker | None
+    accepted_changes: tuple[Change, ...]
+    restarted: bool
+    jobs: list[JobRecord]
+    ended_by: list[Ending]
+    recovered_at: list[str]
+    confined: bool = False
+
+
+class Lineage(Struct):
+    node: str
+    parents: list[str]  # nearest first
+    segments: list[Segment]
+    quota: None = None
+    scores: list[None] = []
+
+
+def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
+    rings = History(workspace).of_node(node, ring)
+    parents, nodes = [node], rings[-1].project.nodes
+    while parent := nodes[parents[-1]].parent:
+        parents.append(parent)
+    return Lineage(node, parents[1:], [_segment(each, node) for each in rings])
+
+
+def jobs_of(ring: Ring, name: str) -> list[Job]:
+    """A node's jobs, and those of another node with the same key, which worked for both."""
+    trainings = (training_of(ring, name, view) for view in ring.project.train_inputs)
+    keys = {training.key for training in trainings if training}
+    return [job for job in ring.jobs.values() if job.start.task.key in keys]
+
+
+def _segment(ring: Ring, name: str) -> Segment:
+    project, node = ring.project, ring.project.nodes[name]
+    view, inputs = next(iter(project.train_inputs.items()))
+    training = training_of(ring, name, view)
+    work = ring.work[training.key] if training else Work()
+    resumed = work.jobs[0].start.resume if work.jobs else None
+    standing = standings(ring)[name]
+    return Segment(
+        ring=ring.name,
+        lock=ring.locked.hash,
+        snapshot_in=ring.lock.snapshot_in,
+        snapshot_out=ring.snapshot,
+        started_at=moment(ring, 0),
+        host=ring.locked.host,
+        state=standing.state,
+        reason=standing.reason,
+        key=training.key if training else None,
+        code=node.code,
+        command=node.train.words,
+        program=node.train.program,
+        environment=node.train.environment,
+        env=node.env,
+        params=node.params,
+        ablate=node.ablate,
+        train_seed=node.train_seed,
+        inputs=inputs.tree if inputs else None,
+        inputs_path=inputs.path if inputs else None,
+        assets=node.assets,
+        pins={address: pin for address, pin in project.pins.items() if pin.tree in node.assets.values()},
+        needs={each: found.tree if (found := weights_of(ring, each, view)) else None for each in node.needs},
+        resumed_from=resumed.hash if resumed else None,
+        checkpoint=work.checkpoint,
+        weights={each: found.tree for each in project.train_inputs if (found := weights_of(ring, name, each))},
+        trained_by=work.output.maker if work.output else None,
+        accepted_changes=training.accepted if training else (),
+        restarted=name in ring.lock.restarts,
+        jobs=[_job(ring, job) for job in jobs_of(ring, name)],
+        ended_by=[Ending(each.by, each.user, moment(ring, each.at_s)) for each in ring.end_requests],
+        recovered_at=[moment(ring, each.at_s) for each in ring.recoveries],
+    )
+
+
+def _job(ring: Ring, job: Job) -> JobRecord:
+    start, end = job.start, job.end
+    begun = (start.job, start.view, moment(ring, start.at_s), start.resume)
+    if end is None:
+        return JobRecord(*begun)
+    seconds = round(end.at_s - start.at_s, 3)
+    return JobRecord(*begun, seconds, end.cpu_s, end.outcome, end.reason, end.exit_code, end.logs, end.progress)

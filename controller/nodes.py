@@ -1,0 +1,77 @@
+"""From the nodes as written to the nodes that run: sweeps spread out, params filled in, needs put in order."""
+
+import itertools
+import json
+import math
+import re
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple
+
+from jevctl.controller.config import NodeConfig, SettingError
+from jevctl.errors import suggest
+
+MOST_NODES = 10_000
+_PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
+
+
+class Member(NamedTuple):
+    table: str  # where its settings are written
+    config: NodeConfig
+
+
+def expand(written: dict[str, NodeConfig]) -> dict[str, Member]:
+    if sum(math.prod(map(len, config.sweep.values())) for config in written.values()) > MOST_NODES:
+        raise SettingError("nodes", f"the sweeps make more than {MOST_NODES:,} nodes", "Sweep over fewer values.")
+    points = {name: _points(name, config) for name, config in written.items()}
+    members: dict[str, Member] = {}
+    for name, config in written.items():
+        table = f"nodes.{name}"
+        needs = sorted({each for needed in config.needs for each in points.get(needed, [needed])})
+        for member, point in points[name].items():
+            if member in members:
+                raise SettingError(table, f"two nodes are called {member}", "Rename one.")
+            params = config.params | point
+            changes = {"params": params, "needs": needs, "train": [_filled(word, params) for word in config.train]}
+            members[member] = Member(table, config.model_copy(update=changes))
+    _check_references(members)
+    order: TopologicalSorter[str] = TopologicalSorter({name: [] for name in members})  # keeps the written order
+    for name in members:
+        order.add(name, *members[name].config.needs)
+    return {name: members[name] for name in order.static_order()}
+
+
+def _points(name: str, config: NodeConfig) -> dict[str, dict[str, Any]]:
+    points = {}
+    for values in itertools.product(*config.sweep.values()):
+        point = dict(zip(config.sweep, values, strict=True))
+        label = ",".join(re.sub(r"[^\w.=+-]+", "_", f"{key}={_text(value)}") for key, value in point.items())
+        member = f"{name}-{label}" if label else name
+        if member in points or len(member.encode()) > 255:
+            raise SettingError(f"nodes.{name}.sweep", f"{member} is repeated, or too long", "Change that value.")
+        points[member] = point
+    return points
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _filled(word: str, params: dict[str, Any]) -> str:
+    """Braces around anything but a param's name are left to the program."""
+    return _PLACEHOLDER.sub(lambda found: _text(params[found[1]]) if found[1] in params else found[0], word)
+
+
+def _check_references(members: dict[str, Member]) -> None:
+    needs = {name: member.config.needs for name, member in members.items()}
+    parents = {name: [member.config.parent] if member.config.parent else [] for name, member in members.items()}
+    for setting, graph in (("needs", needs), ("parent", parents)):
+        for name, others in graph.items():
+            if unknown := [other for other in others if other not in members]:
+                key = f"{members[name].table}.{setting}"
+                raise SettingError(key, f"there is no node {unknown[0]}", suggest(unknown[0], members))
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            circle = error.args[1]
+            key = f"{members[circle[0]].table}.{setting}"
+            raise SettingError(key, f"{' → '.join(circle)} is a circle", "Remove one of these.") from error

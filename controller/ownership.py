@@ -1,0 +1,134 @@
+"""One controller a workspace.
+
+A file lock decides it on one host. Locks may not reach other hosts, so the controller also keeps a record of
+itself, which is believed from afar until its ring's stop has passed and it has stopped touching the record.
+"""
+
+import fcntl
+import os
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+
+from jevctl.controller.workspace import Workspace
+from jevctl.errors import RefusedError
+from jevctl.supervisor.clock import boot_id
+from jevctl.supervisor.folder import read_record, write_record
+
+_BEAT_S = 5.0
+_SILENT_S = 120.0
+
+
+class Owner(msgspec.Struct, frozen=True):
+    host: str
+    boot_id: str
+    pid: int
+    started: str | None  # tells the process from a later one with its pid
+    stop_unix_s: float = 0.0
+
+
+def host_name() -> str:
+    return os.uname().nodename
+
+
+def has_controller(workspace: Workspace) -> bool:
+    return _lock_is_held(workspace) or _living_owner(workspace) is not None
+
+
+def remote_owner(workspace: Workspace) -> Owner | None:
+    owner = _living_owner(workspace)
+    return owner if owner and owner.boot_id != boot_id() else None
+
+
+def announce(workspace: Workspace, stop_unix_s: float) -> None:
+    write_record(workspace.owner_file, _this_process(stop_unix_s))
+
+
+@contextmanager
+def own(workspace: Workspace) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # slow to import, and readers do without it
+
+    workspace.create()
+    lock = FileLock(workspace.lock_file, fallback_to_soft=False, preserve_lock_file=True)
+    try:
+        lock.acquire(timeout=0.5)  # a reader's probe holds it for an instant
+    except Timeout:
+        raise _occupied(workspace) from None
+    try:
+        _claim(workspace)
+        done = threading.Event()
+        threading.Thread(target=_beat, args=[workspace, done], daemon=True).start()
+        try:
+            shutil.rmtree(workspace.store.scratch)
+            workspace.store.scratch.mkdir()
+            yield
+        finally:
+            done.set()
+            workspace.owner_file.unlink(missing_ok=True)
+    finally:
+        lock.release()
+
+
+def _claim(workspace: Workspace) -> None:
+    if workspace.owner_file.exists():
+        if _living_owner(workspace):
+            raise _occupied(workspace)
+        workspace.owner_file.unlink(missing_ok=True)
+    try:
+        with workspace.owner_file.open("xb") as file:
+            file.write(msgspec.json.encode(_this_process()))
+    except FileExistsError:
+        raise _occupied(workspace) from None
+
+
+def _occupied(workspace: Workspace) -> RefusedError:
+    hint = "Watch it with `jevctl status --watch`, or end its ring with `jevctl seal`."
+    if owner := remote_owner(workspace):
+        hint += f" If {owner.host} is down for good, delete {workspace.owner_file} first."
+        return RefusedError(f"a controller on {owner.host} has this workspace", hint)
+    return RefusedError("a controller is already running in this workspace", hint)
+
+
+def _beat(workspace: Workspace, done: threading.Event) -> None:
+    while not done.wait(_BEAT_S):
+        with suppress(OSError):
+            os.utime(workspace.owner_file)
+
+
+def _living_owner(workspace: Workspace) -> Owner | None:
+    owner = read_record(workspace.owner_file, Owner)
+    if owner is None:
+        return None
+    if owner.boot_id == boot_id():
+        return owner if _start_time(owner.pid) == owner.started else None
+    if owner.host == host_name():  # before a reboot
+        return None
+    with suppress(FileNotFoundError):
+        if time.time() < max(owner.stop_unix_s, workspace.owner_file.stat().st_mtime) + _SILENT_S:
+            return owner
+    return None
+
+
+def _lock_is_held(workspace: Workspace) -> bool:
+    try:
+        with workspace.lock_file.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _this_process(stop_unix_s: float = 0.0) -> Owner:
+    return Owner(host_name(), boot_id(), os.getpid(), _start_time(os.getpid()), stop_unix_s)
+
+
+def _start_time(pid: int) -> str | None:
+    """None for a process that is gone, or a zombie."""
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        fields = file.read().rpartition(b")")[2].split()
+        return None if fields[0] == b"Z" else fields[19].decode()
+    return None

@@ -1,0 +1,107 @@
+"""Resolving a command to the program that it really runs, and the variables that a job inherits."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from jevctl.controller.core.lock import Runtime
+from jevctl.errors import UsageError
+
+_INHERITED = re.compile(
+    r"PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|VIRTUAL_ENV|CONDA_PREFIX|LD_LIBRARY_PATH|PYENV_VERSION"
+    r"|CUDA_(HOME|VISIBLE_DEVICES|DEVICE_ORDER)|(OMP|MKL|OPENBLAS)_NUM_THREADS"
+    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE"
+    r"|HF_HUB_(OFFLINE|DISABLE_XET|DOWNLOAD_TIMEOUT|ETAG_TIMEOUT)"
+)
+_ADDRESSES = re.compile(r"(?i:(https?|no)_proxy)|HF_ENDPOINT")  # inherited unless they hold a login
+_PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
+_SHELLS = {"sh", "bash", "dash", "zsh", "env", "make"}
+_SHIM_MANAGERS = ("pyenv", "asdf", "mise", "rbenv", "nodenv")
+
+
+def inherited_variables() -> dict[str, str]:
+    """A short list with no credential in it, and the user's caches, which a private HOME would hide."""
+    variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    variables |= {name: value for name, value in os.environ.items() if _ADDRESSES.fullmatch(name) and "@" not in value}
+    caches = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
+    places = {
+        "HF_HUB_CACHE": Path(os.environ.get("HF_HOME", Path(caches, "huggingface")), "hub"),
+        "TORCH_HOME": Path(caches, "torch"),
+        "PYTHONUSERBASE": Path.home() / ".local",
+    }
+    return {"PATH": os.defpath} | variables | {name: os.environ.get(name, str(place)) for name, place in places.items()}
+
+
+def own_program() -> str:
+    """The jevctl that is running, whether or not it is on PATH."""
+    if Path(sys.argv[0]).name == "jevctl":
+        return os.path.abspath(sys.argv[0])
+    return os.path.join(sysconfig.get_path("scripts"), "jevctl")
+
+
+class Resolver:
+    """Looks programs up as a job with these variables would, from the project's folder."""
+
+    def __init__(self, project: Path, variables: dict[str, str]) -> None:
+        self._project = project
+        self._variables = variables | {"HOME": str(Path.home())}
+        self.find = cache(self._find)
+        self._probe = cache(self._run_probe)
+
+    def _find(self, name: str) -> tuple[str, bool] | None:
+        """The program's path, and whether a version manager's shim stood before it."""
+        found = own_program() if name == "jevctl" else shutil.which(name, path=self._variables["PATH"])
+        if found is None:
+            return None
+        folder = Path(found).parent
+        manager = next((each for each in _SHIM_MANAGERS if each in folder.parent.name), None)
+        if folder.name != "shims" or manager is None:
+            return os.path.abspath(found), False
+        if _PYTHON.fullmatch(name):
+            return str(self._probe(found).python), True
+        tool = shutil.which(manager, path=f"{folder.parent / 'bin'}:{self._variables['PATH']}") or manager
+        return self._ask([tool, "which", name]), True
+
+    def runtime(self, program: str, frozen: bool) -> Runtime:
+        """A program that is `frozen` with the code is no part of the environment, but its interpreter is."""
+        python = self._python_behind(program)
+        return replace(self._probe(python) if python else Runtime(), executable=None if frozen else program)
+
+    def _python_behind(self, program: str) -> str | None:
+        name = Path(program).name
+        if _PYTHON.fullmatch(name):
+            return program
+        if name in _SHELLS:  # it may run anything; Python from PATH is by far the likeliest
+            found = self.find("python") or self.find("python3")
+            return found[0] if found else None
+        with open(program, "rb") as file:
+            first, second = (os.fsdecode(file.readline(4096)) for _ in range(2))
+        if not first.startswith("#!") or not (words := first[2:].split()):
+            return None
+        if quoted := re.match(r"""'''exec' ["']?(.+?)["']? "\$0\"""", second):  # pip's form for an awkward path
+            words = [quoted[1]]
+        elif Path(words[0]).name == "env":
+            words = [word for word in words[1:] if not word.startswith("-")]
+        found = self.find(words[0]) if words else None
+        return self._python_behind(found[0]) if found and found[0] != program else None
+
+    def _run_probe(self, python: str) -> Runtime:
+        source = Path(__file__).with_name("probe.py").read_text()
+        return msgspec.json.decode(self._ask([python, "-c", source]), type=Runtime)
+
+    def _ask(self, command: list[str]) -> str:
+        """The last line that it prints."""
+        done = subprocess.run(
+            command, cwd=self._project, env=self._variables, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        if done.returncode or not done.stdout.strip():
+            raise UsageError(f"{command[0]} does not run: {os.fsdecode(done.stderr).strip()[-500:]}")
+        return os.fsdecode(done.stdout.splitlines()[-1])

@@ -1,0 +1,118 @@
+"""Starting, continuing and recovering: one loop, over different ledgers."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
+from typing import Protocol
+
+from jevctl import __version__
+from jevctl.controller import sealing
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.keys import canonical
+from jevctl.controller.core.lock import Lock
+from jevctl.controller.core.snapshot import advanced
+from jevctl.controller.core.standing import standings
+from jevctl.controller.core.state import Ring, apply
+from jevctl.controller.core.timetable import first_timetable
+from jevctl.controller.draft import Request, Source, draft, fits, sequel
+from jevctl.controller.ending import EndRequests, current_user
+from jevctl.controller.history import Replay
+from jevctl.controller.loop import Loop
+from jevctl.controller.ownership import host_name, own
+from jevctl.controller.workspace import Workspace
+from jevctl.errors import IntegrityError, RefusedError
+from jevctl.ledger.fingerprint import FileHashes
+from jevctl.ledger.intake import intake
+from jevctl.ledger.writer import LedgerWriter
+from jevctl.supervisor.clock import origin_now, seconds_since
+from jevctl.supervisor.executor import LocalExecutor
+
+
+class Audience(Protocol):
+    def watching(self, ring: str) -> AbstractContextManager[None]:
+        """Entered once the ring is in the ledger, and left once it is sealed."""
+
+    def note(self, text: str) -> None: ...
+
+
+class Controller:
+    def __init__(self, workspace: Workspace, executor: LocalExecutor, audience: Audience) -> None:
+        self._workspace, self._executor, self._audience = workspace, executor, audience
+        self._requests = EndRequests(workspace)
+        self._replay = Replay(workspace)
+        self._replay.catch_up()
+        self._state = self._replay.state
+        if fault := next(sealing.anchor_faults(workspace), None):
+            raise IntegrityError(fault, "Restore ledger.db from a backup; `jevctl verify` tells more.")
+
+    def run(self, source: Source, request: Request) -> Ring:
+        """Lock a ring and run it, and as many after it as were asked for. Returns the last."""
+        if (latest := self._state.latest) and not sealing.is_sealed(self._workspace, latest):
+            raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
+        lock, frozen, _ = draft(source, self._state, request, download=True)
+        with intake(self._workspace.store) as batch:
+            frozen.store(batch)
+        frozen.hashes.save()
+        ring = self._run_new(lock, frozen.hashes)
+        for _ in range(request.rings - 1):
+            if why := self._why_not_go_on(ring):
+                self._audience.note(f"No ring follows {ring.name}: {why}.")
+                break
+            ring = self._run_new(sequel(self._workspace.store, self._state, ring), frozen.hashes)
+        return ring
+
+    def take_over(self, abort: bool) -> Ring:
+        """Bring the latest ring to its seal; with `abort`, stop its jobs first."""
+        ring = self._state.latest
+        assert ring
+        if sealing.is_sealed(self._workspace, ring):
+            self._audience.note(f"{ring.name} is sealed already.")
+            return ring
+        now_s = seconds_since(ring.locked.origin)
+        events: list[ev.Event] = [ev.RingRecovered(ring.name, now_s, host_name())]
+        if abort:
+            events.append(ev.EndRequested(ring.name, now_s, "abort", "seal", current_user()))
+        self._requests.listen_for_signals()
+        return self._run([] if ring.settled else events, FileHashes(self._workspace.hash_cache))
+
+    @cached_property
+    def _writer(self) -> LedgerWriter:
+        assert self._replay.head
+        return LedgerWriter(self._workspace.ledger.path, self._replay.head)
+
+    def _run_new(self, lock: Lock, hashes: FileHashes) -> Ring:
+        with intake(self._workspace.store) as batch:
+            hash = batch.add_bytes(canonical(lock))
+        if self._workspace.ring_folder(lock.ring).exists():
+            cause = f"{self._workspace.ring_folder(lock.ring)} exists, but the ledger has no ring {lock.ring}"
+            raise IntegrityError(cause, "Restore ledger.db from a backup, or move that folder away.")
+        self._requests.listen_for_signals()
+        self._writer.append([])  # migrates, which must not count against the budget
+        origin = origin_now()
+        timetable = first_timetable(lock, origin.unix_s)
+        return self._run([ev.RingLocked(lock.ring, hash, lock, origin, timetable, host_name(), __version__)], hashes)
+
+    def _run(self, opening: list[ev.Event], hashes: FileHashes) -> Ring:
+        self._writer.append(map(ev.encode, opening))
+        for event in opening:
+            apply(self._state, event)
+        ring = self._state.latest
+        assert ring
+        with self._audience.watching(ring.name):
+            Loop(self._workspace, self._state, self._writer, self._executor, hashes, self._requests).run()
+        return ring
+
+    def _why_not_go_on(self, ring: Ring) -> str | None:
+        if requests := self._requests.of(ring.name):
+            return f"it was ended by {requests[0].by}"
+        if not any(standing.state == "carried_over" for standing in standings(ring).values()):
+            return "nothing is carried over"
+        if not advanced(ring):
+            return "it advanced nothing, as no training finished or stored a later checkpoint"
+        return None if fits(ring.project, ring.lock.until_unix_s) else "--until leaves no time for another"
+
+
+@contextmanager
+def control(workspace: Workspace, audience: Audience) -> Iterator[Controller]:
+    with own(workspace), closing(LocalExecutor()) as executor:
+        yield Controller(workspace, executor, audience)

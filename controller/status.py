@@ -1,0 +1,96 @@
+"""A ring and its nodes, as `status` reports them."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from jevctl.controller.core.events import NodeState
+from jevctl.controller.core.standing import standings
+from jevctl.controller.core.state import Ring, Work
+from jevctl.controller.core.tasks import Checkpoint
+from jevctl.controller.core.training import training_of
+from jevctl.controller.history import History
+from jevctl.controller.ownership import has_controller
+from jevctl.controller.progress import PROGRESS_FILE, latest_progress
+from jevctl.controller.sealing import is_sealed
+from jevctl.controller.workspace import Workspace
+from jevctl.supervisor.clock import seconds_since
+from jevctl.supervisor.folder import JobFolder
+
+RingState = Literal["searching", "finalizing", "sealed", "crashed"]
+
+
+class NodeStatus(Struct):
+    state: NodeState
+    reason: str | None
+    progress: dict[str, Any]
+    checkpoint: Checkpoint | None
+    weights: str | None
+    score: float | None = None
+
+
+class Status(Struct):
+    ring: str
+    state: RingState
+    lock: str
+    snapshot: str | None
+    started_at: str
+    wrap_up_at: str
+    cutoff_at: str
+    stop_at: str
+    wrapping_up: bool
+    seconds_to_cutoff: float
+    ended_by: str | None
+    nodes: dict[str, NodeStatus]
+    result: None = None
+
+
+def moment(ring: Ring, at_s: float) -> str:
+    return datetime.fromtimestamp(ring.locked.origin.unix_s + at_s, UTC).isoformat(timespec="milliseconds")
+
+
+def read_status(workspace: Workspace, name: str | None = None) -> Status:
+    ring = History(workspace).ring(name)
+    if is_sealed(workspace, ring) or has_controller(workspace):
+        return status_of(workspace, ring, controlled=True)
+    # The controller may have sealed the ring, and left, since it was read.
+    return status_of(workspace, History(workspace).ring(ring.name), controlled=False)
+
+
+def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
+    times, now_s = ring.timetable, seconds_since(ring.locked.origin)
+    state: RingState = "finalizing" if ring.search_over or now_s >= times.cutoff_s else "searching"
+    if is_sealed(workspace, ring):
+        state = "sealed"
+    elif not controlled:
+        state = "crashed"
+    nodes = {}
+    for name, standing in standings(ring).items():
+        training = training_of(ring, name, next(iter(ring.project.train_inputs)))
+        work = ring.work[training.key] if training else Work()
+        weights = work.output.tree if work.output else None
+        nodes[name] = NodeStatus(standing.state, standing.reason, _progress(workspace, work), work.checkpoint, weights)
+    return Status(
+        ring=ring.name,
+        state=state,
+        lock=ring.locked.hash,
+        snapshot=ring.snapshot if state == "sealed" else None,
+        started_at=moment(ring, 0),
+        wrap_up_at=moment(ring, times.wrap_up_s),
+        cutoff_at=moment(ring, times.cutoff_s),
+        stop_at=moment(ring, times.stop_s),
+        wrapping_up=state == "searching" and now_s >= times.wrap_up_s,
+        seconds_to_cutoff=0.0 if ring.search_over else round(max(0.0, times.cutoff_s - now_s), 3),
+        ended_by=ring.end_requests[0].by if ring.end_requests else None,
+        nodes=nodes,
+    )
+
+
+def _progress(workspace: Workspace, work: Work) -> dict[str, Any]:
+    if not work.jobs:
+        return {}
+    job = work.jobs[-1]
+    if job.end:
+        return job.end.progress
+    return latest_progress(JobFolder(workspace.job_folder(job.start.ring, job.start.job)).logs / PROGRESS_FILE)

@@ -1,0 +1,88 @@
+"""Finding a project, and the places within its workspace."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from jevctl.errors import UsageError
+from jevctl.ledger.chain import Ledger
+from jevctl.ledger.objects import Store
+
+CONFIG_NAME = "jevctl.toml"
+DEFAULT_WORKSPACE = "runs"
+
+
+class Workspace:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.ledger = Ledger(path / "ledger.db")
+        self.store = Store(path / "objects", path / "scratch")
+        self.hash_cache = path / "hashes.cache"
+        self.lock_file = path / "controller.lock"
+        self.owner_file = path / "controller.json"
+        self.controller_log = path / "controller.log"
+
+    def ring_folder(self, ring: str) -> Path:
+        return self.path / ring
+
+    def stop_manifest(self, ring: str) -> Path:
+        return self.path / ring / "stop.json"
+
+    def deadlines_file(self, ring: str) -> Path:
+        return self.path / ring / "deadlines.json"
+
+    def end_request_file(self, ring: str) -> Path:
+        return self.path / ring / "end-request.json"
+
+    def job_folder(self, ring: str, job: int) -> Path:
+        return self.path / ring / "jobs" / str(job)
+
+    def create(self) -> None:
+        if not self.lock_file.exists() and not self.ledger.path.exists():
+            ours = (self.store.objects, self.store.scratch, self.ring_folder("r1"))
+            if taken := [path for path in ours if path.exists()]:
+                raise UsageError(
+                    f"{taken[0]} exists, but {self.path} holds no ledger",
+                    f'Restore its ledger.db, or set workspace = "ANOTHER_FOLDER" in {CONFIG_NAME}.',
+                )
+            if not self.path.exists():
+                self.path.mkdir(parents=True, exist_ok=True)
+                (self.path / ".gitignore").write_text("*\n")
+            self.lock_file.touch()
+        self.store.objects.mkdir(exist_ok=True)
+        self.store.scratch.mkdir(exist_ok=True)
+
+
+def find_config(start: Path) -> Path:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / CONFIG_NAME).is_file():
+            return folder / CONFIG_NAME
+    raise UsageError(f"there is no {CONFIG_NAME} in {start} or above it", "Pass -C DIR, or run `jevctl init`.")
+
+
+def parse_config(path: Path, content: bytes) -> dict[str, Any]:
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text (byte {error.start})", "Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {error}", "Fix that line; text and durations need quotes."
+        ) from error
+
+
+def find_workspace(start: Path) -> Workspace:
+    config = find_config(start)
+    try:
+        folder = parse_config(config, config.read_bytes()).get("workspace", DEFAULT_WORKSPACE)
+    except UsageError:
+        # A half-edited file must not keep anybody from watching or sealing a ring.
+        if not Workspace(config.parent / DEFAULT_WORKSPACE).ledger.path.exists():
+            raise
+        folder = DEFAULT_WORKSPACE
+    return Workspace(locate(config.parent, str(folder)))
+
+
+def locate(root: Path, setting: str) -> Path:
+    return (root / Path(setting).expanduser()).resolve()

@@ -1,0 +1,67 @@
+"""The ledger's events and the jobs' output, for reading."""
+
+import re
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TextIO
+
+import msgspec
+
+from jevctl.cli.terminal import inert, show, show_json
+from jevctl.controller.core.state import Job
+from jevctl.controller.history import History
+from jevctl.controller.lineage import jobs_of
+from jevctl.controller.logs import log_files
+from jevctl.controller.workspace import Workspace
+from jevctl.ledger.chain import Record
+from jevctl.supervisor.folder import JobFolder
+
+_BULKY = ("ring", "lock", "origin", "task", "at_s")  # --json has them
+
+
+def event_line(record: Record) -> str:
+    data = msgspec.json.decode(record.data)
+    shown = {name: value for name, value in data.items() if name not in _BULKY and value not in (None, {})}
+    details = " ".join(f"{name}={msgspec.json.encode(value).decode()}" for name, value in shown.items())
+    details = re.sub(r'"([0-9a-f]{12})[0-9a-f]{52}"', r"\1", details)
+    return f"{record.seq:>5}  {record.at}  {data['ring']:<4}{record.type:<21}{details}".rstrip()
+
+
+def print_logs(workspace: Workspace, node: str, ring: str | None, follow: bool, json: bool) -> None:
+    for each in History(workspace).of_node(node, ring):
+        for job in jobs_of(each, node):
+            files = log_files(workspace, each.name, job.start.job, job.end)
+            with ExitStack() as stack:
+                streams = {name: stream for name, file in files.items() if (stream := _open(stack, file))}
+                if json:
+                    show_json({"ring": each.name, "job": job.start.job} | {n: s.read() for n, s in streams.items()})
+                else:
+                    _print_job(workspace, job, streams, follow)
+
+
+def _open(stack: ExitStack, file: Path) -> TextIO | None:
+    with suppress(FileNotFoundError):  # a job that is only just starting
+        return stack.enter_context(file.open(encoding="utf-8", errors="replace"))
+    return None
+
+
+def _print_job(workspace: Workspace, job: Job, streams: dict[str, TextIO], follow: bool) -> None:
+    ring, number = job.start.ring, job.start.job
+    for name, stream in streams.items():
+        show(f"── {ring}, job {number}, {name} ──")
+        _drain(stream)
+    folder = JobFolder(workspace.job_folder(ring, number))
+    running = follow and job.end is None
+    while running:
+        running = folder.path.exists() and not folder.exit.exists()
+        for stream in streams.values():
+            _drain(stream)
+        time.sleep(0.2 * running)
+
+
+def _drain(stream: TextIO) -> None:
+    while chunk := stream.read(1 << 20):
+        sys.stdout.write(inert(chunk))
+    sys.stdout.flush()

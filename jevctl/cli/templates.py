@@ -1,0 +1,40 @@
+"""`jevctl init`."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import jevctl
+from jevctl.cli.terminal import JsonOption, show, show_json
+from jevctl.errors import UsageError, suggest
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    template: Annotated[str, typer.Argument(help="script or decision-model.")] = "script",
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
+    json: JsonOption = False,
+) -> None:
+    """Write a working project."""
+    templates = {file.parent.name: file.parent for file in Path(jevctl.__path__[0]).glob("runs/*/jevctl.toml")}
+    if template not in templates:
+        raise UsageError(f"there is no template {template}", suggest(template, templates))
+    source = templates[template]
+    found = (file.relative_to(source) for file in source.rglob("*") if file.is_file())
+    files = sorted(file for file in found if "__pycache__" not in file.parts)
+    if (folder / "README.md").exists():  # the user's own
+        files = [file for file in files if file != Path("README.md")]
+    if taken := [place for place in (folder / file for file in files) if place.exists()] or [folder] * folder.is_file():
+        raise UsageError(f"{taken[0]} exists already", f"Name a new folder: jevctl init {template} DIR.")
+    for file in files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / file, folder / file)
+    if json:
+        show_json({"template": template, "folder": str(folder.resolve()), "files": list(map(str, files))})
+    else:
+        show(f"Wrote the {template} project to {folder.resolve()}.")
+        show("There, `jevctl start` shows what would be locked, and `jevctl start --lock` runs it.")

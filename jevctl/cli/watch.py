@@ -1,0 +1,120 @@
+"""Following a live ring. It only reads the ledger, so a slow or closed terminal cannot hold up the controller."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
+from rich.console import Console
+from rich.live import Live
+
+from jevctl.cli import views
+from jevctl.cli.terminal import inert, tell
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.state import Ring
+from jevctl.controller.history import History, Replay
+from jevctl.controller.logs import log_files
+from jevctl.controller.ownership import has_controller
+from jevctl.controller.progress import tail
+from jevctl.controller.status import Status, status_of
+from jevctl.controller.workspace import Workspace
+from jevctl.errors import IntegrityError
+
+_REFRESH_S = 0.5
+_PLAIN_PROGRESS_S = 10.0
+_STDERR_LINES = 15
+
+
+def follow(workspace: Workspace, name: str, over: threading.Event, news_only: bool = False) -> Status:
+    """Show the ring on stderr until it is sealed or crashed, or `over` is set."""
+    replay = Replay(workspace, History(workspace).span(name)[0] - 1)
+    if news_only:
+        replay.catch_up()
+    console = Console(stderr=True, highlight=False)
+    live = Live(console=console, auto_refresh=False, transient=True) if sys.stderr.isatty() else None
+    reported_at = time.monotonic()
+    with live or nullcontext():
+        while True:
+            last_look, controlled = over.is_set(), has_controller(workspace)
+            events = replay.catch_up()
+            ring = replay.state.rings[name]
+            status = status_of(workspace, ring, controlled)
+            lines = [line for event in events if event.ring == name for line in _narrate(workspace, ring, event)]
+            if not live and time.monotonic() - reported_at >= _PLAIN_PROGRESS_S:
+                reported_at = time.monotonic()
+                lines += _progress_lines(status)
+            if live:
+                for line in lines:
+                    console.print(views.text(line), soft_wrap=True)
+                live.update(views.status_view(status, max(1, console.height - 5)), refresh=True)
+            elif lines:
+                tell("\n".join(lines))
+            if last_look or status.state in ("sealed", "crashed"):
+                return status
+            over.wait(_REFRESH_S)
+
+
+class Watcher:
+    """The controller's own audience."""
+
+    def __init__(self, workspace: Workspace, on_first_lock: Callable[[], None] | None = None) -> None:
+        self._workspace = workspace
+        self._on_first_lock = on_first_lock
+
+    @contextmanager
+    def watching(self, ring: str) -> Iterator[None]:
+        if self._on_first_lock:
+            self._on_first_lock()
+            self._on_first_lock = None
+        over = threading.Event()
+        thread = threading.Thread(target=self._follow, args=[ring, over], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join(timeout=5)
+
+    def note(self, text: str) -> None:
+        with suppress(OSError):
+            tell(text)
+
+    def _follow(self, ring: str, over: threading.Event) -> None:
+        try:
+            follow(self._workspace, ring, over)
+        except OSError:  # the terminal was closed; Python would fail on it again at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def _progress_lines(status: Status) -> list[str]:
+    running = {name: node for name, node in status.nodes.items() if node.state == "running"}
+    parts = [f"{name}: {views.progress_words(node.progress) or 'running'}" for name, node in running.items()]
+    return [f"{status.ring} {'; '.join([views.phase(status), *parts])}"]
+
+
+def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]:
+    match event:
+        case ev.RingLocked():
+            times = f"cutoff in {views.span(event.timetable.cutoff_s)}, stop in {views.span(event.timetable.stop_s)}"
+            yield f"{ring.name} locked as {views.short(event.hash)}: {times}"
+        case ev.JobStarted():
+            yield f"{ring.name} {event.node}: {f'resumed at step {event.resume.step}' if event.resume else 'started'}"
+        case ev.JobEnded():
+            node = ring.jobs[event.job].start.node
+            yield f"{ring.name} {node}: {event.outcome}{f' ({event.reason})' if event.reason else ''}"
+            if event.outcome == "failed":
+                yield from _failure(workspace, node, event)
+        case ev.EndRequested():
+            yield f"{ring.name} is ending at the request of {event.by}"
+        case ev.RingSettled():
+            yield f"{ring.name} sealed as {views.short(ring.snapshot)}"
+
+
+def _failure(workspace: Workspace, node: str, end: ev.JobEnded) -> Iterator[str]:
+    with suppress(IntegrityError, KeyError):
+        stderr = log_files(workspace, end.ring, end.job, end)["stderr"]
+        yield from (f"  | {inert(line)}" for line in tail(stderr)[-_STDERR_LINES:])
+    yield f"  All of its output: jevctl logs {node} --ring {end.ring}"
+    yield f"  Its working copy:  {workspace.job_folder(end.ring, end.job) / 'work'}"

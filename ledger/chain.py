@@ -1,0 +1,100 @@
+"""Reading the hash chain. Uses sqlite3 alone, so that commands which only read start quickly."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jevctl.errors import IntegrityError, UsageError
+from jevctl.ledger.hashing import digest
+
+REVISION = "0001"  # the newest in migrations/versions
+BUSY_TIMEOUT_S = 3600.0
+_PAGE_ROWS = 2000  # a read holds up the writer, so keep each one short
+
+
+class Head(NamedTuple):
+    seq: int
+    hash: str
+
+
+GENESIS = Head(0, "0" * 64)
+
+
+class Record(NamedTuple):
+    """An event as the ledger sees it: `data` is JSON text that it never looks into."""
+
+    seq: int
+    at: str
+    type: str
+    prev: str
+    hash: str
+    data: str
+
+    @property
+    def head(self) -> Head:
+        return Head(self.seq, self.hash)
+
+
+def link_hash(seq: int, at: str, type: str, prev: str, data: str) -> str:
+    return digest(f"{seq}\n{at}\n{type}\n{prev}\n{data}".encode())
+
+
+def checked(records: Iterable[Record], after: Head | None) -> Iterator[Record]:
+    """Pass on records while the chain holds. With `after` None, the first one's predecessor is not looked at."""
+    last_seq, last_hash = after or (None, None)
+    for record in records:
+        seq, at, type, prev, hash, data = record
+        if last_seq is not None and seq != last_seq + 1:
+            raise _broken(f"event {last_seq + 1} is missing")
+        if link_hash(seq, at, type, prev, data) != hash:
+            raise _broken(f"event {seq} ({type}) was changed or moved")
+        if last_hash is not None and prev != last_hash:
+            raise _broken(f"event {seq} does not follow event {last_seq}: one of them was replaced")
+        last_seq, last_hash = seq, hash
+        yield record
+
+
+def _broken(cause: str) -> IntegrityError:
+    return IntegrityError(f"the ledger is damaged: {cause}", "Restore ledger.db from a backup.")
+
+
+class Ledger:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def revision(self) -> str | None:
+        """The schema's revision; None until the first migration has run."""
+        if not self.path.exists() or not self._query("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
+            return None
+        found = str(self._query("SELECT max(version_num) FROM alembic_version")[0][0])
+        if found > REVISION:
+            raise UsageError(f"{self.path} was written by a newer jevctl (revision {found})", "Upgrade jevctl.")
+        return found
+
+    def records(self, after_seq: int = 0, before_seq: int = 2**62) -> Iterator[Record]:
+        """Unchecked, oldest first."""
+        if not self.revision():
+            return
+        query = "SELECT seq, at, type, prev, hash, data FROM event WHERE seq > ? AND seq < ? ORDER BY seq LIMIT ?"
+        while True:
+            rows = self._query(query, after_seq, before_seq, _PAGE_ROWS)
+            yield from map(Record._make, rows)
+            if len(rows) < _PAGE_ROWS:
+                return
+            after_seq = rows[-1][0]
+
+    def positions(self, type: str) -> list[int]:
+        if not self.revision():
+            return []
+        return [seq for (seq,) in self._query("SELECT seq FROM event WHERE type = ? ORDER BY seq", type)]
+
+    def _query(self, query: str, *values: object) -> list[Any]:
+        # Not mode=ro: after a crash the first reader has to roll the journal back.
+        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        try:
+            with closing(sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S)) as connection:
+                return connection.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise _broken(f"SQLite cannot read {self.path}: {error}") from error

@@ -1,0 +1,127 @@
+"""Putting bytes into the store. They reach the disk before their name does, and both before `commit` returns."""
+
+import fcntl
+import os
+import signal
+import stat
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from jevctl.ledger import trees
+from jevctl.ledger.durable import sync, sync_all
+from jevctl.ledger.hashing import LARGE_BYTES, digest, digest_file, digest_private_file
+from jevctl.ledger.objects import READ_ONLY, Store
+
+_SYNCS = ThreadPoolExecutor(4, thread_name_prefix="sync")
+
+
+class Intake:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._device = store.scratch.stat().st_dev
+        self._claimed: set[str] = set()
+        self._staged: dict[str, str] = {}  # hash -> a file that holds its bytes
+        self._drafts: list[str] = []
+        self._syncs: list[Future[None]] = []
+
+    def add_bytes(self, data: bytes) -> str:
+        hash = digest(data)
+        if self._lacks(hash):
+            with open(self._draft(hash), "wb") as draft:
+                draft.write(data)
+        return hash
+
+    def add_copy(self, root: Path, tree: trees.Tree) -> str:
+        """Store a folder that stays its owner's, and was scanned as `tree`."""
+        for entry in tree:
+            if entry.is_file:
+                self._copy(os.path.join(root, entry.path), entry.content)
+        return self.add_bytes(trees.encode(tree))
+
+    def take(self, root: Path) -> str:
+        """Store a folder that the caller will delete, by hard links wherever nobody could still change a file."""
+        return self.add_bytes(trees.encode(trees.scan(root, self._take_file)))
+
+    def commit(self) -> None:
+        for pending in self._syncs:
+            pending.result()
+        sync_all(self._staged.values())
+        shards = {os.path.dirname(self._store.path(hash)) for hash in self._claimed}
+        for shard in shards:
+            with suppress(FileExistsError):
+                os.mkdir(shard)
+        for hash, source in self._staged.items():
+            os.chmod(source, READ_ONLY)
+            try:
+                os.link(source, self._store.path(hash))
+            except FileExistsError:  # damaged, or brought in by another thread just now
+                spare = f"{self._store.scratch}/{os.urandom(8).hex()}"
+                os.link(source, spare)
+                os.replace(spare, self._store.path(hash))
+        sync_all([*shards, str(self._store.objects)])
+        self._store.trust(self._staged)
+
+    def discard_drafts(self) -> None:
+        for draft in self._drafts:
+            os.unlink(draft)
+
+    def _take_file(self, path: str, info: os.stat_result) -> str:
+        # A link shares its mode and its bytes with the original.
+        linkable = info.st_nlink == 1 and info.st_dev == self._device and not info.st_mode & stat.S_IXUSR
+        if not linkable or _may_have_writers(path):
+            hash = digest_file(path)
+            self._copy(path, hash)
+            return hash
+        if info.st_size < LARGE_BYTES:
+            hash = digest_file(path)
+        else:
+            self._syncs.append(_SYNCS.submit(sync, path))
+            hash = digest_private_file(path)
+        if self._lacks(hash):
+            self._staged[hash] = path
+        return hash
+
+    def _copy(self, path: str, hash: str) -> None:
+        if self._lacks(hash):
+            with open(self._draft(hash), "wb") as draft:
+                if digest_file(path, draft.write) != hash:
+                    raise trees.UnstorableError(f"{path} changed while it was being stored")
+
+    def _lacks(self, hash: str) -> bool:
+        if hash in self._claimed:
+            return False
+        self._claimed.add(hash)
+        return not self._store.claim(hash)
+
+    def _draft(self, hash: str) -> int:
+        descriptor, self._staged[hash] = tempfile.mkstemp(dir=self._store.scratch)
+        self._drafts.append(self._staged[hash])
+        return descriptor
+
+
+@contextmanager
+def intake(store: Store) -> Iterator[Intake]:
+    """All that the block adds is durable when it ends. If it raises, nothing is stored."""
+    batch = Intake(store)
+    try:
+        yield batch
+        batch.commit()
+    finally:
+        batch.discard_drafts()
+
+
+def _may_have_writers(path: str) -> bool:
+    """The kernel grants a read lease only on a file that nobody has open for writing."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease sends SIGIO by default, which kills
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False

@@ -1,0 +1,97 @@
+"""The content store: each file holds exactly the bytes that its name is the hash of."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from jevctl.errors import IntegrityError
+from jevctl.ledger import trees
+from jevctl.ledger.hashing import digest, digest_file
+
+READ_ONLY = 0o444
+
+
+class DamageError(IntegrityError):
+    def __init__(self, hash: str, fault: str, within: str = "") -> None:
+        super().__init__(f"stored object {hash}{within} {fault}", "`jevctl verify` shows what depends on it.")
+        self.hash = hash
+        self.fault = fault
+
+
+class Store:
+    """Reads verified bytes. `intake` writes them, and `restore` makes folders of them."""
+
+    def __init__(self, objects: Path, scratch: Path) -> None:
+        self.objects = objects
+        self.scratch = scratch
+        self._verified: dict[str, tuple[int, int, int]] = {}
+        self._claims: Counter[str] = Counter()  # only for objects that this instance created
+        self._claims_lock = threading.Lock()
+
+    def path(self, hash: str) -> str:
+        return f"{self.objects}/{hash[:2]}/{hash}"
+
+    def hashes(self, prefix: str = "") -> list[str]:
+        shards = [self.objects / prefix[:2]] if len(prefix) >= 2 else self.objects.glob("??")
+        return [name for shard in shards if shard.is_dir() for name in os.listdir(shard) if name.startswith(prefix)]
+
+    def read(self, hash: str) -> bytes:
+        try:
+            data = Path(self.path(hash)).read_bytes()
+        except FileNotFoundError:
+            raise DamageError(hash, "is missing") from None
+        if digest(data) != hash:
+            raise DamageError(hash, "was changed")
+        return data
+
+    def read_tree(self, hash: str) -> trees.Tree:
+        return trees.decode(self.read(hash))
+
+    def check(self, hash: str, name: str = "", copy_to: Callable[[memoryview], object] | None = None) -> None:
+        """Raise unless the object is whole. One that was verified before, and looks untouched, is not read again."""
+        within = f" ({os.fsencode(name).decode(errors='backslashreplace')})" if name else ""
+        try:
+            stamp = self._stamp(hash)
+            if (copy_to or self._verified.get(hash) != stamp) and digest_file(self.path(hash), copy_to) != hash:
+                raise DamageError(hash, "was changed", within)
+        except FileNotFoundError:
+            raise DamageError(hash, "is missing", within) from None
+        self._verified[hash] = stamp
+
+    def check_tree(self, hash: str) -> None:
+        for entry in self.read_tree(hash):
+            if entry.is_file:
+                self.check(entry.content, entry.path)
+
+    def claim(self, hash: str) -> bool:
+        """Announce that a new tree holds this object, and say whether the store already has it whole."""
+        with self._claims_lock:
+            present = os.access(self.path(hash), os.F_OK)
+            if hash in self._claims or not present:
+                self._claims[hash] += 1
+        if present:
+            try:
+                self.check(hash)
+            except DamageError:
+                return False
+        return present
+
+    def trust(self, hashes: Iterable[str]) -> None:
+        """Note objects that were hashed on their way in."""
+        self._verified.update((hash, self._stamp(hash)) for hash in hashes)
+
+    def release(self, tree: str) -> None:
+        """Undo one intake of a tree. Only bytes that this instance brought in, and nothing else claims, are deleted."""
+        held = {tree, *(entry.content for entry in self.read_tree(tree) if entry.is_file)}
+        with self._claims_lock:
+            for hash in held & self._claims.keys():
+                self._claims[hash] -= 1
+                if not self._claims[hash]:
+                    del self._claims[hash]
+                    Path(self.path(hash)).unlink(missing_ok=True)
+
+    def _stamp(self, hash: str) -> tuple[int, int, int]:
+        info = os.stat(self.path(hash))
+        return info.st_ino, info.st_size, info.st_mtime_ns  # not ctime, which every hard link changes

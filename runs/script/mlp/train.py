@@ -1,0 +1,45 @@
+"""Fits a network with one hidden layer by stochastic gradient descent."""
+
+import csv
+import json
+import math
+import random
+
+from jevctl import job
+
+params = job.params(hidden=12, epochs=300, lr=0.05)
+with open(job.inputs("../data/train") / "points.csv", encoding="utf-8-sig", newline="") as file:
+    points = [((float(row["x"]), float(row["y"]), 1.0), int(row["label"])) for row in csv.DictReader(file)]
+
+start = random.Random(job.seed())
+model = {
+    "hidden": [[start.gauss(0, 1) for _ in range(3)] for _ in range(params["hidden"])],
+    "out": [start.gauss(0, 0.1) for _ in range(params["hidden"])],
+}
+
+
+def learn(point, label):
+    units = [math.tanh(sum(w * x for w, x in zip(weights, point))) for weights in model["hidden"]]
+    chance = (1 + math.tanh(sum(w * unit for w, unit in zip(model["out"], units)) / 2)) / 2
+    change = params["lr"] * (label - chance)
+    for index, unit in enumerate(units):
+        slope = change * model["out"][index] * (1 - unit * unit)
+        model["hidden"][index] = [w + slope * x for w, x in zip(model["hidden"][index], point)]
+        model["out"][index] += change * unit
+    return -math.log(max(chance if label else 1 - chance, 1e-12))
+
+
+def save(folder):
+    (folder / "model.json").write_text(json.dumps(model))
+
+
+def load(folder):
+    model.update(json.loads((folder / "model.json").read_text()))
+
+
+for epoch in job.steps(params["epochs"], save=save, load=load):
+    # The order depends only on the seed and the epoch, so a resumed run sees the same one.
+    order = random.Random(f"{job.seed()}/{epoch}").sample(points, len(points))
+    job.report(loss=sum(learn(point, label) for point, label in order) / len(points))
+
+save(job.output())

@@ -1,0 +1,68 @@
+"""Holding on to every process of a job, however it detaches."""
+
+import ctypes
+import os
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+
+MARK = "JEVCTL_JOB"  # a variable that a job's processes inherit
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_prctl = ctypes.CDLL(None, use_errno=True).prctl
+
+
+def adopt_orphans() -> None:
+    """Orphaned descendants become children of this process rather than of init."""
+    if _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        raise OSError(ctypes.get_errno(), "cannot become a subreaper")
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def reap() -> tuple[dict[int, int], bool]:
+    """The exit code of each child that has ended, and whether any child is left."""
+    codes: dict[int, int] = {}
+    try:
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+    except ChildProcessError:
+        return codes, False
+    return codes, True
+
+
+def signal_descendants(number: int) -> None:
+    _signal(psutil.Process().children(recursive=True), number)
+
+
+def kill_descendants() -> None:
+    while reap()[1]:
+        signal_descendants(signal.SIGKILL)
+        time.sleep(0.002)
+
+
+def kill_marked(mark: str) -> None:
+    """For a job whose warden is gone: its processes can only be told by what they inherited."""
+    while marked := [each for each in psutil.process_iter() if _mark_of(each) == mark]:
+        with suppress(psutil.NoSuchProcess):
+            _signal([child for each in marked for child in each.children(recursive=True)], signal.SIGKILL)
+        _signal(marked, signal.SIGKILL)
+        time.sleep(0.01)
+
+
+def _mark_of(process: psutil.Process) -> str | None:
+    try:
+        return process.environ().get(MARK)
+    except psutil.Error:
+        return None
+
+
+def _signal(processes: list[psutil.Process], number: int) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(number)
