@@ -1,0 +1,35 @@
+import math
+
+import pytest
+
+from jevctl.jev.decisions import Decision
+from jevctl.jev.metrics import Outcome, summarize
+
+
+def decision(options, answer):
+    return Decision("", "", dict.fromkeys(options.split(), ""), answer.split())
+
+
+def test_the_figures_match_a_worked_example():
+    outcomes = [
+        Outcome(decision("old new none", "old"), True, 0.95, 0.1, 1),
+        Outcome(decision("old new none", "new"), False, 0.95, 0.2, 2),
+        Outcome(decision("new none", "new"), True, 0.55, 0.3, 3),
+        Outcome(decision("new none", "none"), True, 0.55, 0.4, 4),
+    ]
+    summary = summarize(outcomes, seen=[decision("old none", "old")])
+    assert summary.pop("latency_ms") == {"p50": 2, "p95": 4}
+    assert summary.pop("unseen_tools") == pytest.approx({"n": 2, "accuracy": 1, "brier": 0.35, "ece": 0.45})
+    assert summary.pop("unseen_answer") == pytest.approx({"n": 2, "accuracy": 0.5, "brier": 0.25, "ece": 0.7})
+    assert summary == pytest.approx({"n": 4, "accuracy": 0.75, "brier": 0.25, "ece": 0.45})
+    assert summarize(outcomes, seen=[decision("old new", "old")])["unseen_tools"]["accuracy"] is None
+
+
+@pytest.mark.parametrize(("answer", "right", "expected"), [("a", 0.5, 0.38), ("a b", 0.8, 0.08)])
+def test_acceptable_options_count_as_one_outcome(answer, right, expected):
+    torch = pytest.importorskip("torch")
+    from jevctl.jev.losses import brier, cross_entropy
+
+    logits = torch.tensor([0.5, 0.3, 0.2]).log()
+    assert float(cross_entropy(logits, decision("a b c", answer))) == pytest.approx(-math.log(right))
+    assert float(brier(logits, decision("a b c", answer))) == pytest.approx(expected)

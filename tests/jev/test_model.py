@@ -1,0 +1,174 @@
+"""Training and evaluation, with the real encoder."""
+
+import json
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import jevctl
+from jevctl.errors import UsageError
+from jevctl.jev.decisions import Decision, read_decisions
+from jevctl.jev.models import DEFAULT_BASE, find_model
+from jevctl.jev.runtime import load_scorer
+
+torch = pytest.importorskip("torch")
+
+TEMPLATE = Path(jevctl.__file__).parent / "runs" / "decision-model"
+NODES = tomllib.loads((TEMPLATE / "jevctl.toml").read_text())["nodes"]
+TRAIN, EVALUATE = (shlex.split(NODES[name]["train"])[2:] for name in ("model", "evaluation"))
+PARAMS = {"epochs": 2, "lr": 0.002}
+CPU = {"CUDA_VISIBLE_DEVICES": ""}
+OFFLINE = {"HF_HUB_OFFLINE": "1"}
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return find_model(None).base_folder
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    lines = (TEMPLATE / "data/train/decisions.jsonl").read_text().splitlines(keepends=True)
+    (folder / "decisions.jsonl").write_text("".join(lines[:23]))  # one tool set, in three steps
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(python, inputs, tmp_path_factory):
+    """A model from one uninterrupted run outside a ring."""
+    out = tmp_path_factory.mktemp("trained")
+    options = [f"--{name}={value}" for name, value in PARAMS.items()]
+    command = "-m", "jevctl", "jev", "train", "decisions.jsonl", "--out", out, "--seed=7", *options
+    result = python(*command, cwd=inputs, env=CPU)
+    assert all(line.startswith(("training ", "step ")) for line in result.stderr.splitlines())
+    return out
+
+
+@pytest.fixture
+def train_in_ring(jev, new_job, encoder, inputs):
+    def train(env, **options):
+        job = new_job(assets={"encoder": encoder}, params=PARAMS, **options)
+        env = job.env | env | OFFLINE | {"JEVCTL_INPUTS": str(inputs), "JEVCTL_SEED": "7"}
+        jev(*TRAIN, env=env, code=75 if options.get("wrap_up") else 0)
+        return job
+
+    return train
+
+
+@pytest.fixture
+def other_encoder(encoder, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "other")
+    weights = bytearray((folder / "model.safetensors").read_bytes())
+    weights[-4] ^= 1
+    (folder / "model.safetensors").write_bytes(weights)
+    return folder
+
+
+def test_training_cut_off_twice_in_a_ring_writes_the_same_bytes(train_in_ring, trained):
+    first = train_in_ring(CPU, wrap_up=True)
+    second = train_in_ring(CPU | {"OMP_NUM_THREADS": "1"}, wrap_up=True, resume=first.checkpoint)
+    last = train_in_ring(CPU, resume=second.checkpoint)
+
+    assert last.files == {file.name: file.read_bytes() for file in trained.iterdir()}
+    progress = [json.loads(line) for line in last.progress.read_text().splitlines()]
+    assert [(each["step"], each["total"]) for each in progress if "loss" in each] == [(3, 6), (4, 6), (5, 6), (6, 6)]
+    # The adapter and Adam's two moments; the encoder is 90 MB.
+    assert sum(file.stat().st_size for file in second.checkpoint.iterdir()) < 10e6
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_training_on_cuda_resumes_to_the_same_bytes(train_in_ring):
+    cut = train_in_ring({}, wrap_up=True)
+    saved = torch.load(cut.checkpoint / "rank-0-of-1.pt", weights_only=True)
+    assert all(weight.is_cuda for weight in saved["parts"]["weights"].values())
+    assert train_in_ring({}, resume=cut.checkpoint).files == train_in_ring({}).files
+
+
+def test_training_beats_the_untrained_encoder(jev, trained, inputs):
+    before, after = (
+        json.loads(jev("eval", inputs / "decisions.jsonl", "--json", *model).stdout)
+        for model in ([], ["--model", trained])
+    )
+    assert before["n"] == after["n"] == 23
+    assert after["accuracy"] > before["accuracy"]
+    assert after["brier"] < before["brier"]
+
+
+def test_a_later_job_finds_the_base_among_its_assets(jev, new_job, encoder, trained, inputs):
+    job = new_job(assets={"renamed": encoder, "held-out": TEMPLATE / "data/held-out"}, needs={"model": trained})
+    result = jev(*EVALUATE, "--seen", "decisions.jsonl", env=job.env | OFFLINE | {"JEVCTL_INPUTS": str(inputs)})
+
+    metrics = json.loads(job.files["metrics.json"])
+    assert metrics["n"] == metrics["unseen_tools"]["n"] == 51
+    assert 0 < metrics["latency_ms"]["p50"] <= metrics["latency_ms"]["p95"]
+    assert f"{metrics['accuracy']:.1%}" in result.stdout
+
+
+def test_peft_loads_the_folder(trained):
+    from peft import AutoPeftModelForFeatureExtraction
+
+    network = AutoPeftModelForFeatureExtraction.from_pretrained(trained)
+    learned = [weight for name, weight in network.named_parameters() if "lora_B" in name]
+    assert len(learned) == 36
+    assert all(weight.any() for weight in learned)
+
+
+def test_training_can_go_on_from_a_trained_model(jev, trained, write_jsonl, tmp_path):
+    from safetensors.torch import load_file
+
+    write_jsonl("more", [{"state": "Hi", "question": "?", "options": {"a": "", "b": ""}, "answer": ["b"]}])
+    jev("train", "more", "--model", trained, "--out", "out", "--lr", "1e-6")
+    before, after = (load_file(folder / "adapter_model.safetensors") for folder in (trained, tmp_path / "out"))
+    assert 0 < max((before[name] - after[name]).abs().max() for name in before) < 1e-5
+
+
+def test_a_different_base_is_refused(trained, encoder, other_encoder):
+    assert find_model(str(trained), str(encoder)).base == DEFAULT_BASE
+    assert find_model(str(other_encoder)).base.name == str(other_encoder)
+    with pytest.raises(UsageError, match="has other weights"):
+        find_model(str(trained), str(other_encoder))
+
+
+def test_an_asset_is_recorded_by_its_name_and_not_by_the_jobs_path(new_job, other_encoder, monkeypatch):
+    for name, value in new_job(assets={"mine": other_encoder}).env.items():
+        monkeypatch.setenv(name, value)
+    assert find_model("mine").base.name == "mine"
+
+
+def test_a_base_without_its_tokenizer_is_refused(other_encoder):
+    for name in "tokenizer.json", "vocab.txt":
+        (other_encoder / name).unlink()
+    with pytest.raises(UsageError, match="tokenizer"):
+        load_scorer(find_model(str(other_encoder)))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [("absent", "there is no model absent"), (".", "holds no model"), ("runs/absent", "could not be downloaded")],
+)
+def test_a_missing_model_is_named_before_torch_is_imported(python, inputs, model, message):
+    command = "-X", "importtime", "-m", "jevctl", "jev", "eval", "decisions.jsonl", "--model", model
+    result = python(*command, cwd=inputs, env=OFFLINE, code=2)
+    assert message in result.stderr
+    assert " torch\n" not in result.stderr
+
+
+def test_the_end_of_a_long_state_is_read():
+    options = {"forecast": "Tells the weather.", "recipe": "Finds a recipe."}
+    endings = "Will it rain or snow? " * 100, "How do I bake a cake? " * 100
+    decisions = [Decision("okay " * 1500 + ending, "Which?", options, ["recipe"]) for ending in endings]
+    with torch.no_grad():
+        assert [int(logits.argmax()) for logits in load_scorer(find_model(None)).logits(decisions)] == [0, 1]
+
+
+def test_the_sample_holds_out_whole_tool_sets():
+    train, held_out = (
+        {tool for decision in read_decisions(TEMPLATE / "data" / part / "decisions.jsonl") for tool in decision.tools}
+        for part in ("train", "held-out")
+    )
+    assert train and held_out and not train & held_out
