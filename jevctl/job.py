@@ -151,6 +151,7 @@ def steps(
             report()
             leave_unfinished()
     _position.clear()
+    _wait_for_ranks()  # a rank that left now could abort another's last exchange
 
 
 def _ranks() -> Any:

@@ -50,8 +50,10 @@ def _open(stack: ExitStack, file: Path) -> TextIO | None:
 def _print_job(workspace: Workspace, job: Job, streams: dict[str, TextIO], follow: bool) -> None:
     ring, number = job.start.ring, job.start.job
     for name, stream in streams.items():
-        show(f"── {ring}, job {number}, {name} ──")
-        _drain(stream)
+        if first := stream.read(1):
+            show(f"── {ring}, job {number}, {name} ──")
+            sys.stdout.write(inert(first))
+            _drain(stream)
     folder = JobFolder(workspace.job_folder(ring, number))
     running = follow and job.end is None
     while running:

@@ -3,6 +3,7 @@
 Commands import what they need only when they run, so that those which only read start quickly.
 """
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -43,6 +44,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     try:
         app(prog_name="jevctl")
     except JevctlError as error:
