@@ -1,0 +1,48 @@
+import json
+import re
+import subprocess
+import sys
+
+from projects import bare_python, states
+
+
+def test_the_script_template_gives_the_same_weights_in_a_ring_as_outside_one(project):
+    project.run("init", "script")
+    subprocess.run([sys.executable, "train.py"], cwd=project.root / "mlp", check=True)
+    plain = (project.root / "mlp/output").rename(project.root / "plain")
+    python, _ = bare_python(project.root.parent / "bare")
+    project.env["PATH"] = str(python.parent)
+    assert states(project.start()) == {"mlp": "done"}
+    assert (project.output("mlp") / "model.json").read_bytes() == (plain / "model.json").read_bytes()
+
+
+def test_the_decision_model_template_is_sealed_in_mid_training_and_ends_with_the_same_bytes(project):
+    project.env["OMP_NUM_THREADS"] = "1"
+    project.run("init", "decision-model")
+    decisions = project.root / "data/train/decisions.jsonl"
+    decisions.write_text("".join(decisions.read_text().splitlines(keepends=True)[:64]))
+    project.start("--detach")
+    project.await_step("model")
+    project.run("seal")
+    assert states(project.status()) == {"model": "carried_over", "evaluation": "carried_over"}
+    assert states(project.go_on()) == {"model": "done", "evaluation": "done"}
+    first, second = project.segments("model")
+    ((address, pin),) = first["pins"].items()
+    assert address.startswith("hf://") and re.fullmatch("[0-9a-f]{40}", pin["commit"])
+    assert second["pins"] == first["pins"] and second["resumed_from"] == first["checkpoint"]["hash"]
+    assert json.loads((project.output("evaluation") / "metrics.json").read_text())["n"] == 51
+
+    project.env["HF_HUB_OFFLINE"] = "1"  # the chain has pinned the asset, and the store holds it
+    assert project.go_on("--restart", "model")["nodes"]["model"]["weights"] == second["weights"]["default"]
+    assert project.segments("model")[-1]["resumed_from"] is None
+
+
+def test_reading_commands_and_wardens_import_nothing_heavy(project):
+    project.node("short")
+    project.start()
+    project.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    imported = project.run("status").stderr + project.run("lineage", "short").stderr
+    launcher = [sys.executable, "-m", "jevctl.supervisor.launcher"]
+    imported += subprocess.run(launcher, env=project.env, input="", capture_output=True, text=True).stderr
+    assert "jevctl.supervisor.warden" in imported
+    assert not re.findall(r"\| +(sqlalchemy|alembic|pydantic|torch|numpy|huggingface_hub)$", imported, re.MULTILINE)
