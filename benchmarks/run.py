@@ -147,7 +147,7 @@ def main() -> None:
     for work, (name, contenders) in rows.items():
         if options.only in work:
             ours, floor, theirs = (1000 * seconds for seconds in medians(contenders, options.rounds))
-            times = f"{ours:.3g} ms | {floor:.3g} ms | {name} {theirs:.3g} ms"
+            times = f"{ours:.1f} ms | {floor:.1f} ms | {name} {theirs:.1f} ms"
             print(f"| {work} | {times} | {ours / floor:.2f} | {ours / theirs:.2f} |", flush=True)
 
 

@@ -83,8 +83,11 @@ class Attendant:
         else:
             bury_if_lost(stage)
         try:
-            while (ending := self._site.executor.wait(stage, _POLL_S)) is None:
+            if (ending := self._site.executor.wait(stage, _POLL_S)) is None:
+                self._refuse_drift()  # now rather than after hours; a quick job is only checked at its end
+            while ending is None:
                 self._take_checkpoints()
+                ending = self._site.executor.wait(stage, _POLL_S)
         except _VerdictError:
             stage.abort.touch()
             while self._site.executor.wait(stage, _POLL_S) is None:
@@ -95,7 +98,6 @@ class Attendant:
         self._refuse_drift()
 
     def _launch(self) -> None:
-        self._refuse_drift()
         try:
             set_stage(self._site.workspace, self._ring, self._start, self._stage)
         except IntegrityError as error:
@@ -107,6 +109,7 @@ class Attendant:
         for name in _steps(stage.taken):  # left by a controller that died
             self._take_checkpoint(stage.taken / name)
         for name in _steps(stage.checkpoints):
+            stage.taken.mkdir(exist_ok=True)
             with suppress(FileNotFoundError):  # the job took it back
                 (stage.checkpoints / name).rename(stage.taken / name)
                 self._take_checkpoint(stage.taken / name)

@@ -10,8 +10,8 @@ from msgspec import Struct
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.training import training_of
 from jevctl.controller.history import Replay, ring_of_snapshot
+from jevctl.controller.manifests import anchor_faults, manifest_fault
 from jevctl.controller.progress import encodable
-from jevctl.controller.sealing import anchor_faults, manifest_fault
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError
 from jevctl.ledger.objects import DamageError, Store

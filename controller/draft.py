@@ -47,8 +47,8 @@ class Draft(NamedTuple):
     prospects: dict[tuple[str, str], Prospect]
 
 
-def read_source(start: Path) -> Source:
-    file = find_config(start)
+def read_source() -> Source:
+    file = find_config()
     content = file.read_bytes()
     config = load_config(file, content)
     folder = locate(file.parent, config.workspace)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 
-from jevctl.controller import sealing
+from jevctl.controller import manifests, sealing
 from jevctl.controller.attend import Attendant, Site
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Effect, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
@@ -59,7 +59,7 @@ class Loop:
                 self._step(events)
             for _, durable in arrived:
                 durable.set()
-        sealing.write_stop_manifest(self._workspace, ring, self._writer.head)
+        manifests.write_stop_manifest(self._workspace, ring, self._writer.head)
         for worker in self._workers:
             worker.join()
 

@@ -6,7 +6,6 @@ itself, which is believed from afar until its ring's stop has passed and it has 
 
 import fcntl
 import os
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -63,8 +62,6 @@ def own(workspace: Workspace) -> Iterator[None]:
         done = threading.Event()
         threading.Thread(target=_beat, args=[workspace, done], daemon=True).start()
         try:
-            shutil.rmtree(workspace.store.scratch)
-            workspace.store.scratch.mkdir()
             yield
         finally:
             done.set()

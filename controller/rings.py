@@ -1,12 +1,13 @@
 """Starting, continuing and recovering: one loop, over different ledgers."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
 from typing import Protocol
 
 from jevctl import __version__
-from jevctl.controller import sealing
+from jevctl.controller import manifests
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
@@ -42,12 +43,12 @@ class Controller:
         self._replay = Replay(workspace)
         self._replay.catch_up()
         self._state = self._replay.state
-        if fault := next(sealing.anchor_faults(workspace), None):
+        if fault := next(manifests.anchor_faults(workspace), None):
             raise IntegrityError(fault, "Restore ledger.db from a backup; `jevctl verify` tells more.")
 
     def run(self, source: Source, request: Request) -> Ring:
         """Lock a ring and run it, and as many after it as were asked for. Returns the last."""
-        if (latest := self._state.latest) and not sealing.is_sealed(self._workspace, latest):
+        if (latest := self._state.latest) and not manifests.is_sealed(self._workspace, latest):
             raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
         lock, frozen, _ = draft(source, self._state, request, download=True)
         with intake(self._workspace.store) as batch:
@@ -65,7 +66,7 @@ class Controller:
         """Bring the latest ring to its seal; with `abort`, stop its jobs first."""
         ring = self._state.latest
         assert ring
-        if sealing.is_sealed(self._workspace, ring):
+        if manifests.is_sealed(self._workspace, ring):
             self._audience.note(f"{ring.name} is sealed already.")
             return ring
         now_s = seconds_since(ring.locked.origin)
@@ -115,4 +116,6 @@ class Controller:
 @contextmanager
 def control(workspace: Workspace, audience: Audience) -> Iterator[Controller]:
     with own(workspace), closing(LocalExecutor()) as executor:
+        shutil.rmtree(workspace.store.scratch)  # what a crash left half written
+        workspace.store.scratch.mkdir()
         yield Controller(workspace, executor, audience)

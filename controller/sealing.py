@@ -1,28 +1,12 @@
-"""The steps of a seal that touch the disk, and the stop manifests that anchor the ledger outside its database."""
-
-from collections.abc import Iterator
-
-import msgspec
+"""The steps of a seal that touch the store."""
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.controller.core.state import Ring
-from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
-from jevctl.ledger.chain import Head
-from jevctl.ledger.durable import sync, write_durably
 from jevctl.ledger.intake import intake
 from jevctl.ledger.objects import Store
-from jevctl.supervisor.folder import read_record
-
-
-class StopManifest(msgspec.Struct, frozen=True):
-    ring: str
-    lock: str
-    snapshot: str | None
-    head_seq: int
-    head_hash: str
 
 
 def damaged_checkpoints(store: Store, ring: Ring) -> list[ev.DamageFound]:
@@ -40,41 +24,3 @@ def write_snapshot(store: Store, ring: Ring) -> ev.SnapshotWritten:
     with intake(store) as batch:
         snapshot = batch.add_bytes(canonical(snapshot_of(ring)))
     return ev.SnapshotWritten(ring.name, snapshot)
-
-
-def write_stop_manifest(workspace: Workspace, ring: Ring, head: Head) -> None:
-    workspace.ring_folder(ring.name).mkdir(exist_ok=True)
-    sync(workspace.path)
-    write_durably(workspace.stop_manifest(ring.name), canonical(_manifest(ring, head)) + b"\n")
-
-
-def is_sealed(workspace: Workspace, ring: Ring) -> bool:
-    return ring.settled is not None and workspace.stop_manifest(ring.name).exists()
-
-
-def anchor_faults(workspace: Workspace) -> Iterator[str]:
-    """Where the ledger is not what it was when a ring sealed."""
-    for file in sorted(workspace.path.glob("r[0-9]*/stop.json")):
-        manifest = read_record(file, StopManifest)
-        if manifest is None or manifest.ring != file.parent.name:
-            yield f"the stop manifest {file} is damaged"
-            continue
-        record = next(workspace.ledger.records(manifest.head_seq - 1, manifest.head_seq + 1), None)
-        if record is None:
-            yield f"the ledger was cut short: {manifest.ring} was sealed at event {manifest.head_seq}, which is missing"
-        elif record.hash != manifest.head_hash:
-            yield f"event {manifest.head_seq} is not the one that {manifest.ring} was sealed at, according to {file}"
-
-
-def manifest_fault(workspace: Workspace, ring: Ring) -> str | None:
-    file = workspace.stop_manifest(ring.name)
-    if not file.exists():
-        return f"the stop manifest {file} is missing"
-    manifest = read_record(file, StopManifest)
-    if manifest and (manifest.lock, manifest.snapshot) != (ring.locked.hash, ring.snapshot):
-        return f"the stop manifest {file} names another lock or snapshot than the ledger does"
-    return None
-
-
-def _manifest(ring: Ring, head: Head) -> StopManifest:
-    return StopManifest(ring.name, ring.locked.hash, ring.snapshot, *head)

@@ -31,6 +31,7 @@ class Stage(JobFolder):
 
 def lend_tools(workspace: Workspace, ring: str) -> None:
     """Let any job run `jevctl`, and any interpreter import `jevctl.job`."""
+    (_tools(workspace, ring) / "empty").mkdir(0o555, parents=True, exist_ok=True)
     for folder, target in (("bin", own_program()), ("python", jevctl.__path__[0])):
         link = _tools(workspace, ring) / folder / "jevctl"
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -41,12 +42,11 @@ def lend_tools(workspace: Workspace, ring: str) -> None:
 
 def set_stage(workspace: Workspace, ring: Ring, start: JobStarted, stage: Stage) -> None:
     recipe, store = start.task.recipe, workspace.store
-    for folder in (stage.home, stage.given, stage.checkpoints, stage.taken, stage.logs, stage.offered_output):
+    for folder in (stage.path, stage.home, stage.given, stage.checkpoints, stage.logs, stage.offered_output):
         folder.mkdir(parents=True)
     restore(store, recipe.code, stage.work)
     (stage.given / "params.json").write_bytes(canonical(recipe.params))
     for kind, lent in (("needs", recipe.needs), ("assets", recipe.assets)):
-        (stage.given / kind).mkdir()
         for name, tree in lent.items():
             restore(store, tree, stage.given / kind / name, read_only=True)
     if start.resume:
@@ -59,12 +59,13 @@ def set_stage(workspace: Workspace, ring: Ring, start: JobStarted, stage: Stage)
 
 def _variables(workspace: Workspace, ring: Ring, start: JobStarted, stage: Stage) -> dict[str, str]:
     recipe, inputs = start.task.recipe, ring.project.train_inputs[start.view]
+    nothing = _tools(workspace, ring.name) / "empty"
     protocol = {
         "NODE": start.node,
         "OUTPUT": stage.offered_output,
         "INPUTS": inputs.path if inputs else None,
-        "NEEDS": stage.given / "needs",
-        "ASSETS": stage.given / "assets",
+        "NEEDS": stage.given / "needs" if recipe.needs else nothing,
+        "ASSETS": stage.given / "assets" if recipe.assets else nothing,
         "ABLATE": ",".join(recipe.ablate),
         "PARAMS": stage.given / "params.json",
         "SEED": recipe.train_seed,

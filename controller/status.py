@@ -11,9 +11,9 @@ from jevctl.controller.core.state import Ring, Work
 from jevctl.controller.core.tasks import Checkpoint
 from jevctl.controller.core.training import training_of
 from jevctl.controller.history import History
+from jevctl.controller.manifests import is_sealed
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.progress import PROGRESS_FILE, latest_progress
-from jevctl.controller.sealing import is_sealed
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.folder import JobFolder

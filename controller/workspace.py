@@ -53,8 +53,8 @@ class Workspace:
         self.store.scratch.mkdir(exist_ok=True)
 
 
-def find_config(start: Path) -> Path:
-    start = start.resolve()
+def find_config() -> Path:
+    start = Path.cwd()
     for folder in (start, *start.parents):
         if (folder / CONFIG_NAME).is_file():
             return folder / CONFIG_NAME
@@ -72,8 +72,8 @@ def parse_config(path: Path, content: bytes) -> dict[str, Any]:
         ) from error
 
 
-def find_workspace(start: Path) -> Workspace:
-    config = find_config(start)
+def find_workspace() -> Workspace:
+    config = find_config()
     try:
         folder = parse_config(config, config.read_bytes()).get("workspace", DEFAULT_WORKSPACE)
     except UsageError:

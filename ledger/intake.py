@@ -49,20 +49,25 @@ class Intake:
         for pending in self._syncs:
             pending.result()
         sync_all(self._staged.values())
-        shards = {os.path.dirname(self._store.path(hash)) for hash in self._claimed}
-        for shard in shards:
+        store = self._store
+        # An object that was there already may have been linked by a controller that died before it synced.
+        unsynced = {store.path(hash) for hash in self._claimed} - store.synced | set(map(store.path, self._staged))
+        shards = set(map(os.path.dirname, unsynced))
+        new_shards = shards - store.synced
+        for shard in new_shards:
             with suppress(FileExistsError):
                 os.mkdir(shard)
         for hash, source in self._staged.items():
             os.chmod(source, READ_ONLY)
             try:
-                os.link(source, self._store.path(hash))
+                os.link(source, store.path(hash))
             except FileExistsError:  # damaged, or brought in by another thread just now
-                spare = f"{self._store.scratch}/{os.urandom(8).hex()}"
+                spare = f"{store.scratch}/{os.urandom(8).hex()}"
                 os.link(source, spare)
-                os.replace(spare, self._store.path(hash))
-        sync_all([*shards, str(self._store.objects)])
-        self._store.trust(self._staged)
+                os.replace(spare, store.path(hash))
+        sync_all(shards | {str(store.objects)} if new_shards else shards)
+        store.synced |= unsynced | shards
+        store.trust(self._staged)
 
     def discard_drafts(self) -> None:
         for draft in self._drafts:

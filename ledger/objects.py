@@ -26,6 +26,9 @@ class Store:
     def __init__(self, objects: Path, scratch: Path) -> None:
         self.objects = objects
         self.scratch = scratch
+        self.synced: set[str] = (
+            set()
+        )  # the paths, of objects and their folders, whose names are known to be on the disk
         self._verified: dict[str, tuple[int, int, int]] = {}
         self._claims: Counter[str] = Counter()  # only for objects that this instance created
         self._claims_lock = threading.Lock()
@@ -90,6 +93,7 @@ class Store:
                 self._claims[hash] -= 1
                 if not self._claims[hash]:
                     del self._claims[hash]
+                    self.synced.discard(self.path(hash))
                     Path(self.path(hash)).unlink(missing_ok=True)
 
     def _stamp(self, hash: str) -> tuple[int, int, int]:

@@ -5,9 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-import typer
-
-from jevctl.cli.views import print_status
+from jevctl.cli.status import print_status
 from jevctl.controller.status import read_status
 from jevctl.controller.workspace import Workspace
 
@@ -22,9 +20,9 @@ def fork_detached(workspace: Workspace, json: bool) -> Callable[[], None]:
         os.close(speaking)
         signal.signal(signal.SIGINT, lambda *_: os.kill(controller, signal.SIGINT))
         if not os.read(listening, 1):
-            raise typer.Exit(abs(os.waitstatus_to_exitcode(os.waitpid(controller, 0)[1])))
+            sys.exit(abs(os.waitstatus_to_exitcode(os.waitpid(controller, 0)[1])))
         print_status(read_status(workspace), json)
-        raise typer.Exit
+        sys.exit(0)
     os.close(listening)
     os.setsid()
 

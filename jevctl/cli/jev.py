@@ -1,76 +1,71 @@
-"""`jevctl jev`: decision models. Every jevctl command loads this file, so each imports what it needs itself."""
+"""`jevctl jev`: decision models. torch is imported only once the input has been checked."""
 
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
+import click
 import msgspec
-import typer
 
 from jevctl import job
-from jevctl.cli.terminal import JsonOption, show, show_json, tell
+from jevctl.cli.options import PATH, json_option
+from jevctl.cli.terminal import show, show_json, tell
 from jevctl.errors import UsageError
-from jevctl.jev import places
+from jevctl.jev import places, runtime
+from jevctl.jev.bfcl import read_bfcl
+from jevctl.jev.decisions import parse_decision, read_decisions
+from jevctl.jev.jsonl import read_lines, write_lines
+from jevctl.jev.metrics import summarize
+from jevctl.jev.models import Card, find_model
 from jevctl.jev.settings import Settings, choose_settings
-
-app = typer.Typer(help="Import decisions, and train and evaluate decision models.", no_args_is_help=True)
+from jevctl.jev.split import hold_out
 
 _DEFAULTS = Settings()
 
-DecisionsFile = Annotated[Path, typer.Argument(metavar="FILE", help="Decisions, one JSON object a line.")]
-ModelOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME_OR_FOLDER",
-        help="A trained model or an encoder: a folder, a Hugging Face name, an asset or a needed node.",
-        show_default="all-MiniLM-L6-v2, untrained",
-    ),
-]
-BaseOption = Annotated[
-    str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The base of a trained --model, if it has moved.")
-]
-SeedOption = Annotated[int | None, typer.Option(help="Seed of every random choice.", show_default="the ring's, or 0")]
+_file = click.argument("file", type=PATH)
+_model = click.option(
+    "--model",
+    metavar="NAME_OR_FOLDER",
+    help="A trained model or an encoder: a folder, a Hugging Face name, an asset or a needed node.",
+    show_default="all-MiniLM-L6-v2, untrained",
+)
+_base = click.option("--base", metavar="NAME_OR_FOLDER", help="The base of a trained --model, if it has moved.")
+_seed = click.option("--seed", type=int, help="Seed of every random choice.", show_default="the ring's, or 0")
 
 
-@app.command("import")
-def import_logs(
-    logs: Annotated[Path, typer.Argument(metavar="LOGS", help="A single-turn BFCL file.")],
-    out: Annotated[Path | None, typer.Option(help="A new file for the decisions.")] = None,
-    answers: Annotated[
-        Path | None, typer.Option(help="Its answers.", show_default="the same name in possible_answer/")
-    ] = None,
-    none: Annotated[bool, typer.Option(help='Offer "none", calling no tool, in every decision.')] = True,
-    as_json: JsonOption = False,
-) -> None:
+@click.group()
+def jev_command() -> None:
+    """Import decisions, and train and evaluate decision models."""
+
+
+@jev_command.command("import")
+@click.argument("logs", type=PATH)
+@click.option("--out", type=PATH, help="A new file for the decisions.")
+@click.option("--answers", type=PATH, help="Its answers.", show_default="the same name in possible_answer/")
+@click.option("--none/--no-none", default=True, help='Offer "none", calling no tool, in every decision.')
+@json_option
+def import_logs(logs: Path, out: Path | None, answers: Path | None, none: bool, json: bool) -> None:
     """Make tool-choice decisions from a BFCL file."""
-    from jevctl.jev.bfcl import read_bfcl
-    from jevctl.jev.jsonl import write_lines
-
     decisions = read_bfcl(places.input_file(logs), answers and places.input_file(answers), offer_none=none)
     out = places.new_file(out, "--out", "decisions.jsonl")
     write_lines(out, (decision.to_json() for decision in decisions))
     tasks = len({decision.task for decision in decisions})
-    if as_json:
+    if json:
         show_json({"n": len(decisions), "tasks": tasks, "path": str(out)})
     else:
         show(f"{out}: {len(decisions)} decisions over {tasks} tool sets")
 
 
-@app.command()
-def split(
-    file: DecisionsFile,
-    train: Annotated[Path | None, typer.Option(help="A new file for the training part.")] = None,
-    held_out: Annotated[Path | None, typer.Option(help="A new file for the held-out part.")] = None,
-    share: Annotated[float, typer.Option(help="The share of the decisions to hold out.")] = 0.2,
-    seed: SeedOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@jev_command.command()
+@_file
+@click.option("--train", type=PATH, help="A new file for the training part.")
+@click.option("--held-out", type=PATH, help="A new file for the held-out part.")
+@click.option("--share", default=0.2, show_default=True, help="The share of the decisions to hold out.")
+@_seed
+@json_option
+def split(file: Path, train: Path | None, held_out: Path | None, share: float, seed: int | None, json: bool) -> None:
     """Split decisions in two, keeping each task on one side."""
-    from jevctl.jev.decisions import parse_decision
-    from jevctl.jev.jsonl import read_lines, write_lines
-    from jevctl.jev.split import hold_out
-
     lines = read_lines(places.input_file(file))
     decisions = [parse_decision(line) for line in lines]
     train = places.new_file(train, "--train", "train.jsonl")
@@ -82,33 +77,28 @@ def split(
         tell(f"{loose} decisions have no `task`: they stay together only where their states are the same")
     for part, side in (train, False), (held_out, True):
         write_lines(part, (line.text for line, is_held in zip(lines, held, strict=True) if is_held == side))
-    if as_json:
+    if json:
         show_json({"train": held.count(False), "held_out": held.count(True)})
     else:
         show(f"{train}: {held.count(False)} decisions\n{held_out}: {held.count(True)} decisions")
 
 
-@app.command()
+@jev_command.command()
+@_file
+@click.option("--out", type=PATH, help="A new or empty folder for the model.")
+@_model
+@_base
+@click.option("--epochs", type=int, help="Passes over FILE.", show_default=str(_DEFAULTS.epochs))
+@click.option("--lr", type=float, help="Peak learning rate.", show_default=str(_DEFAULTS.lr))
+@click.option("--batch-size", type=int, help="Decisions in a step.", show_default=str(_DEFAULTS.batch_size))
+@_seed
+@json_option
 def train(
-    file: DecisionsFile,
-    out: Annotated[Path | None, typer.Option(help="A new or empty folder for the model.")] = None,
-    model: ModelOption = None,
-    base: BaseOption = None,
-    epochs: Annotated[int | None, typer.Option(help="Passes over FILE.", show_default=str(_DEFAULTS.epochs))] = None,
-    lr: Annotated[float | None, typer.Option(help="Peak learning rate.", show_default=str(_DEFAULTS.lr))] = None,
-    batch_size: Annotated[
-        int | None, typer.Option(help="Decisions in a step.", show_default=str(_DEFAULTS.batch_size))
-    ] = None,
-    seed: SeedOption = None,
-    as_json: JsonOption = False,
+    file: Path, out: Path | None, model: str | None, base: str | None, json: bool, **options: float | None
 ) -> None:
     """Train a decision model: a LoRA adapter on a text encoder."""
-    from jevctl.jev import runtime
-    from jevctl.jev.decisions import read_decisions
-    from jevctl.jev.models import Card, find_model
-
     decisions = read_decisions(places.input_file(file))
-    settings = choose_settings(epochs=epochs, lr=lr, batch_size=batch_size, seed=seed)
+    settings = choose_settings(**options)
     out = places.new_folder(out, "--out")
     runtime.require_extra()
     start = find_model(model, base)
@@ -123,28 +113,20 @@ def train(
     places.new_folder(out, "--out").mkdir(parents=True, exist_ok=True)  # again: another run may have taken it
     scorer.save(out)
     Card("encoder", start.base, settings).write(out)
-    if as_json:
+    if json:
         show_json({"n": len(decisions), "base": start.base, "training": settings, "path": str(out)})
     else:
         show(f"{out}: trained on {len(decisions)} decisions")
 
 
-@app.command("eval")
-def evaluate(
-    file: DecisionsFile,
-    model: ModelOption = None,
-    base: BaseOption = None,
-    seen: Annotated[
-        Path | None, typer.Option(metavar="TRAIN_FILE", help="Also give figures for tools that are not in this file.")
-    ] = None,
-    as_json: JsonOption = False,
-) -> None:
+@jev_command.command("eval")
+@_file
+@_model
+@_base
+@click.option("--seen", metavar="TRAIN_FILE", type=PATH, help="Also give figures for tools that are not in this file.")
+@json_option
+def evaluate(file: Path, model: str | None, base: str | None, seen: Path | None, json: bool) -> None:
     """Measure a model's accuracy, calibration and latency."""
-    from jevctl.jev import runtime
-    from jevctl.jev.decisions import read_decisions
-    from jevctl.jev.metrics import summarize
-    from jevctl.jev.models import find_model
-
     decisions = read_decisions(places.input_file(file))
     seen_decisions = read_decisions(places.input_file(seen)) if seen else None
     runtime.require_extra()
@@ -161,7 +143,7 @@ def evaluate(
     if job.in_ring():
         (job.output() / "metrics.json").write_bytes(msgspec.json.encode(summary) + b"\n")
         job.report(**{name: summary[name] for name in ("accuracy", "brier", "ece")})
-    if as_json:
+    if json:
         show_json(summary)
     else:
         show(_table(summary))

@@ -1,53 +1,64 @@
-"""The `jevctl` program, and the one place where errors are shown.
+"""The `jevctl` program, and the one place where errors are shown."""
 
-Commands import what they need only when they run, so that those which only read start quickly.
-"""
-
+import gc
 import io
-import os
 import sys
-from pathlib import Path
-from typing import Annotated
+from importlib import import_module
 
-import typer
+import click
 
 from jevctl import __version__
-from jevctl.cli import jev, reading, running, templates
-from jevctl.cli.terminal import show, tell
-from jevctl.errors import JevctlError, UsageError
+from jevctl.cli.options import folder_option
+from jevctl.cli.terminal import tell
+from jevctl.errors import JevctlError, UsageError, suggest
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (templates.app, running.app, reading.app):
-    app.add_typer(commands)
-app.add_typer(jev.app, name="jev")
+# A command's module is loaded only when it runs, so that those which only read start quickly.
+_MODULES = {
+    "init": "templates",
+    "start": "running",
+    "continue": "running",
+    "seal": "sealing",
+    "recover": "running",
+    "status": "status",
+    "lineage": "lineage",
+    "log": "logs",
+    "logs": "logs",
+    "verify": "auditing",
+    "get": "auditing",
+    "jev": "jev",
+}
+_PORTABLE = ("init", "jev")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        show(f"jevctl {__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _MODULES if sys.platform == "linux" or name in _PORTABLE]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            raise UsageError(f"there is no command {cmd_name}", suggest(cmd_name, _MODULES))
+        if cmd_name not in self.list_commands(ctx):
+            raise UsageError("rings need Linux", "Use WSL 2 or a container. `jevctl jev` runs anywhere.")
+        module = import_module(f"jevctl.cli.{_MODULES[cmd_name]}")
+        gc.freeze()  # spares the collector all that was imported, now and at exit
+        gc.enable()
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return folder_option(command)
 
 
-@app.callback()
-def _options(
-    folder: Annotated[Path | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")] = None,
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@folder_option
+@click.version_option(__version__, message="jevctl %(version)s")
+def jevctl() -> None:
     """Run ML trainings unattended against a deadline, and keep the record of where their weights came from."""
-    if folder:
-        if not folder.is_dir():
-            raise UsageError(f"-C: there is no folder {folder}", "Give the project's folder.")
-        sys.argv[0] = os.path.abspath(sys.argv[0])  # jobs are given this very program
-        os.chdir(folder)
 
 
 def main() -> None:
+    gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     try:
-        app(prog_name="jevctl")
+        jevctl(prog_name="jevctl")
     except JevctlError as error:
         tell(f"error: {error.cause}\n{error.hint}".rstrip())
         sys.exit(error.exit_code)

@@ -4,11 +4,11 @@ import shlex
 from collections import defaultdict
 from typing import Any
 
+import click
 from humanfriendly import format_size
-from rich.tree import Tree
 
 from jevctl.cli.terminal import show_json
-from jevctl.cli.views import counted, print_view, short, span, text
+from jevctl.cli.wording import Tree, counted, short, span
 from jevctl.controller.core.timetable import first_timetable
 from jevctl.controller.draft import Draft, Request, Source, draft
 from jevctl.controller.drift import some
@@ -29,29 +29,27 @@ def show_preview(source: Source, request: Request, json: bool) -> None:
         show_json({"ring": lock.ring, "timetable": times, "nodes": nodes, "would_lock": lock})
         return
     origin = f", from {lock.follows} (snapshot {short(lock.snapshot_in)})" if lock.follows else ""
-    tree = Tree(text((lock.ring, "bold"), f" would be locked{origin}"))
+    tree = Tree((lock.ring, "bold"), f" would be locked{origin}")
     deadlines = f"wrap-up after {span(times.wrap_up_s)}, cutoff after {span(times.cutoff_s)}"
-    tree.add(text(f"{deadlines}, stop after {span(times.stop_s)}; {counted(lock.project.budget.slots, 'job')} at once"))
+    tree.add(f"{deadlines}, stop after {span(times.stop_s)}; {counted(lock.project.budget.slots, 'job')} at once")
     for inputs in filter(None, lock.project.train_inputs.values()):
-        tree.add(text(f"inputs {inputs.path}: {_size(drafted, inputs.tree)}, hashed in place"))
+        tree.add(f"inputs {inputs.path}: {_size(drafted, inputs.tree)}, hashed in place")
     for address, pin in lock.project.pins.items():
-        tree.add(text(f"{address} at commit {short(pin.commit)}"))
+        tree.add(f"{address} at commit {short(pin.commit)}")
     described = set()
     for name, plan in plans.items():
         node, config = lock.project.nodes[name], frozen.members[name].config
-        branch = tree.add(text((name, "bold"), f"  {counted(plan['trainings'], 'training')}: {plan['when']}"))
-        branch.add(text(f"train  {shlex.join([node.train.program, *node.train.words[1:]])}"))
+        branch = tree.add((name, "bold"), f"  {counted(plan['trainings'], 'training')}: {plan['when']}")
+        branch.add(f"train  {shlex.join([node.train.program, *node.train.words[1:]])}")
         if config.code is not None and node.code not in described:
             described.add(node.code)
-            code = branch.add(text(f"code   {config.code}: {_size(drafted, node.code)}"))
+            code = branch.add(f"code   {config.code}: {_size(drafted, node.code)}")
             for reason, paths in _left_out(drafted, name).items():
-                code.add(text((f"left out ({reason}): {some(paths)}", "dim")))
+                code.add((f"left out ({reason}): {some(paths)}", "dim"))
         for asset, hash in node.assets.items():
-            branch.add(
-                text(f"asset  {asset}: {config.assets[asset]}", f", {_size(drafted, hash)}" * (hash in frozen.trees))
-            )
-    print_view(tree)
-    print_view(text(f"Nothing was changed. To run it, {'leave out --dry-run' if lock.follows else 'add --lock'}."))
+            branch.add(f"asset  {asset}: {config.assets[asset]}", f", {_size(drafted, hash)}" * (hash in frozen.trees))
+    click.echo(tree)
+    click.echo(f"Nothing was changed. To run it, {'leave out --dry-run' if lock.follows else 'add --lock'}.")
 
 
 def _plans(drafted: Draft) -> dict[str, dict[str, Any]]:

@@ -1,157 +1,115 @@
-"""The commands that run or end a ring."""
+"""`jevctl start`, `continue` and `recover`."""
 
+import gc
+import sys
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 from datetime import time as time_of_day
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
-from jevctl.cli.terminal import JsonOption, require_linux, show, show_json, tell
-from jevctl.errors import RefusedError, UsageError
+from jevctl.cli.detach import fork_detached
+from jevctl.cli.options import json_option
+from jevctl.cli.status import print_status
+from jevctl.cli.watch import Watcher
+from jevctl.controller.core.standing import succeeded
+from jevctl.controller.core.state import Ring
+from jevctl.controller.draft import Request, read_source
+from jevctl.controller.history import History
+from jevctl.controller.rings import control
+from jevctl.controller.status import status_of
+from jevctl.controller.workspace import Workspace, find_workspace
+from jevctl.errors import UsageError
 
-if TYPE_CHECKING:
-    from jevctl.controller.core.state import Ring
-    from jevctl.controller.workspace import Workspace
+_detach = click.option("--detach", is_flag=True, help="Return once the ring is locked, and leave it running.")
+_until = click.option("--until", metavar="TIME", help="An earlier stop: 07:30, or 2027-03-01T07:30+01:00.")
+_rings = click.option(
+    "--rings",
+    metavar="N",
+    type=click.IntRange(1),
+    default=1,
+    help="Run up to N rings, while work is carried over.",
+)
+_restart = click.option(
+    "--restart", metavar="NODE[@STEP]", multiple=True, help="Train NODE anew, or from its checkpoint at STEP."
+)
 
-app = typer.Typer()
 
-Detach = Annotated[bool, typer.Option("--detach", help="Return once the ring is locked, and leave it running.")]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help="An earlier stop: 07:30, or 2027-03-01T07:30+01:00.")]
-Rings = Annotated[int, typer.Option(min=1, metavar="N", help="Go on for up to N rings while work is carried over.")]
-Restart = Annotated[
-    list[str] | None, typer.Option(metavar="NODE[@STEP]", help="Train NODE anew, or from its checkpoint at STEP.")
-]
-
-
-@app.command()
-def start(
-    lock: Annotated[bool, typer.Option("--lock", help="Lock the ring, and run it to its seal.")] = False,
-    detach: Detach = False,
-    until: Until = None,
-    rings: Rings = 1,
-    restart: Restart = None,
-    json: JsonOption = False,
+@click.command()
+@click.option("--lock", is_flag=True, help="Lock the ring, and run it to its seal.")
+@_detach
+@_until
+@_rings
+@_restart
+@json_option
+def start_command(
+    lock: bool, detach: bool, until: str | None, rings: int, restart: tuple[str, ...], json: bool
 ) -> None:
-    """Show what would be locked. With --lock, run a new chain's first ring."""
-    _run(None, not lock, detach, until, rings, restart, None, json)
+    """Show what would be locked; with --lock, run a first ring."""
+    _run(Request(None, restart, (), _unix_s(until) if until else None, rings), not lock, detach, json)
 
 
-@app.command("continue")
-def continue_(
-    snapshot: Annotated[
-        str, typer.Option("--from", metavar="SNAPSHOT", help="A snapshot's hash or its beginning, a ring, or last.")
-    ],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be locked.")] = False,
-    detach: Detach = False,
-    until: Until = None,
-    rings: Rings = 1,
-    restart: Restart = None,
-    accept_change: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NODE", help="Resume NODE although its code, command, params or environment changed."),
-    ] = None,
-    json: JsonOption = False,
-) -> None:
-    """Verify a snapshot, lock today's project as a new ring, and run it."""
-    _run(snapshot, dry_run, detach, until, rings, restart, accept_change, json)
-
-
-@app.command()
-def seal(
-    now: Annotated[bool, typer.Option("--now", help="Give jobs at most 20 s to wrap up.")] = False,
-    json: JsonOption = False,
-) -> None:
-    """End the latest ring if it is live or crashed, and print its snapshot."""
-    require_linux()
-    from jevctl.controller.ending import request_end
-    from jevctl.controller.ownership import has_controller, remote_owner
-    from jevctl.controller.status import read_status
-    from jevctl.controller.workspace import find_workspace
-
-    workspace = find_workspace(Path())
-    status = read_status(workspace)
-    if has_controller(workspace):
-        request_end(workspace, status.ring, now)  # also between two rings of --rings, so that no other follows
-        if status.snapshot is None:
-            owner = remote_owner(workspace)
-            tell(f"Waiting for the controller{f' on {owner.host}' if owner else ''} to seal {status.ring}.")
-    while status.snapshot is None:
-        if status.state == "crashed":
-            with suppress(RefusedError):  # another `seal` came first
-                _take_over(workspace, abort=True)
-        else:
-            time.sleep(0.05)
-        status = read_status(workspace, status.ring)
-    # Let the controller leave, so that `seal && continue` does not find it in the way.
-    while has_controller(workspace) and not remote_owner(workspace) and read_status(workspace).ring == status.ring:
-        time.sleep(0.02)
-    if json:
-        show_json({"ring": status.ring, "snapshot": status.snapshot})
-    else:
-        show(status.snapshot)
-
-
-@app.command()
-def recover(json: JsonOption = False) -> None:
-    """Take over a crashed ring, under the same lock and deadlines, and run it to its seal."""
-    require_linux()
-    from jevctl.controller.history import History
-    from jevctl.controller.workspace import find_workspace
-
-    workspace = find_workspace(Path())
-    History(workspace).span()
-    _conclude(workspace, _take_over(workspace, abort=False), json)
-
-
-def _run(
-    snapshot: str | None,
+@click.command()
+@click.option("--from", "snapshot", metavar="SNAPSHOT", required=True, help="Its hash or prefix, its ring, or last.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be locked.")
+@_detach
+@_until
+@_rings
+@_restart
+@click.option(
+    "--accept-change",
+    metavar="NODE",
+    multiple=True,
+    help="Resume NODE although its code, command, params or environment changed.",
+)
+@json_option
+def continue_command(
+    snapshot: str,
     dry_run: bool,
     detach: bool,
     until: str | None,
     rings: int,
-    restarts: list[str] | None,
-    accepts: list[str] | None,
+    restart: tuple[str, ...],
+    accept_change: tuple[str, ...],
     json: bool,
 ) -> None:
-    require_linux()
-    from jevctl.controller.draft import Request, read_source
+    """Lock today's project as a new ring, from a verified snapshot."""
+    _run(Request(snapshot, restart, accept_change, _unix_s(until) if until else None, rings), dry_run, detach, json)
 
-    request = Request(snapshot, tuple(restarts or ()), tuple(accepts or ()), _unix_s(until) if until else None, rings)
-    source = read_source(Path())
+
+@click.command()
+@json_option
+def recover_command(json: bool) -> None:
+    """Take over a crashed ring, and run it to its seal."""
+    workspace = find_workspace()
+    History(workspace).span()
+    _conclude(workspace, take_over(workspace, abort=False), json)
+
+
+def take_over(workspace: Workspace, abort: bool) -> Ring:
+    with control(workspace, Watcher(workspace)) as controller:
+        return controller.take_over(abort)
+
+
+def _run(request: Request, dry_run: bool, detach: bool, json: bool) -> None:
+    source = read_source()
     if dry_run:
         from jevctl.cli.preview import show_preview
 
         show_preview(source, request, json)
         return
-    from jevctl.cli.detach import fork_detached
-    from jevctl.cli.watch import Watcher
-    from jevctl.controller.rings import control
-
     watcher = Watcher(source.workspace, fork_detached(source.workspace, json) if detach else None)
     with control(source.workspace, watcher) as controller:
         ring = controller.run(source, request)
     _conclude(source.workspace, ring, json)
 
 
-def _take_over(workspace: "Workspace", abort: bool) -> "Ring":
-    from jevctl.cli.watch import Watcher
-    from jevctl.controller.rings import control
-
-    with control(workspace, Watcher(workspace)) as controller:
-        return controller.take_over(abort)
-
-
-def _conclude(workspace: "Workspace", ring: "Ring", json: bool) -> None:
-    from jevctl.cli.views import print_status
-    from jevctl.controller.core.standing import succeeded
-    from jevctl.controller.status import status_of
-
+def _conclude(workspace: Workspace, ring: Ring, json: bool) -> None:
     with suppress(OSError):  # the terminal may be long gone
         print_status(status_of(workspace, ring, controlled=True), json)
-    raise typer.Exit(0 if succeeded(ring) else 1)
+    gc.freeze()  # or the exit spends a tenth of a second on SQLAlchemy's objects
+    sys.exit(0 if succeeded(ring) else 1)
 
 
 def _unix_s(text: str) -> float:

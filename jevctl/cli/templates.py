@@ -2,24 +2,21 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 import jevctl
-from jevctl.cli.terminal import JsonOption, show, show_json
+from jevctl.cli.options import PATH, json_option
+from jevctl.cli.terminal import show, show_json
 from jevctl.errors import UsageError, suggest
 
-app = typer.Typer()
 
-
-@app.command()
-def init(
-    template: Annotated[str, typer.Argument(help="script or decision-model.")] = "script",
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
-    json: JsonOption = False,
-) -> None:
-    """Write a working project."""
+@click.command()
+@click.argument("template", default="script")
+@click.argument("folder", metavar="[DIR]", type=PATH, default=".")
+@json_option
+def init_command(template: str, folder: Path, json: bool) -> None:
+    """Write a working project: script (the default) or decision-model."""
     templates = {file.parent.name: file.parent for file in Path(jevctl.__path__[0]).glob("runs/*/jevctl.toml")}
     if template not in templates:
         raise UsageError(f"there is no template {template}", suggest(template, templates))

@@ -2,16 +2,10 @@
 
 import re
 import sys
-from typing import Annotated
 
 import msgspec
-import typer
 
-from jevctl.errors import UsageError
-
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def inert(text: str) -> str:
@@ -24,13 +18,9 @@ def show(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    print(msgspec.json.encode(value).decode())
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
 
 
 def tell(text: str) -> None:
     print(inert(text), file=sys.stderr, flush=True)
-
-
-def require_linux() -> None:
-    if sys.platform != "linux":
-        raise UsageError("rings need Linux", "Use WSL 2 or a container. `jevctl jev` runs anywhere.")

@@ -5,13 +5,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
-from rich.console import Console
-from rich.live import Live
-
-from jevctl.cli import views
+from jevctl.cli.status import phase, status_lines
 from jevctl.cli.terminal import inert, tell
+from jevctl.cli.wording import progress_words, short, span
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring
 from jevctl.controller.history import History, Replay
@@ -27,33 +25,61 @@ _PLAIN_PROGRESS_S = 10.0
 _STDERR_LINES = 15
 
 
-def follow(workspace: Workspace, name: str, over: threading.Event, news_only: bool = False) -> Status:
-    """Show the ring on stderr until it is sealed or crashed, or `over` is set."""
+Display = Callable[[list[str], Status], None]  # shows the news, and the ring as it now stands
+
+
+def follow(workspace: Workspace, name: str, over: threading.Event | None = None) -> Status:
+    """Show the ring on stderr until it is sealed or crashed. Its controller passes `over`, and is told all of it."""
     replay = Replay(workspace, History(workspace).span(name)[0] - 1)
-    if news_only:
+    if over is None:
+        over = threading.Event()
         replay.catch_up()
-    console = Console(stderr=True, highlight=False)
-    live = Live(console=console, auto_refresh=False, transient=True) if sys.stderr.isatty() else None
-    reported_at = time.monotonic()
-    with live or nullcontext():
+    with _live_display() if sys.stderr.isatty() else _plain_display() as display:
         while True:
             last_look, controlled = over.is_set(), has_controller(workspace)
             events = replay.catch_up()
             ring = replay.state.rings[name]
             status = status_of(workspace, ring, controlled)
-            lines = [line for event in events if event.ring == name for line in _narrate(workspace, ring, event)]
-            if not live and time.monotonic() - reported_at >= _PLAIN_PROGRESS_S:
-                reported_at = time.monotonic()
-                lines += _progress_lines(status)
-            if live:
-                for line in lines:
-                    console.print(views.text(line), soft_wrap=True)
-                live.update(views.status_view(status, max(1, console.height - 5)), refresh=True)
-            elif lines:
-                tell("\n".join(lines))
+            display(
+                [line for event in events if event.ring == name for line in _narrate(workspace, ring, event)], status
+            )
             if last_look or status.state in ("sealed", "crashed"):
                 return status
             over.wait(_REFRESH_S)
+
+
+@contextmanager
+def _live_display() -> Iterator[Display]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    console = Console(stderr=True)
+
+    def display(news: list[str], status: Status) -> None:
+        for line in news:
+            console.print(Text(inert(line)), soft_wrap=True)
+        live.update(Text.from_ansi("\n".join(status_lines(status, max(1, console.height - 5)))), refresh=True)
+
+    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        yield display
+
+
+@contextmanager
+def _plain_display() -> Iterator[Display]:
+    reported_at = time.monotonic()
+
+    def display(news: list[str], status: Status) -> None:
+        nonlocal reported_at
+        if time.monotonic() - reported_at >= _PLAIN_PROGRESS_S:
+            reported_at = time.monotonic()
+            running = {name: node for name, node in status.nodes.items() if node.state == "running"}
+            parts = [f"{name}: {progress_words(node.progress) or 'running'}" for name, node in running.items()]
+            news = [*news, f"{status.ring} {'; '.join([phase(status), *parts])}"]
+        if news:
+            tell("\n".join(news))
+
+    yield display
 
 
 class Watcher:
@@ -88,17 +114,11 @@ class Watcher:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
-def _progress_lines(status: Status) -> list[str]:
-    running = {name: node for name, node in status.nodes.items() if node.state == "running"}
-    parts = [f"{name}: {views.progress_words(node.progress) or 'running'}" for name, node in running.items()]
-    return [f"{status.ring} {'; '.join([views.phase(status), *parts])}"]
-
-
 def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]:
     match event:
         case ev.RingLocked():
-            times = f"cutoff in {views.span(event.timetable.cutoff_s)}, stop in {views.span(event.timetable.stop_s)}"
-            yield f"{ring.name} locked as {views.short(event.hash)}: {times}"
+            times = f"cutoff in {span(event.timetable.cutoff_s)}, stop in {span(event.timetable.stop_s)}"
+            yield f"{ring.name} locked as {short(event.hash)}: {times}"
         case ev.JobStarted():
             yield f"{ring.name} {event.node}: {f'resumed at step {event.resume.step}' if event.resume else 'started'}"
         case ev.JobEnded():
@@ -109,7 +129,7 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
         case ev.EndRequested():
             yield f"{ring.name} is ending at the request of {event.by}"
         case ev.RingSettled():
-            yield f"{ring.name} sealed as {views.short(ring.snapshot)}"
+            yield f"{ring.name} sealed as {short(ring.snapshot)}"
 
 
 def _failure(workspace: Workspace, node: str, end: ev.JobEnded) -> Iterator[str]:

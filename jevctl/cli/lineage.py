@@ -1,32 +1,48 @@
-"""A lineage as a tree: what made the weights, and then each ring with only what changed in it."""
+"""`jevctl lineage`: what made the weights, and then each ring with only what changed in it."""
 
-import json
 import shlex
 from collections.abc import Iterator
+from json import dumps
 
-from rich.tree import Tree
+import click
 
-from jevctl.cli.views import local, progress_words, short, span, state, text
-from jevctl.controller.lineage import Lineage, Segment
+from jevctl.cli.options import history_option, json_option
+from jevctl.cli.terminal import show_json
+from jevctl.cli.wording import Tree, local, progress_words, short, span, state
+from jevctl.controller.lineage import Lineage, Segment, read_lineage
+from jevctl.controller.workspace import find_workspace
 
 
-def lineage_view(lineage: Lineage) -> Tree:
+@click.command()
+@click.argument("node")
+@history_option
+@json_option
+def lineage_command(node: str, ring: str | None, json: bool) -> None:
+    """Show everything behind a node's weights."""
+    lineage = read_lineage(find_workspace(), node, ring)
+    if json:
+        show_json(lineage)
+    else:
+        click.echo(_tree(lineage))
+
+
+def _tree(lineage: Lineage) -> Tree:
     last = lineage.segments[-1]
     weights = "".join(f"  weights {short(tree)}" for tree in dict.fromkeys(last.weights.values()))
     parents = "".join(f"  ← {parent}" for parent in lineage.parents)
-    tree = Tree(text((lineage.node, "bold"), "  ", state(last.state), weights, (parents, "dim")), guide_style="dim")
+    tree = Tree((lineage.node, "bold"), "  ", state(last.state), weights, (parents, "dim"))
     for label, value in _recipe(last).items():
-        tree.add(text((f"{label:<12}", "dim"), value))
+        tree.add((f"{label:<12}", "dim"), value)
     for segment, following in zip(lineage.segments, [*lineage.segments[1:], None], strict=True):
         seal = f"snapshot {short(segment.snapshot_out)}" if segment.snapshot_out else "not sealed"
         facts = f"  {local(segment.started_at)}  lock {short(segment.lock)} → {seal}"
-        branch = tree.add(text((segment.ring, "bold"), "  ", state(segment.state), (facts, "dim")))
+        branch = tree.add((segment.ring, "bold"), "  ", state(segment.state), (facts, "dim"))
         for line in _story(segment):
-            branch.add(text(line))
+            branch.add(line)
         if following:
             own, later = _recipe(segment), _recipe(following)
             for label in (label for label in own | later if own.get(label) != later.get(label)):
-                branch.add(text((f"up to here, {label} was {own.get(label, 'none')}", "yellow")))
+                branch.add((f"up to here, {label} was {own.get(label, 'none')}", "yellow"))
     return tree
 
 
@@ -38,9 +54,7 @@ def _recipe(segment: Segment) -> dict[str, str]:
         "inputs": f"{short(segment.inputs)}  {segment.inputs_path}" if segment.inputs else "",
         "assets": ", ".join(f"{short(tree)}  {name}{pins.get(tree, '')}" for name, tree in segment.assets.items()),
         "needs": ", ".join(f"{short(tree)}  {name}" for name, tree in segment.needs.items() if tree),
-        "params": ", ".join(
-            f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in segment.params.items()
-        ),
+        "params": ", ".join(f"{name}={dumps(value, ensure_ascii=False)}" for name, value in segment.params.items()),
         "ablate": ", ".join(segment.ablate),
         "train seed": str(segment.train_seed),
         "environment": " ".join(

@@ -1,4 +1,4 @@
-"""The ledger's events and the jobs' output, for reading."""
+"""`jevctl log` and `jevctl logs`."""
 
 import re
 import sys
@@ -7,21 +7,37 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TextIO
 
+import click
 import msgspec
 
+from jevctl.cli.options import history_option, json_option
 from jevctl.cli.terminal import inert, show, show_json
 from jevctl.controller.core.state import Job
 from jevctl.controller.history import History
 from jevctl.controller.lineage import jobs_of
 from jevctl.controller.logs import log_files
-from jevctl.controller.workspace import Workspace
+from jevctl.controller.workspace import Workspace, find_workspace
 from jevctl.ledger.chain import Record
 from jevctl.supervisor.folder import JobFolder
 
 _BULKY = ("ring", "lock", "origin", "task", "at_s")  # --json has them
 
 
-def event_line(record: Record) -> str:
+@click.command()
+@click.option("--ring", metavar="RING", help="Only this ring's events.")
+@json_option
+def log_command(ring: str | None, json: bool) -> None:
+    """List the ledger's events as they are stored, unchecked."""
+    workspace = find_workspace()
+    first, end = History(workspace).span(ring)
+    for record in workspace.ledger.records(first - 1, end) if ring else workspace.ledger.records():
+        if json:
+            show_json(record._asdict() | {"data": msgspec.Raw(record.data)})
+        else:
+            show(_event_line(record))
+
+
+def _event_line(record: Record) -> str:
     data = msgspec.json.decode(record.data)
     shown = {name: value for name, value in data.items() if name not in _BULKY and value not in (None, {})}
     details = " ".join(f"{name}={msgspec.json.encode(value).decode()}" for name, value in shown.items())
@@ -29,7 +45,14 @@ def event_line(record: Record) -> str:
     return f"{record.seq:>5}  {record.at}  {data['ring']:<4}{record.type:<21}{details}".rstrip()
 
 
-def print_logs(workspace: Workspace, node: str, ring: str | None, follow: bool, json: bool) -> None:
+@click.command()
+@click.argument("node")
+@history_option
+@click.option("--follow", "-f", is_flag=True, help="Go on until its running job ends.")
+@json_option
+def logs_command(node: str, ring: str | None, follow: bool, json: bool) -> None:
+    """Print the output of a node's jobs, oldest first."""
+    workspace = find_workspace()
     for each in History(workspace).of_node(node, ring):
         for job in jobs_of(each, node):
             files = log_files(workspace, each.name, job.start.job, job.end)

@@ -1,0 +1,74 @@
+"""`jevctl status`."""
+
+from collections.abc import Iterator
+
+import click
+
+from jevctl.cli.options import json_option
+from jevctl.cli.terminal import show_json
+from jevctl.cli.wording import STYLES, local, progress_words, short, span, text
+from jevctl.controller.status import NodeStatus, Status, read_status
+from jevctl.controller.workspace import find_workspace
+
+_BAR_CELLS = 16
+
+
+@click.command()
+@click.argument("ring", required=False)
+@click.option("--watch", is_flag=True, help="Follow the ring until it is over.")
+@json_option
+def status_command(ring: str | None, watch: bool, json: bool) -> None:
+    """Show a ring, by default the latest, and its nodes."""
+    workspace = find_workspace()
+    status = read_status(workspace, ring)
+    if watch and status.state in ("searching", "finalizing"):
+        from jevctl.cli.watch import follow
+
+        status = follow(workspace, status.ring)
+    print_status(status, json)
+
+
+def print_status(status: Status, json: bool) -> None:
+    if json:
+        show_json(status)
+    else:
+        click.echo("\n".join(status_lines(status)))
+
+
+def phase(status: Status) -> str:
+    if status.state != "searching":
+        return status.state
+    return f"{'wrapping up' if status.wrapping_up else 'searching'}, {span(status.seconds_to_cutoff)} to cutoff"
+
+
+def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
+    facts = [f"lock {short(status.lock)}"]
+    facts += [f"snapshot {short(status.snapshot)}"] if status.snapshot else []
+    facts += [f"ended by {status.ended_by}"] if status.ended_by else []
+    yield text((status.ring, "bold"), "  ", (phase(status), STYLES[status.state]), "  ", "  ".join(facts))
+    times = f"started {local(status.started_at)}  cutoff {local(status.cutoff_at)}  stop {local(status.stop_at)}"
+    yield text((times, "dim"))
+    nodes = list(status.nodes.items())
+    if most_rows is not None and len(nodes) > most_rows:
+        nodes = sorted(nodes, key=lambda pair: pair[1].state != "running")[:most_rows]
+    name_width, state_width = max(len(name) for name, _ in nodes), max(len(node.state) for _, node in nodes)
+    for name, node in nodes:
+        state = (node.state.ljust(state_width), STYLES[node.state])
+        yield text(f"  {name:{name_width}}  ", state, "  ") + _details(node)
+    if len(nodes) < len(status.nodes):
+        yield f"  … and {len(status.nodes) - len(nodes)} more"
+    if status.state == "crashed":
+        yield "Its controller is gone. `jevctl recover` takes it over; `jevctl seal` ends it."
+    elif status.snapshot and any(node.state == "carried_over" for node in status.nodes.values()):
+        yield f"To go on: jevctl continue --from {status.ring}"
+
+
+def _details(node: NodeStatus) -> str:
+    step, total = node.progress.get("step"), node.progress.get("total")
+    bar = ""
+    if node.state == "running" and isinstance(step, int) and isinstance(total, int) and 0 <= step <= total > 0:
+        full = _BAR_CELLS * step // total
+        bar = text(("━" * full, "cyan"), ("─" * (_BAR_CELLS - full), "dim"), " ")
+    held = f"checkpoint {node.checkpoint.step}" if node.checkpoint else None
+    parts = (node.reason, progress_words(node.progress), f"weights {short(node.weights)}" if node.weights else held)
+    return bar + text("; ".join(filter(None, parts)))
