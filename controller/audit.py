@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from jevctl.controller.core.events import JobEnded, JobStarted
+from jevctl.controller.core.policies.screening import assess
+from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Ring, State
-from jevctl.controller.core.training import training_of
 from jevctl.controller.history import Replay, ring_of_snapshot
 from jevctl.controller.manifests import anchor_faults, manifest_fault
 from jevctl.controller.progress import encodable
+from jevctl.controller.scorecard import scores_of
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError
 from jevctl.ledger.objects import DamageError, Store
@@ -78,19 +81,40 @@ def references(ring: Ring) -> Iterator[Reference]:
     yield Reference(project.config, False, f"the configuration of {at}")
     if ring.snapshot:
         yield Reference(ring.snapshot, False, f"the snapshot of {at}")
+    listed = {
+        f.tree: f"the listing of {f.path}" for v in project.views for f in (v.train_inputs, v.inputs, v.truth) if f
+    }
+    commands = [
+        project.scorer and project.scorer.command,
+        *(c for n in project.nodes.values() for c in (n.train, n.predict)),
+    ]
+    listed |= {command.environment: "an environment" for command in commands if command}
+    yield from (Reference(hash, False, f"{what} in {at}") for hash, what in listed.items())
+    if project.scorer:
+        yield Reference(project.scorer.code, True, f"the scorer of {at}")
+    board = assess(ring)
     for name, node in project.nodes.items():
         held = [(node.code, "code"), *((tree, f"asset {asset}") for asset, tree in node.assets.items())]
-        yield Reference(node.train.environment, False, f"environment of {name} in {at}", name)
-        for view, inputs in project.train_inputs.items():
-            if inputs:
-                yield Reference(inputs.tree, False, f"the listing of the inputs of {name} in {at}", name)
-            if training := training_of(ring, name, view):
-                work = ring.work[training.key]
-                held += [(tree, f"weights of {needed}, an input") for needed, tree in training.recipe.needs.items()]
-                held += [(each.hash, f"checkpoint {each.step}") for each in (*work.inherited, *work.stored)]
-                held += [(job.end.logs, "logs") for job in work.jobs if job.end and job.end.logs]
-                held += [(work.output.tree, "weights")] if work.output else []
+        for _, training in trainings_of(ring, name):
+            work = ring.work[training.key]
+            held += [(tree, f"weights of {needed}, an input") for needed, tree in training.recipe.needs.items()]
+            held += [(each.hash, f"checkpoint {each.step}") for each in (*work.inherited, *work.stored)]
+            held += [(work.output.tree, "weights")] if work.output else []
+        for score in scores_of(ring, board, name):
+            what = f"the {score.purpose} score on {score.view} with seed {score.seed}"
+            held += [(tree, what) for tree in (score.weights, score.predictions, score.scorer, score.output) if tree]
         yield from (Reference(tree, True, f"{what} of {name} in {at}", name) for tree, what in held)
+    made = [(end.logs, "logs", start.node) for start, end in _ended(ring)]
+    made += [(end.output, f"the output of job {end.job}", start.node) for start, end in _ended(ring)]
+    made += [
+        (query.asked.predictions, "a query", ring.jobs[query.asked.job].start.node) for query in ring.queries.values()
+    ]
+    made += [(result.predictions, "the result", result.node) for result in ring.landed]
+    yield from (Reference(tree, True, f"{what} of {name} in {at}", name) for tree, what, name in made if tree)
+
+
+def _ended(ring: Ring) -> list[tuple[JobStarted, JobEnded]]:
+    return [(job.start, job.end) for job in ring.jobs.values() if job.end]
 
 
 def _leading_to(state: State, snapshot: str) -> list[Ring]:

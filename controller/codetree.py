@@ -1,7 +1,9 @@
 """Which files of a code folder are frozen, and why the others are not."""
 
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -18,6 +20,7 @@ _ALWAYS = {
     ".env": "may hold secrets",
     ".env.*": "may hold secrets",
     CONFIG_NAME: "configuration",
+    "nohup.out": "jevctl's own output",
     "__pycache__": "bytecode",
 }
 
@@ -26,7 +29,7 @@ def scan_code(
     root: Path, project: Path, hasher: trees.Hasher, exclude: list[str], apart: Mapping[Path, str]
 ) -> tuple[trees.Tree, dict[str, str]]:
     """The tree, and the reason for each path left out. `apart` has the folders that are something else than code."""
-    excluded, ignored = GitIgnoreSpec.from_lines(exclude), _Ignores(root, project)
+    excluded, ignored = _patterns(exclude), _Ignores(root, project)
     left_out: dict[str, str] = {}
     files = size = 0
 
@@ -34,9 +37,9 @@ def scan_code(
         full, marked = root / path, path + "/" * is_folder
         if always := [why for pattern, why in _ALWAYS.items() if fnmatch(full.name, pattern)]:
             return always[0]
-        if role := apart.get(full.resolve() if full.is_symlink() else full):
+        if role := apart.get(Path(os.path.realpath(full)) if full.is_symlink() else full):
             return role
-        if (full / "pyvenv.cfg").is_file() or (full / "conda-meta").is_dir():
+        if os.path.isfile(full / "pyvenv.cfg") or os.path.isdir(full / "conda-meta"):
             return "virtual environment"
         return "exclude" if excluded.match_file(marked) else ".gitignore" if ignored(marked) else None
 
@@ -84,4 +87,14 @@ class _Ignores:
 
 def _read(file: Path) -> GitIgnoreSpec:
     lines = file.read_text("utf-8-sig", "surrogateescape").splitlines() if file.is_file() else []
-    return GitIgnoreSpec.from_lines(lines)
+    return _patterns(lines)
+
+
+def _patterns(lines: list[str]) -> GitIgnoreSpec:
+    """As in git, a pattern that makes no sense matches nothing."""
+    sound = []
+    for line in lines:
+        with suppress(ValueError, re.error):
+            GitIgnoreSpec.from_lines([line])
+            sound.append(line)
+    return GitIgnoreSpec.from_lines(sound)

@@ -4,15 +4,18 @@ import json
 import re
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import pytimeparse2
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
+from jevctl.controller.core.lock import Role
 from jevctl.controller.workspace import CONFIG_NAME, DEFAULT_WORKSPACE, parse_config
 from jevctl.errors import UsageError, suggest
 
+_OPERATOR = re.compile(r"&&?|\|\|?|;|<|[12&]?>.*")
+_LONGEST_S = 366 * 86_400
 _NAME = re.compile(r"\w[\w.=,+-]{0,99}")
 
 
@@ -26,6 +29,8 @@ def _seconds(value: object) -> float:
     seconds = pytimeparse2.parse(value) if has_unit else None
     if seconds is None or seconds <= 0:
         raise ValueError(f"{value!r} is not a duration", 'Write it with its unit, like "500ms", "90s" or "1h30m".')
+    if seconds > _LONGEST_S:
+        raise ValueError(f"{value!r} is over the limit of a year", "Shorten it.")
     return float(seconds)
 
 
@@ -33,13 +38,10 @@ def _words(value: object) -> object:
     if not isinstance(value, str):
         return value
     try:
-        lexer = shlex.shlex(value, punctuation_chars=True, posix=False)
-        lexer.whitespace_split, lexer.commenters = True, ""
         words = shlex.split(value)
-        operators = {"&&", "||", "|", ">", ">>", "<", ";"}.intersection(words, lexer)
     except ValueError as error:
         raise ValueError(f"{error} in {value!r}", "Close the quote, or give the command as a list.") from error
-    if operators:
+    if operators := set(filter(_OPERATOR.fullmatch, words)).intersection(value.split()):
         raise ValueError(f"no shell runs a command, so {min(operators)} has no effect", "Wrap it in sh -c '…'.")
     return words
 
@@ -74,6 +76,10 @@ def _variables(value: object) -> object:
     return {name: str(text) if type(text) is int else text for name, text in value.items()}
 
 
+def _for_both(value: object) -> object:
+    return {"train": value, "predict": value} if isinstance(value, list) else value
+
+
 def _within_code(value: str) -> str:
     if not Path(value).parts or Path(value).is_absolute() or ".." in Path(value).parts:
         raise ValueError(f"{value!r} is not a folder below the job's own", 'Give a relative path, like "out".')
@@ -83,6 +89,9 @@ def _within_code(value: str) -> str:
 Duration = Annotated[float, BeforeValidator(_seconds)]
 Name = Annotated[str, AfterValidator(_name)]
 Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Mechanism = Annotated[str, Field(pattern=r"^[^,\x00]+$")]
+Words = Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
 
 
 class _Table(BaseModel):
@@ -97,25 +106,70 @@ class BudgetConfig(_Table):
     max_nodes: Count | None = None
 
 
-class NodeConfig(_Table):
-    train: Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
+class CodeConfig(_Table):
     code: str | None = None
     exclude: list[str] = []
+    env: Annotated[dict[str, str], BeforeValidator(_variables)] = {}
+
+
+class AblateConfig(_Table):
+    train: list[Mechanism] = []
+    predict: list[Mechanism] = []
+
+
+class NodeConfig(CodeConfig):
+    train: Words | None = None
+    predict: Words | None = None
     output: Annotated[str, AfterValidator(_within_code)] | None = None
     params: Annotated[dict[str, Any], AfterValidator(_as_json)] = {}
     sweep: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], AfterValidator(_as_json)] = {}
-    ablate: list[Name] = []
-    train_seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    ablate: Annotated[AblateConfig, BeforeValidator(_for_both)] = Field(default_factory=AblateConfig)
+    train_seed: Seed = 0
     parent: str | None = None
     needs: list[str] = []
     assets: Annotated[dict[Name, str], BeforeValidator(_named_by_last_part)] = {}
-    env: Annotated[dict[str, str], BeforeValidator(_variables)] = {}
     keep_checkpoints: Count = 2
+
+
+class ScoringConfig(CodeConfig):
+    command: Words
+    goal: Literal["max", "min"] = "max"
+    quota: Annotated[int, Field(ge=0)] = 5
+    seed: Seed | None = None
+
+
+class ViewConfig(_Table):
+    inputs: str
+    train_inputs: str | None = None
+    truth: str | None = None
+    role: Role = "search"
+
+
+class CheckConfig(_Table):
+    tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+    required: bool = False
+
+
+class StabilityConfig(CheckConfig):
+    train_seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)]
+
+
+class SelectionConfig(_Table):
+    baseline: str | None = None
+    promotion_samples: Annotated[int, Field(ge=1, le=1000)] = 3
+    guard_samples: Annotated[int, Field(ge=2, le=1000)] = 5
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
+    margin: Annotated[float, Field(allow_inf_nan=False)] = 0.0
+    cold_start: CheckConfig | None = None
+    stability: StabilityConfig | None = None
 
 
 class Config(_Table):
     budget: BudgetConfig
     nodes: Annotated[dict[Name, NodeConfig], Field(min_length=1)]
+    views: dict[Name, ViewConfig] = {}
+    scoring: ScoringConfig | None = None
+    selection: SelectionConfig = Field(default_factory=SelectionConfig)
     train_inputs: str | None = None
     lock_files: list[str] = []
     workspace: str = DEFAULT_WORKSPACE
@@ -134,11 +188,9 @@ def _explained(error: ErrorDetails) -> SettingError:
     key = ".".join(place)
     match error["type"]:
         case "extra_forbidden":
-            table = Config if len(place) == 1 else BudgetConfig if place[0] == "budget" else NodeConfig
-            return SettingError(key, "there is no such setting", suggest(place[-1], table.model_fields))
+            return SettingError(key, "there is no such setting", suggest(place[-1], _table_at(place[:-1]).model_fields))
         case "missing":
-            example = {"budget": '[budget] with duration = "1h"', "duration": 'duration = "1h"'}.get(place[-1])
-            return SettingError(key, "is required", f"Add {example or _NODE_EXAMPLE}.")
+            return SettingError(key, "is required", f"Add {_EXAMPLES[place[-1]]}.")
         case "value_error":
             return SettingError(key, *error["ctx"]["error"].args)
         case "model_type" | "dict_type":
@@ -147,4 +199,19 @@ def _explained(error: ErrorDetails) -> SettingError:
     return SettingError(key, f"{wish} (it is {error['input']!r})", "Change that value.")
 
 
-_NODE_EXAMPLE = 'a [nodes.NAME] with train = "python train.py"'
+def _table_at(place: list[str]) -> Any:
+    kind: Any = Config
+    for part in place:
+        kind = get_args(kind)[1] if get_origin(kind) is dict else kind.model_fields[part].annotation
+        kind = get_args(kind)[0] if type(None) in get_args(kind) else kind
+    return kind
+
+
+_EXAMPLES = {
+    "budget": '[budget] with duration = "1h"',
+    "duration": 'duration = "1h"',
+    "nodes": 'a [nodes.NAME] with train = "python train.py"',
+    "command": 'command = "python score.py"',
+    "inputs": 'inputs = "FOLDER"',
+    "train_seeds": "train_seeds = [1, 2]",
+}

@@ -4,19 +4,24 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from random import SystemRandom
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from jevctl.controller.config import Config, load_config
 from jevctl.controller.core.carry import Conflict, Prospect, carry
 from jevctl.controller.core.lock import Carried, Lock, Project
 from jevctl.controller.core.snapshot import Snapshot
 from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.succession import next_lock, next_name
 from jevctl.controller.drift import some
 from jevctl.controller.environment import changed_parts
-from jevctl.controller.freeze import Frozen
+from jevctl.controller.freeze import freeze
 from jevctl.controller.history import ring_of_snapshot
+from jevctl.controller.nodes import Member, expand
+from jevctl.controller.packing import Pack
 from jevctl.controller.workspace import Workspace, find_config, locate
 from jevctl.errors import IntegrityError, RefusedError, UsageError, suggest
 from jevctl.ledger import trees
@@ -43,7 +48,8 @@ class Source(NamedTuple):
 
 class Draft(NamedTuple):
     lock: Lock
-    frozen: Frozen
+    pack: Pack
+    members: dict[str, Member]
     prospects: dict[tuple[str, str], Prospect]
 
 
@@ -63,42 +69,37 @@ def draft(source: Source, state: State, request: Request, download: bool) -> Dra
     snapshot = _read_snapshot(store, follows) if follows else None
     inherited = snapshot.carried if snapshot else {}
     known = {(address, pin.commit): pin for ring in state.rings.values() for address, pin in ring.project.pins.items()}
-    frozen = Frozen(*source, snapshot.pins if snapshot else {}, known, download)
+    pack = Pack(source.root, source.workspace, snapshot.pins if snapshot else {}, known, download)
+    members = expand(source.config.nodes)
+    project = freeze(source.config, source.content, members, pack)
     restarts: dict[str, int | None] = {}
     for text in request.restarts:
         name, at, step = text.partition("@")
         if at and not step.isdecimal():
             raise UsageError(f"--restart {text}: {step!r} is not a step", "Write NODE, or NODE@STEP with a number.")
-        restarts |= dict.fromkeys(_nodes_called(name, frozen, inherited), int(step) if at else None)
-    accepts = {each for name in request.accepts for each in _nodes_called(name, frozen, ())}
-    ring = _next_name(state)
-    carried, conflicts, prospects = carry(ring, frozen.project, inherited, state.outputs, restarts, accepts)
+        restarts |= dict.fromkeys(_nodes_called(name, members, inherited), int(step) if at else None)
+    accepts = {each for name in request.accepts for each in _nodes_called(name, members, ())}
+    carried, conflicts, prospects = carry(next_name(state), project, inherited, state.outputs, restarts, accepts)
     _verify(store, carried)
     if conflicts:
-        raise _refusal(conflicts, frozen, store)
-    if not fits(frozen.project, request.until_unix_s):
-        raise UsageError(
-            "--until leaves no time beyond node_tail and final_reserve", "Give a later time, or shorten them."
-        )
-    after, snapshot_in = (follows.name, follows.snapshot) if follows else (None, None)
-    lock = Lock(ring, frozen.project, after, snapshot_in, carried, restarts, request.until_unix_s)
-    return Draft(lock, frozen, prospects)
+        raise _refusal(conflicts, pack)
+    if not fits(project, request.until_unix_s):
+        hint = "Give a later time, or shorten them."
+        raise UsageError("--until leaves no time beyond node_tail and final_reserve", hint)
+    lock = next_lock(state, project, follows, snapshot, carried, request.until_unix_s, SystemRandom())
+    return Draft(replace(lock, restarts=restarts), pack, members, prospects)
 
 
 def sequel(store: Store, state: State, ring: Ring) -> Lock:
     """The lock of a ring that goes on from `ring` with the same frozen project."""
-    carried = _read_snapshot(store, ring).carried
-    _verify(store, carried)
-    return Lock(_next_name(state), ring.project, ring.name, ring.snapshot, carried, {}, ring.lock.until_unix_s)
+    snapshot = _read_snapshot(store, ring)
+    _verify(store, snapshot.carried)
+    return next_lock(state, ring.project, ring, snapshot, snapshot.carried, ring.lock.until_unix_s, SystemRandom())
 
 
 def fits(project: Project, until_unix_s: float | None) -> bool:
     budget = project.budget
     return until_unix_s is None or until_unix_s - time.time() > budget.node_tail_s + budget.final_reserve_s
-
-
-def _next_name(state: State) -> str:
-    return f"r{len(state.rings) + 1}"
 
 
 def _read_snapshot(store: Store, ring: Ring) -> Snapshot:
@@ -110,13 +111,13 @@ def _read_snapshot(store: Store, ring: Ring) -> Snapshot:
         raise IntegrityError(f"the snapshot of {ring.name} is damaged: {error.cause}", hint) from error
 
 
-def _nodes_called(name: str, frozen: Frozen, absent: Iterable[str]) -> list[str]:
+def _nodes_called(name: str, members: dict[str, Member], absent: Iterable[str]) -> list[str]:
     """A sweep's name stands for all of its nodes."""
-    if name in frozen.members or name in absent:
+    if name in members or name in absent:
         return [name]
-    if swept := [node for node, member in frozen.members.items() if member.table == f"nodes.{name}"]:
+    if swept := [node for node, member in members.items() if member.table == f"nodes.{name}"]:
         return swept
-    raise UsageError(f"there is no node {name}", suggest(name, frozen.members))
+    raise UsageError(f"there is no node {name}", suggest(name, members))
 
 
 def _verify(store: Store, carried: Mapping[str, Carried]) -> None:
@@ -133,25 +134,24 @@ def _verify(store: Store, carried: Mapping[str, Carried]) -> None:
                 way_out = f"--restart {name}@{step} to resume from the last whole checkpoint"
 
 
-def _refusal(conflicts: list[Conflict], frozen: Frozen, store: Store) -> RefusedError:
+def _refusal(conflicts: list[Conflict], pack: Pack) -> RefusedError:
     causes, hints = [], []
     for conflict in conflicts:
         name = conflict.node
         causes.append(f"{name} cannot resume from step {conflict.step}, because these changed:")
-        causes += [
-            f"  {_described(field, conflict, frozen, store)}" for field in conflict.old.differences(conflict.new)
-        ]
+        causes += [f"  {_described(field, conflict, pack)}" for field in conflict.old.differences(conflict.new)]
         accept = f", or --accept-change {name} to resume all the same" if conflict.acceptable else ""
         hints.append(f"Undo that, or pass --restart {name} to train it anew{accept}.")
     return RefusedError("\n".join(causes), "\n".join(hints))
 
 
-def _described(field: str, conflict: Conflict, frozen: Frozen, store: Store) -> str:
+def _described(field: str, conflict: Conflict, pack: Pack) -> str:
+    store = pack.workspace.store
     old, new = getattr(conflict.old, field), getattr(conflict.new, field)
     if field in ("code", "inputs") and old and new:
-        return f"{field}: {some(trees.changed_paths(store.read_tree(old), frozen.trees[new]))}"
+        return f"{field}: {some(trees.changed_paths(store.read_tree(old), pack.trees[new]))}"
     if field == "environment":
-        parts = changed_parts(msgspec.json.decode(store.read(old)), msgspec.json.decode(frozen.documents[new]))
+        parts = changed_parts(msgspec.json.decode(store.read(old)), msgspec.json.decode(pack.documents[new]))
         return f"environment: {some(parts)}"
     if isinstance(old, dict):
         names = [name for name in sorted(old | new) if repr(old.get(name)) != repr(new.get(name))]
@@ -159,4 +159,4 @@ def _described(field: str, conflict: Conflict, frozen: Frozen, store: Store) -> 
             return f"inputs, through {field}: {some(names)}"
         changes = some([f"{name} from {old.get(name)!r} to {new.get(name)!r}" for name in names])
         return f"{'environment, through env' if field == 'env' else field}: {changes}"
-    return f"{field}: from {old!r} to {new!r}"
+    return f"{'train_seed' if field == 'seed' else field}: from {old!r} to {new!r}"

@@ -6,6 +6,7 @@ import signal
 from typing import NamedTuple
 
 from jevctl.controller.core.events import Haste
+from jevctl.controller.ownership import Owner
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.folder import read_record, write_record
 
@@ -16,6 +17,11 @@ class EndRequest(NamedTuple):
     user: str
 
 
+class _Letter(NamedTuple):
+    to: str  # a controller rather than a ring, so that it also reaches one that is still hashing, or between two rings
+    request: EndRequest
+
+
 def current_user() -> str:
     try:
         return getpass.getuser()
@@ -23,16 +29,21 @@ def current_user() -> str:
         return str(os.getuid())
 
 
-def request_end(workspace: Workspace, ring: str, now: bool) -> None:
+def request_end(workspace: Workspace, owner: Owner, now: bool) -> None:
     request = EndRequest("now", "seal --now", current_user()) if now else EndRequest("orderly", "seal", current_user())
-    workspace.ring_folder(ring).mkdir(exist_ok=True)
-    if now or not workspace.end_request_file(ring).exists():
-        write_record(workspace.end_request_file(ring), request)
+    earlier = _request_to(workspace, owner)
+    if earlier is None or (now and earlier.haste != "now"):
+        write_record(workspace.end_request_file, _Letter(owner.identity, request))
+
+
+def _request_to(workspace: Workspace, owner: Owner) -> EndRequest | None:
+    written = read_record(workspace.end_request_file, _Letter)
+    return written.request if written and written.to == owner.identity else None
 
 
 class EndRequests:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, owner: Owner) -> None:
+        self._workspace, self._owner = workspace, owner
         self._signalled: list[EndRequest] = []
 
     def listen_for_signals(self) -> None:
@@ -41,6 +52,6 @@ class EndRequests:
             request = EndRequest("now", number.name, current_user())
             signal.signal(number, lambda *_, request=request: self._signalled.append(request))
 
-    def of(self, ring: str) -> list[EndRequest]:
-        written = read_record(self._workspace.end_request_file(ring), EndRequest)
+    def received(self) -> list[EndRequest]:
+        written = _request_to(self._workspace, self._owner)
         return self._signalled[:1] + ([written] if written else [])

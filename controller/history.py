@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+import msgspec
+
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring, State, apply
 from jevctl.controller.workspace import Workspace
-from jevctl.errors import UsageError, suggest
+from jevctl.errors import IntegrityError, UsageError, suggest
 from jevctl.ledger.chain import GENESIS, Head, Record, checked
 
 _SHORTEST_PREFIX = 4
@@ -27,6 +29,8 @@ class Replay:
         events, last = [], None
         for last in checked(records, self.head):
             events.append(ev.decode(last.type, last.data))
+            if not isinstance(events[-1], ev.RingLocked) and events[-1].ring not in self.state.rings:
+                raise _incomplete(events[-1].ring)
             apply(self.state, events[-1])
         if last:
             self.head = last.head
@@ -36,12 +40,16 @@ class Replay:
 class History:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        # Before the ledger is read, which then must hold all of these.
+        self._sealed = {file.parent.name for file in workspace.path.glob("r[0-9]*/stop.json")}
         starts = workspace.ledger.positions(ev.type_name(ev.RingLocked))
         bounds = zip(starts, [*starts[1:], 2**62], strict=False)
         self._spans = {f"r{number}": span for number, span in enumerate(bounds, start=1)}
 
     def span(self, name: str | None = None) -> tuple[int, int]:
         """A ring's first event, and the first one after its last. By default the latest ring's."""
+        if not self._spans and self._sealed:
+            raise _incomplete(min(self._sealed))
         if not self._spans:
             raise UsageError(f"no ring has been locked in {self._workspace.path}", "Run `jevctl start --lock`.")
         if name in (None, "last"):
@@ -51,10 +59,16 @@ class History:
         return self._spans[name]
 
     def ring(self, name: str | None = None) -> Ring:
+        name = f"r{len(self._spans)}" if name in (None, "last") else name
         first, end = self.span(name)
         replay = Replay(self._workspace, first - 1)
         replay.catch_up(end)
-        return next(iter(replay.state.rings.values()))
+        ring = replay.state.rings.get(str(name))
+        if ring is None or (ring.name in self._sealed and not ring.settled):
+            raise _incomplete(str(name))
+        if lost := self._sealed - self._spans.keys():
+            raise _incomplete(min(lost))
+        return ring
 
     def leading_to(self, name: str | None = None) -> list[Ring]:
         """A ring and those that it was continued from, oldest first."""
@@ -62,6 +76,12 @@ class History:
         while rings[-1].lock.follows:
             rings.append(self.ring(rings[-1].lock.follows))
         return rings[::-1]
+
+    def spent(self, chain: str, node: str) -> int:
+        """Of a node's quota, in every fork of its chain."""
+        records = self._workspace.ledger.of_type(ev.type_name(ev.QueryAdmitted))
+        queries = (msgspec.json.decode(record.data, type=ev.QueryAdmitted) for record in records)
+        return sum(query.charged for query in queries if (query.chain, query.node) == (chain, node))
 
     def of_node(self, node: str, ring: str | None = None) -> list[Ring]:
         rings = self.leading_to(ring)
@@ -72,6 +92,10 @@ class History:
         if len(rings) < len(self._spans):
             hint += " For a node of another chain, pass --ring."
         raise UsageError(f"there is no node {node} in the history of {rings[-1].name}", hint)
+
+
+def _incomplete(ring: str) -> IntegrityError:
+    return IntegrityError(f"the ledger is damaged: events of {ring} are missing", "`jevctl verify` tells more.")
 
 
 def ring_of_snapshot(state: State, name: str) -> Ring:

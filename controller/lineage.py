@@ -3,21 +3,28 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from jevctl.controller.core.events import NodeState, Outcome
+from jevctl.controller.core.events import NodeState, Outcome, Purpose
 from jevctl.controller.core.lock import Pin
+from jevctl.controller.core.policies.screening import Board, assess
+from jevctl.controller.core.policies.training import training_of, trainings_of, weights_of
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Job, Ring, Work
-from jevctl.controller.core.tasks import Change, Checkpoint, Maker
-from jevctl.controller.core.training import training_of, weights_of
+from jevctl.controller.core.tasks import Change, Checkpoint, Maker, kind_of
 from jevctl.controller.history import History
+from jevctl.controller.result import Guard, guard_of
+from jevctl.controller.scorecard import Score, scores_of
 from jevctl.controller.status import moment
 from jevctl.controller.workspace import Workspace
 
 
 class JobRecord(Struct):
     job: int
+    kind: str
+    purpose: Purpose
     view: str
+    seed: int
     started_at: str
     resumed_from: Checkpoint | None
     seconds: float | None = None
@@ -47,6 +54,7 @@ class Segment(Struct):
     key: str | None
     code: str
     command: tuple[str, ...]
+    predict: tuple[str, ...]
     program: str
     environment: str
     env: dict[str, str]
@@ -67,39 +75,60 @@ class Segment(Struct):
     jobs: list[JobRecord]
     ended_by: list[Ending]
     recovered_at: list[str]
+    exposed_seeds: list[int]
+    guard: Guard | None  # if the node was one of its two sides
+    won: bool
     confined: bool = False
+
+
+class Quota(Struct):
+    limit: int | None
+    spent: int
 
 
 class Lineage(Struct):
     node: str
     parents: list[str]  # nearest first
     segments: list[Segment]
-    quota: None = None
-    scores: list[None] = []
+    quota: Quota
+    scores: list[Score]
+    exposed_seeds: list[int]  # in the rings that had the node
 
 
 def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
-    rings = History(workspace).of_node(node, ring)
+    history = History(workspace)
+    rings = history.of_node(node, ring)
     parents, nodes = [node], rings[-1].project.nodes
     while parent := nodes[parents[-1]].parent:
         parents.append(parent)
-    return Lineage(node, parents[1:], [_segment(each, node) for each in rings])
+    segments = []
+    scores: dict[Score, Score] = {}
+    for each in rings:
+        board = assess(each)
+        segments.append(_segment(each, board, node))
+        for score in scores_of(each, board, node):  # a reused score stands once, where this history first had it
+            scores.setdefault(replace(score, ring="", metrics=None), score)
+    scorer = rings[-1].project.scorer
+    quota = Quota(scorer.quota if scorer else None, history.spent(rings[-1].lock.chain, node))
+    exposed = list(dict.fromkeys(seed for segment in segments for seed in segment.exposed_seeds))
+    return Lineage(node, parents[1:], segments, quota, list(scores.values()), exposed)
 
 
 def jobs_of(ring: Ring, name: str) -> list[Job]:
     """A node's jobs, and those of another node with the same key, which worked for both."""
-    trainings = (training_of(ring, name, view) for view in ring.project.train_inputs)
-    keys = {training.key for training in trainings if training}
-    return [job for job in ring.jobs.values() if job.start.task.key in keys]
+    keys = {training.key for _, training in trainings_of(ring, name)}
+    return [job for job in ring.jobs.values() if job.start.node == name or job.start.task.key in keys]
 
 
-def _segment(ring: Ring, name: str) -> Segment:
+def _segment(ring: Ring, board: Board, name: str) -> Segment:
     project, node = ring.project, ring.project.nodes[name]
-    view, inputs = next(iter(project.train_inputs.items()))
+    view = project.views_for["search"][0]
+    command, inputs = node.train or node.predict, project.view[view].train_inputs if node.train else None
+    assert command
     training = training_of(ring, name, view)
     work = ring.work[training.key] if training else Work()
     resumed = work.jobs[0].start.resume if work.jobs else None
-    standing = standings(ring)[name]
+    standing = standings(ring, board)[name]
     return Segment(
         ring=ring.name,
         lock=ring.locked.hash,
@@ -111,12 +140,13 @@ def _segment(ring: Ring, name: str) -> Segment:
         reason=standing.reason,
         key=training.key if training else None,
         code=node.code,
-        command=node.train.words,
-        program=node.train.program,
-        environment=node.train.environment,
+        command=node.train.words if node.train else (),
+        predict=node.predict.words if node.predict else (),
+        program=command.program,
+        environment=command.environment,
         env=node.env,
         params=node.params,
-        ablate=node.ablate,
+        ablate=node.train_ablate,
         train_seed=node.train_seed,
         inputs=inputs.tree if inputs else None,
         inputs_path=inputs.path if inputs else None,
@@ -125,19 +155,30 @@ def _segment(ring: Ring, name: str) -> Segment:
         needs={each: found.tree if (found := weights_of(ring, each, view)) else None for each in node.needs},
         resumed_from=resumed.hash if resumed else None,
         checkpoint=work.checkpoint,
-        weights={each: found.tree for each in project.train_inputs if (found := weights_of(ring, name, each))},
+        weights={each: found.tree for each in project.view if (found := weights_of(ring, name, each))},
         trained_by=work.output.maker if work.output else None,
         accepted_changes=training.accepted if training else (),
         restarted=name in ring.lock.restarts,
         jobs=[_job(ring, job) for job in jobs_of(ring, name)],
         ended_by=[Ending(each.by, each.user, moment(ring, each.at_s)) for each in ring.end_requests],
         recovered_at=[moment(ring, each.at_s) for each in ring.recoveries],
+        exposed_seeds=list(ring.exposed),
+        guard=guard_of(ring) if name in (ring.candidate, project.selection.baseline) else None,
+        won=bool(ring.landed and ring.landed[-1].node == name),
     )
 
 
 def _job(ring: Ring, job: Job) -> JobRecord:
     start, end = job.start, job.end
-    begun = (start.job, start.view, moment(ring, start.at_s), start.resume)
+    begun = (
+        start.job,
+        kind_of(start.task),
+        start.purpose,
+        start.view,
+        start.task.recipe.seed,
+        moment(ring, start.at_s),
+        start.resume,
+    )
     if end is None:
         return JobRecord(*begun)
     seconds = round(end.at_s - start.at_s, 3)

@@ -4,17 +4,21 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from queue import Empty, SimpleQueue
+from typing import NamedTuple, get_args
 
-from jevctl.controller import manifests, sealing
-from jevctl.controller.attend import Attendant, Site
+from jevctl.controller import manifests
+from jevctl.controller.attend import Site
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.actions import Effect, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.actions import Effect, Supervise
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.timetable import Lane, Timetable
+from jevctl.controller.effects import Effects
 from jevctl.controller.ending import EndRequests
 from jevctl.controller.ownership import announce
-from jevctl.controller.staging import lend_tools
+from jevctl.controller.staging import Stage, lend_tools
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
 from jevctl.ledger.trees import Hasher
@@ -22,9 +26,13 @@ from jevctl.ledger.writer import LedgerWriter
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import LocalExecutor
 from jevctl.supervisor.folder import write_record
-from jevctl.supervisor.records import Deadlines
 
 _POLL_S = 0.05
+
+
+class _Report(NamedTuple):
+    event: ev.Event
+    durable: threading.Event
 
 
 class Loop:
@@ -42,102 +50,109 @@ class Loop:
         assert state.latest
         self._workspace, self._state, self._ring = workspace, state, state.latest
         self._writer, self._requests = writer, requests
-        self._site = Site(workspace, executor, hasher, self._record)
-        self._inbox: SimpleQueue[tuple[ev.Event, threading.Event] | Exception] = SimpleQueue()
-        self._begun: set[Effect] = set()
-        self._workers: list[threading.Thread] = []
-        self._deadlines: Deadlines | None = None
+        self._effects = Effects(Site(workspace, executor, hasher, self._record), state, self._ring)
+        self._inbox: SimpleQueue[_Report | Effect | Exception] = SimpleQueue()  # an effect: it is over
+        self._underway: set[Effect] = set()
+        self._chores: list[threading.Thread] = []
+        self._published: Timetable | None = None
 
     def run(self) -> None:
         ring = self._ring
         announce(self._workspace, ring.locked.origin.unix_s + ring.timetable.stop_s)
         lend_tools(self._workspace, ring.name)
+        for (job, token), query in ring.queries.items():  # the last controller may have died before it passed them on
+            if query.answer:
+                self._deliver(ev.QueryAnswered(ring.name, job, token, query.answer))
         self._step(self._new_requests())
+        if ring.lock.guard_seeds:  # so that the verdict need not wait for it
+            self._chore(partial(import_module, "scipy.special"))
         while not ring.settled:
-            arrived = self._receive()
-            if events := [event for event, _ in arrived] + self._new_requests():
+            reports, stale = self._receive()
+            if (events := [report.event for report in reports] + self._new_requests()) or stale:
                 self._step(events)
-            for _, durable in arrived:
-                durable.set()
+            for report in reports:
+                report.durable.set()
         manifests.write_stop_manifest(self._workspace, ring, self._writer.head)
-        for worker in self._workers:
-            worker.join()
+        for chore in self._chores:
+            chore.join()
 
     def _step(self, events: list[ev.Event]) -> None:
         for event in events:
             apply(self._state, event)
-        decided, effects = advance(self._state, self._now())
+        decided, effects = advance(self._state, self._now(), self._underway)
         self._writer.append(map(ev.encode, events + decided))
-        if (deadlines := self._ring.timetable.search_deadlines()) != self._deadlines:
-            write_record(self._workspace.deadlines_file(self._ring.name), deadlines)
-            self._deadlines = deadlines
+        self._publish_deadlines()
         for effect in effects:
-            if effect not in self._begun:
-                self._begun.add(effect)
-                self._in_background(self._work_for(effect))
+            if effect not in self._underway:
+                self._underway.add(effect)
+                self._start(self._effects.work_for(effect), effect)
         for event in decided:
             if isinstance(event, ev.CheckpointDropped):
-                self._in_background(partial(self._release, event.checkpoint.hash))
+                self._chore(partial(self._release, event.checkpoint.hash))
+            elif isinstance(event, ev.QueryAnswered):
+                self._deliver(event)
 
-    def _receive(self) -> list[tuple[ev.Event, threading.Event]]:
-        arrived: list[tuple[ev.Event, threading.Event]] = []
+    def _receive(self) -> tuple[list[_Report], bool]:
+        """What the workers have reported, and whether the end of an effect calls for a new plan."""
+        reports: list[_Report] = []
+        stale = False
         with suppress(Empty):
             while True:
-                message = self._inbox.get(block=not arrived, timeout=_POLL_S)
+                message = self._inbox.get(block=not (reports or stale), timeout=_POLL_S)
                 if isinstance(message, Exception):
                     raise message
-                arrived.append(message)
-        return arrived
+                if isinstance(message, _Report):
+                    reports.append(message)
+                else:
+                    self._underway.remove(message)
+                    stale |= not (isinstance(message, Supervise) and self._underway)
+        return reports, stale
 
     def _new_requests(self) -> list[ev.Event]:
         ring = self._ring
         heard = {(request.haste, request.by) for request in ring.end_requests}
-        fresh = [each for each in self._requests.of(ring.name) if each[:2] not in heard and not ring.settled]
+        fresh = [each for each in self._requests.received() if each[:2] not in heard and not ring.settled]
         return [ev.EndRequested(ring.name, self._now(), *request) for request in fresh]
+
+    def _publish_deadlines(self) -> None:
+        ring = self._ring
+        if ring.timetable != self._published:
+            for lane in get_args(Lane):
+                deadlines = ring.timetable.deadlines(lane, ring.project.budget.node_tail_s)
+                write_record(self._workspace.deadlines_file(ring.name, lane), deadlines)
+            self._published = ring.timetable
+
+    def _deliver(self, answered: ev.QueryAnswered) -> None:
+        if job := self._ring.running.get(answered.job):
+            with suppress(FileNotFoundError):  # it is gone with its folder
+                Stage(self._workspace, job.start).answer(answered.token, answered.answer)
 
     def _now(self) -> float:
         return round(seconds_since(self._ring.locked.origin), 6)
 
-    def _work_for(self, effect: Effect) -> Callable[[], None]:
-        match effect:
-            case Supervise():
-                return Attendant(self._site, self._ring, self._ring.jobs[effect.job].start).attend
-            case Reuse():
-                return partial(self._reuse, effect)
-            case VerifyCheckpoints():
-                return self._verify_checkpoints
-            case WriteSnapshot():
-                return lambda: self._record(sealing.write_snapshot(self._workspace.store, self._ring))
+    def _chore(self, work: Callable[[], object]) -> None:
+        """Work that reports nothing, and that no phase waits for."""
+        self._chores = [chore for chore in self._chores if chore.is_alive()] + [self._start(work, None)]
 
-    def _in_background(self, work: Callable[[], None]) -> None:
+    def _start(self, work: Callable[[], object], effect: Effect | None) -> threading.Thread:
         def guarded() -> None:
             try:
                 work()
             except Exception as error:
                 self._inbox.put(error)
+            else:
+                if effect:
+                    self._inbox.put(effect)
 
-        self._workers = [worker for worker in self._workers if worker.is_alive()]
-        self._workers.append(threading.Thread(target=guarded, daemon=True))
-        self._workers[-1].start()
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
 
     # The rest runs on workers.
 
     def _record(self, event: ev.Event) -> None:
-        self._inbox.put((event, durable := threading.Event()))
-        durable.wait()
-
-    def _reuse(self, effect: Reuse) -> None:
-        try:
-            self._workspace.store.check_tree(effect.output.tree)
-        except IntegrityError as error:
-            self._record(ev.DamageFound(self._ring.name, effect.key, f"its weights: {error.cause}"))
-        else:
-            self._record(ev.OutputReused(self._ring.name, effect.key, effect.output))
-
-    def _verify_checkpoints(self) -> None:
-        for event in sealing.damaged_checkpoints(self._workspace.store, self._ring):
-            self._record(event)
-        self._record(ev.CheckpointsVerified(self._ring.name))
+        self._inbox.put(report := _Report(event, threading.Event()))
+        report.durable.wait()
 
     def _release(self, tree: str) -> None:
         with suppress(IntegrityError):  # without its listing, its files stay behind

@@ -26,12 +26,16 @@ def expand(written: dict[str, NodeConfig]) -> dict[str, Member]:
     members: dict[str, Member] = {}
     for name, config in written.items():
         table = f"nodes.{name}"
+        if not config.train and not config.predict:
+            raise SettingError(table, "it has neither `train` nor `predict`", 'Add train = "python train.py".')
         needs = sorted({each for needed in config.needs for each in points.get(needed, [needed])})
         for member, point in points[name].items():
             if member in members:
                 raise SettingError(table, f"two nodes are called {member}", "Rename one.")
             params = config.params | point
-            changes = {"params": params, "needs": needs, "train": [_filled(word, params) for word in config.train]}
+            changes: dict[str, Any] = {"params": params, "needs": needs}
+            for command, words in (("train", config.train), ("predict", config.predict)):
+                changes[command] = words and [_filled(word, params) for word in words]
             members[member] = Member(table, config.model_copy(update=changes))
     _check_references(members)
     order: TopologicalSorter[str] = TopologicalSorter({name: [] for name in members})  # keeps the written order
@@ -75,3 +79,6 @@ def _check_references(members: dict[str, Member]) -> None:
             circle = error.args[1]
             key = f"{members[circle[0]].table}.{setting}"
             raise SettingError(key, f"{' → '.join(circle)} is a circle", "Remove one of these.") from error
+    for member in members.values():
+        if idle := [needed for needed in member.config.needs if not members[needed].config.train]:
+            raise SettingError(f"{member.table}.needs", f"{idle[0]} does not train, so it has no weights", "Remove it.")

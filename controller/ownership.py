@@ -29,22 +29,21 @@ class Owner(msgspec.Struct, frozen=True):
     started: str | None  # tells the process from a later one with its pid
     stop_unix_s: float = 0.0
 
+    @property
+    def identity(self) -> str:
+        return f"{self.boot_id}/{self.pid}/{self.started}"
+
 
 def host_name() -> str:
     return os.uname().nodename
 
 
 def has_controller(workspace: Workspace) -> bool:
-    return _lock_is_held(workspace) or _living_owner(workspace) is not None
-
-
-def remote_owner(workspace: Workspace) -> Owner | None:
-    owner = _living_owner(workspace)
-    return owner if owner and owner.boot_id != boot_id() else None
+    return _lock_is_held(workspace) or living_owner(workspace) is not None
 
 
 def announce(workspace: Workspace, stop_unix_s: float) -> None:
-    write_record(workspace.owner_file, _this_process(stop_unix_s))
+    write_record(workspace.owner_file, this_process(stop_unix_s))
 
 
 @contextmanager
@@ -72,19 +71,19 @@ def own(workspace: Workspace) -> Iterator[None]:
 
 def _claim(workspace: Workspace) -> None:
     if workspace.owner_file.exists():
-        if _living_owner(workspace):
+        if living_owner(workspace):
             raise _occupied(workspace)
         workspace.owner_file.unlink(missing_ok=True)
     try:
         with workspace.owner_file.open("xb") as file:
-            file.write(msgspec.json.encode(_this_process()))
+            file.write(msgspec.json.encode(this_process()))
     except FileExistsError:
         raise _occupied(workspace) from None
 
 
 def _occupied(workspace: Workspace) -> RefusedError:
     hint = "Watch it with `jevctl status --watch`, or end its ring with `jevctl seal`."
-    if owner := remote_owner(workspace):
+    if (owner := living_owner(workspace)) and owner.boot_id != boot_id():
         hint += f" If {owner.host} is down for good, delete {workspace.owner_file} first."
         return RefusedError(f"a controller on {owner.host} has this workspace", hint)
     return RefusedError("a controller is already running in this workspace", hint)
@@ -96,7 +95,7 @@ def _beat(workspace: Workspace, done: threading.Event) -> None:
             os.utime(workspace.owner_file)
 
 
-def _living_owner(workspace: Workspace) -> Owner | None:
+def living_owner(workspace: Workspace) -> Owner | None:
     owner = read_record(workspace.owner_file, Owner)
     if owner is None:
         return None
@@ -119,7 +118,7 @@ def _lock_is_held(workspace: Workspace) -> bool:
     return False
 
 
-def _this_process(stop_unix_s: float = 0.0) -> Owner:
+def this_process(stop_unix_s: float = 0.0) -> Owner:
     return Owner(host_name(), boot_id(), os.getpid(), _start_time(os.getpid()), stop_unix_s)
 
 

@@ -26,7 +26,6 @@ def lines(folder: str, name: str) -> "list[str]":
 
 
 def main() -> None:
-    del sys.path[0]  # the current folder
     folders = [folder for folder in sys.path if os.path.basename(folder) in ("site-packages", "dist-packages")]
     editable = {}
     for folder in folders:

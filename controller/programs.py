@@ -94,8 +94,9 @@ class Resolver:
         return self._python_behind(found[0]) if found and found[0] != program else None
 
     def _run_probe(self, python: str) -> Runtime:
-        source = Path(__file__).with_name("probe.py").read_text()
-        return msgspec.json.decode(self._ask([python, "-c", source]), type=Runtime)
+        # Without the current folder on its path, where a file of the user's could stand in for a standard module.
+        source = "import sys; sys.path[:] = filter(None, sys.path)\n" + Path(__file__).with_name("probe.py").read_text()
+        return msgspec.json.decode(self._ask([python, "-B", "-c", source]), type=Runtime)
 
     def _ask(self, command: list[str]) -> str:
         """The last line that it prints."""

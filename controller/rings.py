@@ -11,15 +11,14 @@ from jevctl.controller import manifests
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
-from jevctl.controller.core.snapshot import advanced
-from jevctl.controller.core.standing import standings
+from jevctl.controller.core.snapshot import advanced, has_work_left
 from jevctl.controller.core.state import Ring, apply
 from jevctl.controller.core.timetable import first_timetable
 from jevctl.controller.draft import Request, Source, draft, fits, sequel
 from jevctl.controller.ending import EndRequests, current_user
 from jevctl.controller.history import Replay
 from jevctl.controller.loop import Loop
-from jevctl.controller.ownership import host_name, own
+from jevctl.controller.ownership import host_name, own, this_process
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, RefusedError
 from jevctl.ledger.fingerprint import FileHashes
@@ -39,27 +38,29 @@ class Audience(Protocol):
 class Controller:
     def __init__(self, workspace: Workspace, executor: LocalExecutor, audience: Audience) -> None:
         self._workspace, self._executor, self._audience = workspace, executor, audience
-        self._requests = EndRequests(workspace)
+        self._requests = EndRequests(workspace, this_process())
         self._replay = Replay(workspace)
         self._replay.catch_up()
         self._state = self._replay.state
         if fault := next(manifests.anchor_faults(workspace), None):
-            raise IntegrityError(fault, "Restore ledger.db from a backup; `jevctl verify` tells more.")
+            raise IntegrityError(
+                fault, "Restore ledger.db from a backup, and move away the folders of rings that it lacks."
+            )
 
     def run(self, source: Source, request: Request) -> Ring:
         """Lock a ring and run it, and as many after it as were asked for. Returns the last."""
         if (latest := self._state.latest) and not manifests.is_sealed(self._workspace, latest):
             raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
-        lock, frozen, _ = draft(source, self._state, request, download=True)
+        lock, pack, *_ = draft(source, self._state, request, download=True)
         with intake(self._workspace.store) as batch:
-            frozen.store(batch)
-        frozen.hashes.save()
-        ring = self._run_new(lock, frozen.hashes)
+            pack.store(batch)
+        pack.hashes.save()
+        ring = self._run_new(lock, pack.hashes)
         for _ in range(request.rings - 1):
             if why := self._why_not_go_on(ring):
                 self._audience.note(f"No ring follows {ring.name}: {why}.")
                 break
-            ring = self._run_new(sequel(self._workspace.store, self._state, ring), frozen.hashes)
+            ring = self._run_new(sequel(self._workspace.store, self._state, ring), pack.hashes)
         return ring
 
     def take_over(self, abort: bool) -> Ring:
@@ -71,8 +72,8 @@ class Controller:
             return ring
         now_s = seconds_since(ring.locked.origin)
         events: list[ev.Event] = [ev.RingRecovered(ring.name, now_s, host_name())]
-        if abort:
-            events.append(ev.EndRequested(ring.name, now_s, "abort", "seal", current_user()))
+        if abort or now_s >= ring.timetable.stop_s:
+            events.append(ev.EndRequested(ring.name, now_s, "abort", "seal" if abort else "recover", current_user()))
         self._requests.listen_for_signals()
         return self._run([] if ring.settled else events, FileHashes(self._workspace.hash_cache))
 
@@ -104,12 +105,12 @@ class Controller:
         return ring
 
     def _why_not_go_on(self, ring: Ring) -> str | None:
-        if requests := self._requests.of(ring.name):
+        if requests := self._requests.received():
             return f"it was ended by {requests[0].by}"
-        if not any(standing.state == "carried_over" for standing in standings(ring).values()):
+        if not has_work_left(ring):
             return "nothing is carried over"
         if not advanced(ring):
-            return "it advanced nothing, as no training finished or stored a later checkpoint"
+            return "it advanced nothing, as no job finished or stored a later checkpoint"
         return None if fits(ring.project, ring.lock.until_unix_s) else "--until leaves no time for another"
 
 

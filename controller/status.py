@@ -5,15 +5,17 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from jevctl.controller.core.events import NodeState
+from jevctl.controller.core.events import NodeState, Reserve
+from jevctl.controller.core.policies.screening import Board, assess, best_first
+from jevctl.controller.core.policies.training import training_of
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring, Work
 from jevctl.controller.core.tasks import Checkpoint
-from jevctl.controller.core.training import training_of
 from jevctl.controller.history import History
 from jevctl.controller.manifests import is_sealed
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.progress import PROGRESS_FILE, latest_progress
+from jevctl.controller.result import Result, result_of
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.folder import JobFolder
@@ -30,6 +32,13 @@ class NodeStatus(Struct):
     score: float | None = None
 
 
+class Rank(Struct):
+    node: str
+    score: float
+    samples: int
+    stage: str
+
+
 class Status(Struct):
     ring: str
     state: RingState
@@ -43,7 +52,9 @@ class Status(Struct):
     seconds_to_cutoff: float
     ended_by: str | None
     nodes: dict[str, NodeStatus]
-    result: None = None
+    leaderboard: list[Rank]
+    reserve: Reserve | None
+    result: Result | None
 
 
 def moment(ring: Ring, at_s: float) -> str:
@@ -65,12 +76,19 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         state = "sealed"
     elif not controlled:
         state = "crashed"
-    nodes = {}
-    for name, standing in standings(ring).items():
-        training = training_of(ring, name, next(iter(ring.project.train_inputs)))
+    nodes, board = {}, assess(ring)
+    for name, standing in standings(ring, board).items():
+        training = training_of(ring, name, ring.project.views_for["search"][0])
         work = ring.work[training.key] if training else Work()
         weights = work.output.tree if work.output else None
-        nodes[name] = NodeStatus(standing.state, standing.reason, _progress(workspace, work), work.checkpoint, weights)
+        nodes[name] = NodeStatus(
+            standing.state,
+            standing.reason,
+            _progress(workspace, work),
+            work.checkpoint,
+            weights,
+            board[name].score if name in board else None,
+        )
     return Status(
         ring=ring.name,
         state=state,
@@ -84,7 +102,23 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         seconds_to_cutoff=0.0 if ring.search_over else round(max(0.0, times.cutoff_s - now_s), 3),
         ended_by=ring.end_requests[0].by if ring.end_requests else None,
         nodes=nodes,
+        leaderboard=_leaderboard(ring, board),
+        reserve=ring.reserve,
+        result=result_of(workspace, ring, board),
     )
+
+
+def _leaderboard(ring: Ring, board: Board) -> list[Rank]:
+    """Those that are ranked come first; a score from the screening seed alone ranks nothing."""
+    selection, ranks = ring.project.selection, []
+    for entry in sorted(best_first(ring, list(board.values())), key=lambda entry: not entry.complete):
+        if entry.score is not None:
+            stage = "promoted" if entry.complete else "screened" if entry.stage in ("promoted", "held") else entry.stage
+            samples = len(selection.promotion_seeds) if entry.complete else 1
+            ranks.append(
+                Rank(entry.name, entry.score, samples, "baseline" if entry.name == selection.baseline else stage)
+            )
+    return ranks
 
 
 def _progress(workspace: Workspace, work: Work) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Finding a project, and the places within its workspace."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ class Workspace:
         self.hash_cache = path / "hashes.cache"
         self.lock_file = path / "controller.lock"
         self.owner_file = path / "controller.json"
+        self.end_request_file = path / "controller.end"
         self.controller_log = path / "controller.log"
 
     def ring_folder(self, ring: str) -> Path:
@@ -28,11 +30,11 @@ class Workspace:
     def stop_manifest(self, ring: str) -> Path:
         return self.path / ring / "stop.json"
 
-    def deadlines_file(self, ring: str) -> Path:
-        return self.path / ring / "deadlines.json"
+    def deadlines_file(self, ring: str, lane: str) -> Path:
+        return self.path / ring / f"deadlines-{lane}.json"
 
-    def end_request_file(self, ring: str) -> Path:
-        return self.path / ring / "end-request.json"
+    def result_folder(self, ring: str, node: str) -> Path:
+        return self.path / ring / "results" / node
 
     def job_folder(self, ring: str, job: int) -> Path:
         return self.path / ring / "jobs" / str(job)
@@ -45,9 +47,11 @@ class Workspace:
                     f"{taken[0]} exists, but {self.path} holds no ledger",
                     f'Restore its ledger.db, or set workspace = "ANOTHER_FOLDER" in {CONFIG_NAME}.',
                 )
-            if not self.path.exists():
-                self.path.mkdir(parents=True, exist_ok=True)
-                (self.path / ".gitignore").write_text("*\n")
+            self.path.mkdir(parents=True, exist_ok=True)
+            with (self.path / ".gitignore").open("a") as ignored:  # by name, as TensorBoard may be using runs/ too
+                ignored.write(
+                    "\n/.gitignore\n/controller.*\n/hashes.cache\n/ledger.db*\n/objects/\n/r[0-9]*/\n/scratch/\n"
+                )
             self.lock_file.touch()
         self.store.objects.mkdir(exist_ok=True)
         self.store.scratch.mkdir(exist_ok=True)
@@ -85,4 +89,4 @@ def find_workspace() -> Workspace:
 
 
 def locate(root: Path, setting: str) -> Path:
-    return (root / Path(setting).expanduser()).resolve()
+    return Path(os.path.realpath(root / os.path.expanduser(setting)))

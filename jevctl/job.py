@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ STEP_FILE = "jevctl-step"
 PIN_FILE = "jevctl-pin"
 
 _position: dict[str, int] = {}  # where `steps` stands, for `report`
+_stepping = False
 
 
 def _path(variable: str) -> Path | None:
@@ -42,7 +44,7 @@ def in_ring() -> bool:
 
 
 def output(default: str | Path = "output") -> Path:
-    """The folder for the finished weights."""
+    """The folder for what the job makes: weights, predictions or score.json."""
     folder = _path("OUTPUT") or Path(default)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -79,6 +81,53 @@ def resume() -> Path | None:
     return _path("RESUME")
 
 
+def weights() -> Path | None:
+    """In a predict job, its node's weights; None if the node does not train."""
+    return _path("WEIGHTS")
+
+
+def predictions(default: str | Path = "output") -> Path:
+    return _path("PREDICTIONS") or Path(default)
+
+
+def truth(default: str | Path = ".") -> Path:
+    return _path("TRUTH") or Path(default)
+
+
+class ScoreError(Exception):
+    """A call for a score was refused, or its scoring failed. `exit_code` is 4 once the quota is spent."""
+
+    def __init__(self, cause: str, exit_code: int) -> None:
+        super().__init__(cause)
+        self.exit_code = exit_code
+
+
+def score(folder: str | Path, view: str | None = None, id: str | None = None) -> dict[str, Any]:
+    """Score a folder of predictions for one unit of the node's quota: {"score": …, "remaining": …}.
+
+    A call that repeats an `id` gets the first one's answer, free. It waits while the controller is down.
+    """
+    queries, answers = _path("QUERIES"), _path("ANSWERS")
+    if queries is None or answers is None:
+        raise ScoreError("only a train job of a ring with [scoring] can ask for a score", 2)
+    token = f"{time.time_ns():x}{os.urandom(4).hex()}"
+    draft = queries / f"{token}.tmp"
+    try:
+        # The job makes the copy, so that the controller never reads a path on its behalf.
+        shutil.copytree(folder, draft / "predictions", symlinks=True)
+    except OSError as error:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise ScoreError(f"cannot read the folder {folder}: {error.strerror or error}", 2) from error
+    (draft / "call.json").write_text(json.dumps({"view": view, "id": None if id is None else str(id)}))
+    draft.rename(queries / token)
+    while not (answers / token).exists():
+        time.sleep(0.02)
+    answer: dict[str, Any] = json.loads((answers / token).read_bytes())
+    if "error" in answer:
+        raise ScoreError(answer["error"], answer["exit_code"])
+    return answer
+
+
 def report(**metrics: Any) -> None:
     """Add a line of progress. Inside `steps` it carries the step and the total."""
     file = _path("PROGRESS")
@@ -105,6 +154,8 @@ def checkpoint(step: int, pin: bool = False) -> Iterator[Path]:
         (draft / STEP_FILE).write_text(str(step))
         if pin:
             (draft / PIN_FILE).touch()
+        if not in_ring():
+            shutil.rmtree(parent / str(step), ignore_errors=True)
         draft.rename(parent / str(step))
     _wait_for_ranks()  # a launcher may end every rank as soon as one leaves
 
@@ -124,9 +175,12 @@ def steps(
     """`range(total)`, across as many rings as it takes.
 
     `load(folder)` restores what `save(folder)` wrote. A checkpoint is saved between steps: every `every_s`
-    seconds, and at wrap-up, which also ends the process.
+    seconds, after the last, and at wrap-up, which also ends the process.
     """
-    first = 0
+    global _stepping
+    if _stepping:
+        raise RuntimeError("a job has one checkpoint, so one steps() loop: count all epochs and phases in it")
+    _stepping, first = True, 0
     if folder := resume():
         first = int((folder / STEP_FILE).read_text())
         load(folder)
@@ -140,10 +194,11 @@ def steps(
         if now - reported_at >= 1 or done == total:
             report()
             reported_at = now
-        if done == total or _path("CHECKPOINTS") is None:
+        if _path("CHECKPOINTS") is None:
             continue
-        leaving = wrap_up_requested()
-        if leaving or _as_leader_says(now - saved_at >= every_s):
+        leaving = done < total and wrap_up_requested()
+        # After the last step too, unless little would be lost to a cutoff during what follows the loop.
+        if leaving or _as_leader_says(now - saved_at >= (min(every_s, 1) if done == total else every_s)):
             with checkpoint(done) as draft:
                 save(draft)
             saved_at = time.monotonic()

@@ -85,6 +85,15 @@ class Ledger:
                 return
             after_seq = rows[-1][0]
 
+    def of_type(self, type: str) -> Iterator[Record]:
+        """Each is checked against its own hash only."""
+        query = "SELECT seq, at, type, prev, hash, data FROM event WHERE type = ? AND seq > ? ORDER BY seq LIMIT ?"
+        after_seq = 0
+        while rows := self._query(query, type, after_seq, _PAGE_ROWS):
+            for row in rows:
+                yield from checked([Record._make(row)], None)
+            after_seq = rows[-1][0]
+
     def positions(self, type: str) -> list[int]:
         if not self.revision():
             return []

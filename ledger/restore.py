@@ -7,13 +7,14 @@ from pathlib import Path
 from jevctl.ledger.objects import READ_ONLY, Store
 
 
-def restore(store: Store, tree: str, folder: Path, read_only: bool = False) -> None:
-    """Write `tree` into the new `folder`, which does not appear unless all of it is whole."""
+def restore(store: Store, tree: str, folder: Path, read_only: bool = False, share: bool = False) -> None:
+    """Write `tree` into the new `folder`, which does not appear unless all of it is whole.
+
+    `share` hands out the stored files themselves, by hard link: only for a reader that is kept from writing them.
+    """
     entries = store.read_tree(tree)
-    # A hard link is the stored object itself, and no file mode keeps root from writing through it.
-    share = read_only and os.geteuid() != 0
     writable = 0 if read_only else 0o222
-    draft = folder.with_name(f".{os.urandom(6).hex()}.tmp")
+    draft = (folder if folder.is_dir() else folder.parent) / f".{os.urandom(6).hex()}.tmp"
     draft.mkdir(parents=True)
     try:
         for kind, content, _, path in entries:
@@ -26,7 +27,12 @@ def restore(store: Store, tree: str, folder: Path, read_only: bool = False) -> N
                 mode = READ_ONLY | writable | (0o111 if kind == "exec" else 0)
                 with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as copy:
                     store.check(content, path, copy_to=copy.write)
-        draft.rename(folder)
+        if folder.is_dir():  # empty, and perhaps somebody's current folder
+            for child in list(draft.iterdir()):
+                child.rename(folder / child.name)
+            draft.rmdir()
+        else:
+            draft.rename(folder)
     except BaseException:
         shutil.rmtree(draft)
         raise

@@ -99,7 +99,8 @@ def _target_within(top: str, path: str) -> str:
     # By its words it must hold wherever the tree is restored, and by other links it must not get out either.
     as_written = os.path.normpath(os.path.join(os.path.dirname(path), target))
     if as_written.split("/")[0] in ("", "..") or os.path.commonpath([top, os.path.realpath(link)]) != top:
-        raise UnstorableError(f"{path} is a link that leaves its folder (to {target})")
+        note = "; an absolute one always does" if os.path.isabs(target) else ""
+        raise UnstorableError(f"{path} is a link that leaves its folder (to {target}{note})")
     return target
 
 

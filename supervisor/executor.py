@@ -1,6 +1,5 @@
 """Starting wardens on this host, and learning how their jobs ended."""
 
-import shutil
 import subprocess
 import sys
 import threading
@@ -11,7 +10,7 @@ from typing import IO
 import msgspec
 
 from jevctl.supervisor.clock import boot_id
-from jevctl.supervisor.folder import JobFolder, read_record, write_record
+from jevctl.supervisor.folder import JobFolder, read_record, remove_folder, write_record
 from jevctl.supervisor.processes import kill_marked
 from jevctl.supervisor.records import Exit, Start
 
@@ -82,7 +81,7 @@ def bury_if_lost(folder: JobFolder) -> Exit | None:
         if wardenless and read_record(folder.exit, Exit) is None:
             if start := read_record(folder.start, Start):
                 kill_marked(str(folder.path))
-                shutil.rmtree(start.temporary_folder, ignore_errors=True)
+                remove_folder(start.temporary_folder)
             write_record(folder.exit, Exit(None, lost=True))
     return read_record(folder.exit, Exit)
 

@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ T = TypeVar("T")
 
 def write_record(path: Path, record: object) -> None:
     """Readers see the old record or the new one, never a part."""
-    draft = f"{path}.tmp"
+    draft = f"{path}.{os.getpid()}.tmp"
     with open(draft, "wb") as file:
         file.write(msgspec.json.encode(record))
     os.replace(draft, path)
@@ -26,6 +27,19 @@ def read_record(path: Path, kind: type[T]) -> T | None:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+
+
+def remove_folder(path: str | Path) -> None:
+    """As far as it can be, read-only folders within it too."""
+    shutil.rmtree(path, ignore_errors=True)
+    if os.path.isdir(path) and not os.path.islink(path):
+        with suppress(OSError):
+            os.chmod(path, 0o700)
+            for parent, folders, _ in os.walk(path):
+                for folder in (os.path.join(parent, name) for name in folders):
+                    if not os.path.islink(folder):
+                        os.chmod(folder, 0o700)
+        shutil.rmtree(path, ignore_errors=True)
 
 
 class JobFolder:

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from jevctl.supervisor import processes
 from jevctl.supervisor.clock import boot_id, seconds_since
-from jevctl.supervisor.folder import JobFolder, read_record, write_record
+from jevctl.supervisor.folder import JobFolder, read_record, remove_folder, write_record
 from jevctl.supervisor.records import Deadlines, Exit, Spec, Start
 
 _POLL_S = 0.1
@@ -35,7 +34,7 @@ def guard(folder: JobFolder) -> None:
             ending = Exit(None, error=str(error))
         finally:
             processes.kill_descendants()
-            shutil.rmtree(temporary, ignore_errors=True)
+            remove_folder(temporary)
         write_record(folder.exit, ending)
 
 

@@ -2,8 +2,6 @@
 
 from msgspec import Struct
 
-from jevctl.controller.core.tasks import Output
-
 
 class Supervise(Struct, frozen=True):
     """See a started job to its end: launch it, or adopt it if it is running already."""
@@ -15,7 +13,17 @@ class Reuse(Struct, frozen=True):
     """Verify an earlier output, so that this ring may use it."""
 
     key: str
-    output: Output
+
+
+class Judge(Struct, frozen=True):
+    """Read the items of the guard's scores, and work out its verdict."""
+
+
+class Land(Struct, frozen=True):
+    """Write a node's predictions out as the ring's result."""
+
+    node: str
+    key: str
 
 
 class VerifyCheckpoints(Struct, frozen=True):
@@ -26,4 +34,4 @@ class WriteSnapshot(Struct, frozen=True):
     pass
 
 
-Effect = Supervise | Reuse | VerifyCheckpoints | WriteSnapshot
+Effect = Supervise | Reuse | Judge | Land | VerifyCheckpoints | WriteSnapshot

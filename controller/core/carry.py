@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from jevctl.controller.core.lock import Carried, Project
+from jevctl.controller.core.policies.training import continuing, train_recipe
 from jevctl.controller.core.tasks import Change, Output, Progress, Recipe, Training
-from jevctl.controller.core.training import continuing, recipe_of
 from jevctl.errors import UsageError
 
 ACCEPTABLE = frozenset({"code", "command", "output", "params", "environment", "env"})
@@ -32,6 +32,7 @@ class Prospect(NamedTuple):
 
     training: Training
     weights: Output | None
+    step: int | None
 
 
 class Carry(NamedTuple):
@@ -49,26 +50,43 @@ def carry(
     accepts: Collection[str],
 ) -> Carry:
     result = Carry(_sent_back(inherited, restarts), [], {})
-    for name in project.order:
-        for view in project.train_inputs:
+    for name in (name for name in project.order if project.nodes[name].train):
+        for view in project.view:
             needed = {each: result.prospects[each, view].weights for each in project.nodes[name].needs}
-            recipe = recipe_of(project, name, view, {each: w.tree if w else UNKNOWN for each, w in needed.items()})
+            recipe = train_recipe(project, name, view, {each: w.tree if w else UNKNOWN for each, w in needed.items()})
             carried = result.carried.get(name, Carried())
-            training = continuing(recipe, carried, view)
-            old = carried.progress.get(view)
-            same = old is not None and old.training.key == training.key
-            if old and not same and old.checkpoints and not old.weights:
+            training, old = continuing(recipe, carried), _earlier(project, carried, view)
+            if old and old.training.key != training.key and old.checkpoints and not old.weights:
                 conflict = Conflict(name, old.checkpoints[-1].step, old.training.recipe, recipe)
                 if name in accepts and conflict.acceptable:
                     change = Change(ring, conflict.step, conflict.old.differences(recipe), old.training.key)
                     training = Training(recipe, (*old.training.accepted, change))
-                    moved = Progress(training, old.checkpoints)
-                    result.carried[name] = replace(carried, progress={**carried.progress, view: moved})
-                else:
+                    moved = {
+                        slot: replace(old, training=training) for slot, had in carried.progress.items() if had == old
+                    }
+                    result.carried[name] = carried = replace(carried, progress=carried.progress | moved)
+                elif conflict not in result.conflicts:
                     result.conflicts.append(conflict)
-            weights = (old.weights if old and same else None) or outputs.get(training.key)
-            result.prospects[name, view] = Prospect(training, None if carried.restarted else weights)
+            sharing = {
+                other: had
+                for other, each in result.carried.items()
+                for had in each.progress.values()
+                if had.training.key == training.key
+            }
+            if name in restarts and restarts[name] is None:  # it may have been begun under another name
+                result.carried.update(dict.fromkeys(sharing, Carried(restarted=True)))
+                sharing = {}
+            own = next(iter(sharing.values()), None)
+            weights = (own.weights if own else None) or outputs.get(training.key)
+            step = own.checkpoints[-1].step if own and own.checkpoints else None
+            result.prospects[name, view] = Prospect(training, None if carried.restarted else weights, step)
     return result
+
+
+def _earlier(project: Project, carried: Carried, view: str) -> Progress | None:
+    """The view's progress. The first search view also answers for one that is gone, as after a renaming."""
+    gone = [had for slot, had in carried.progress.items() if slot not in project.view and "@" not in slot]
+    return carried.progress.get(view) or (gone[0] if gone and view == project.views_for["search"][0] else None)
 
 
 def _sent_back(inherited: Mapping[str, Carried], restarts: Mapping[str, int | None]) -> dict[str, Carried]:
@@ -91,4 +109,6 @@ def _sent_back(inherited: Mapping[str, Carried], restarts: Mapping[str, int | No
 
 
 def _up_to(progress: Progress, step: int) -> Progress:
-    return Progress(progress.training, tuple(each for each in progress.checkpoints if each.step <= step))
+    return replace(
+        progress, weights=None, checkpoints=tuple(each for each in progress.checkpoints if each.step <= step)
+    )

@@ -5,14 +5,16 @@ from typing import Any, Literal, get_args
 import msgspec
 from msgspec import Struct
 
+from jevctl.controller.core.bound import Verdict
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
-from jevctl.controller.core.tasks import Checkpoint, Output, Training
-from jevctl.controller.core.timetable import Timetable
+from jevctl.controller.core.tasks import Checkpoint, Measure, Output, Scoring, Task
+from jevctl.controller.core.timetable import Lane, Timetable
 from jevctl.supervisor.records import Origin
 
-NodeState = Literal["waiting", "running", "done", "carried_over", "failed", "interrupted"]
+NodeState = Literal["waiting", "running", "done", "carried_over", "failed", "interrupted", "duplicate"]
 Outcome = Literal["finished", "unfinished", "failed", "void", "lost"]
+Purpose = Literal["train", "screen", "promotion", "guard", "result", "check", "query"]
 Haste = Literal["orderly", "now", "abort"]
 
 
@@ -51,13 +53,16 @@ class JobStarted(_Event, frozen=True):
     job: int
     node: str
     view: str
-    task: Training
+    purpose: Purpose
+    lane: Lane
+    task: Task
     resume: Checkpoint | None
 
 
 class CheckpointStored(_Event, frozen=True):
     job: int
     checkpoint: Checkpoint
+    save_s: float = 0.0
 
 
 class CheckpointDropped(_Event, frozen=True):
@@ -75,6 +80,9 @@ class JobEnded(_Event, frozen=True):
     exit_code: int | None = None
     cpu_s: float = 0.0
     progress: dict[str, Any] = {}
+    measure: Measure | None = None
+    out_of_time: bool = False  # it was asked to wrap up, or cut off
+    torn_save_s: float = 0.0  # how long it had been saving a checkpoint that it never published
 
 
 class OutputReused(_Event, frozen=True):
@@ -88,6 +96,90 @@ class DamageFound(_Event, frozen=True):
 
 
 class SearchEnded(_Event, frozen=True):
+    at_s: float
+
+
+class SeedExposed(_Event, frozen=True):
+    seed: int
+    purpose: Purpose
+
+
+class QueryAsked(_Event, frozen=True):
+    job: int
+    token: str  # the caller's own name for the call
+    view: str | None
+    id: str | None
+    predictions: str
+
+
+class QueryAdmitted(_Event, frozen=True):
+    job: int
+    token: str
+    chain: str
+    node: str
+    id: str | None
+    view: str
+    task: Scoring
+    charged: bool  # else it repeats an id
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    score: float | None = None
+    remaining: int | None = None
+    error: str | None = None
+    exit_code: int = 0
+
+
+class QueryAnswered(_Event, frozen=True):
+    job: int
+    token: str
+    answer: Answer
+
+
+class Part(Struct, frozen=True):
+    what: str
+    jobs: int
+    seconds: float
+    unmeasured: int = 0  # jobs of which nothing is known yet
+
+
+class Reserve(Struct, frozen=True):
+    parts: tuple[Part, ...]
+    total_s: float
+    priced: str | None  # the candidate whose final selection would take longest
+    fits: bool
+
+
+class ReserveEstimated(_Event, frozen=True):
+    at_s: float
+    reserve: Reserve
+    timetable: Timetable
+
+
+class CandidateChosen(_Event, frozen=True):
+    node: str
+
+
+class GuardBegun(_Event, frozen=True):
+    pair: str
+    number: int  # of the guards that this truth has faced in the workspace
+
+
+class GuardSkipped(_Event, frozen=True):
+    failed_in: str  # the ring in which this pair failed
+
+
+class GuardJudged(_Event, frozen=True):
+    verdict: Verdict
+
+
+class ResultLanded(_Event, frozen=True):
+    at_s: float
+    node: str
+    predictions: str
+
+
+class SelectionEnded(_Event, frozen=True):
     at_s: float
 
 
@@ -115,6 +207,17 @@ Event = (
     | OutputReused
     | DamageFound
     | SearchEnded
+    | SeedExposed
+    | QueryAsked
+    | QueryAdmitted
+    | QueryAnswered
+    | ReserveEstimated
+    | CandidateChosen
+    | GuardBegun
+    | GuardSkipped
+    | GuardJudged
+    | ResultLanded
+    | SelectionEnded
     | CheckpointsVerified
     | SnapshotWritten
     | RingSettled

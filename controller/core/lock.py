@@ -1,6 +1,7 @@
 """The lock: all that a ring freezes before it begins. Its hash is `key_of(lock)`."""
 
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -22,6 +23,7 @@ class DataFolder(Struct, frozen=True):
 
     path: str
     tree: str
+    bytes: int = 0
 
 
 class Runtime(Struct, frozen=True):
@@ -45,10 +47,13 @@ class Command(Struct, frozen=True):
 
 class Node(Struct, frozen=True):
     code: str
-    train: Command
+    train: Command | None = None
+    predict: Command | None = None
     output: str | None = None
+    output_exists: bool = False  # in the project, so that a script may count on the folder
     params: dict[str, Any] = {}
-    ablate: tuple[str, ...] = ()
+    train_ablate: tuple[str, ...] = ()
+    predict_ablate: tuple[str, ...] = ()
     train_seed: int = 0
     assets: dict[str, str] = {}
     needs: tuple[str, ...] = ()
@@ -62,31 +67,107 @@ class Pin(Struct, frozen=True):
     tree: str
 
 
-class Project(Struct, frozen=True):
+Role = Literal["search", "guard", "final"]
+
+
+class View(Struct, frozen=True):
+    name: str
+    role: Role = "search"
+    train_inputs: DataFolder | None = None
+    inputs: DataFolder | None = None
+    truth: DataFolder | None = None
+
+
+class Scorer(Struct, frozen=True):
+    code: str
+    command: Command
+    goal: Literal["max", "min"] = "max"
+    quota: int = 5
+    seed: int | None = None  # by default each sample's own
+    env: dict[str, str] = {}
+
+    @property
+    def sign(self) -> int:
+        """A score times this is better when it is higher."""
+        return 1 if self.goal == "max" else -1
+
+
+class Check(Struct, frozen=True):
+    """Trainings that the finalist repeats. Each may score worse than it did by `tolerance` at most."""
+
+    name: str
+    train_seeds: tuple[int, ...]  # none: a cold start with its own
+    tolerance: float
+    required: bool
+
+
+class Selection(Struct, frozen=True):
+    baseline: str | None = None
+    screen_seed: int = 0
+    promotion_seeds: tuple[int, ...] = (1, 2, 3)
+    guard_samples: int = 5
+    confidence: float = 0.95
+    margin: float = 0.0
+    checks: tuple[Check, ...] = ()
+
+
+class Project(Struct, frozen=True, dict=True):
     """A project, frozen."""
 
     config: str
     budget: Budget
     order: tuple[str, ...]  # each node comes after those that it needs
     nodes: dict[str, Node]
-    train_inputs: dict[str, DataFolder | None]  # by view
+    views: tuple[View, ...]
+    scorer: Scorer | None = None
+    selection: Selection = Selection()
     runtimes: dict[str, Runtime] = {}  # by their own hash
     variables: dict[str, str] = {}
     pins: dict[str, Pin] = {}  # by hf:// address
+
+    @cached_property
+    def view(self) -> dict[str, View]:
+        return {view.name: view for view in self.views}
+
+    @cached_property
+    def views_for(self) -> dict[Role, tuple[str, ...]]:
+        """Without guard views, the guard uses the search views."""
+        search, guard, final = (tuple(v.name for v in self.views if v.role == r) for r in ("search", "guard", "final"))
+        return {"search": search, "guard": guard or search, "final": final}
+
+    @cached_property
+    def ranked(self) -> tuple[str, ...]:
+        """The nodes that are scored, the baseline first."""
+        names = [name for name in self.order if self.scorer and self.nodes[name].predict]
+        return tuple(sorted(names, key=lambda name: name != self.selection.baseline))
 
 
 class Carried(Struct, frozen=True):
     """What a node takes from one ring to the next."""
 
-    progress: dict[str, Progress] = {}  # by view
+    progress: dict[str, Progress] = {}  # by view, or view@variant for a check
     restarted: bool = False  # and not finished since: no earlier weights may stand in
+
+
+class Win(Struct, frozen=True):
+    """A guard that a node passed. `pair` hashes all that its scores name, but their seeds."""
+
+    ring: str
+    node: str
+    pair: str
 
 
 class Lock(Struct, frozen=True):
     ring: str
+    chain: str  # its first ring
     project: Project
     follows: str | None = None
     snapshot_in: str | None = None
     carried: dict[str, Carried] = {}
     restarts: dict[str, int | None] = {}  # node -> the step that a person sent it back to
     until_unix_s: float | None = None
+    guard_seeds: tuple[int, ...] = ()
+    pins: dict[str, Pin] = {}  # of the chain so far
+    wins: tuple[Win, ...] = ()  # in this history, oldest first
+    seal_s: float = 0.0  # what the workspace's last seal took
+    reserve_algorithm: int = 1

@@ -7,14 +7,14 @@ from jevctl.job import UNFINISHED_EXIT_CODE
 from jevctl.supervisor.records import Exit
 
 
-def judge(ending: Exit, marked_unfinished: bool, has_checkpoint: bool) -> tuple[Outcome, str | None]:
+def judge(ending: Exit, resumable: bool, marked_unfinished: bool, has_checkpoint: bool) -> tuple[Outcome, str | None]:
     if ending.lost:
         return "lost", "its warden or its host went down"
     if ending.error:
         return "failed", f"could not be run: {ending.error}"
     if ending.signalled or ending.code is None:
         return "unfinished", "cut off"
-    if marked_unfinished or ending.code == UNFINISHED_EXIT_CODE:
+    if resumable and (marked_unfinished or ending.code == UNFINISHED_EXIT_CODE):
         return "unfinished", "wrapped up" if ending.wrapped_up else "left unfinished"
     if ending.code == 0:
         return "finished", None

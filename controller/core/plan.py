@@ -1,22 +1,30 @@
 """What to do next: events to record, or else effects to have under way."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import chain
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Effect, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.policies.quota import next_query_event, query_wants
+from jevctl.controller.core.policies.screening import assess, search_wants
+from jevctl.controller.core.policies.selection import agenda_of
+from jevctl.controller.core.policies.training import earlier_output, inherited_weights, training_of
+from jevctl.controller.core.reserve import reestimate
 from jevctl.controller.core.schedule import schedule
 from jevctl.controller.core.standing import standings
-from jevctl.controller.core.state import Ring, State, Work, apply
-from jevctl.controller.core.training import Want, earlier_weights, wanted
+from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.core.tasks import Prediction, Training
+from jevctl.controller.core.timetable import Lane
+from jevctl.controller.core.wants import Want, fate
 
-MOST_LOSSES = 10  # in one ring, so that a job which takes its warden down with it cannot loop
+Plan = tuple[list[ev.Event], list[Effect]]
 
 
-def advance(state: State, now_s: float) -> tuple[list[ev.Event], list[Effect]]:
+def advance(state: State, now_s: float, underway: Collection[Effect]) -> Plan:
     """Apply the plan's own decisions until it has none. They must be durable before any of the effects begins."""
     decided: list[ev.Event] = []
     while True:
-        decisions, effects = plan(state, now_s)
+        decisions, effects = plan(state, now_s, underway)
         if not decisions:
             return decided, effects
         for event in decisions:
@@ -24,50 +32,91 @@ def advance(state: State, now_s: float) -> tuple[list[ev.Event], list[Effect]]:
         decided += decisions
 
 
-def plan(state: State, now_s: float) -> tuple[list[ev.Event], list[Effect]]:
+def plan(state: State, now_s: float, underway: Collection[Effect]) -> Plan:
+    """A phase ends only with no effect `underway`, so that none reports to the next."""
     ring = state.latest
     if ring is None or ring.settled:
         return [], []
-    if ring.search_over:
+    if ring.selection_ended:
         return _seal(ring, now_s)
-    decisions: list[ev.Event] = []
+    if event := next_query_event(state, ring):
+        return [event], []
+    if dropped := list(_superseded(ring)):
+        return [*dropped], []
+    board = assess(ring)
     effects: list[Effect] = [Supervise(job) for job in ring.running]
-    to_run = []
-    for want in wanted(ring):
-        work = ring.work[want.task.key]
-        if work.stored:
-            decisions += _superseded(ring, want)
-        if not _is_open(work):
+    wants: list[Want] = []
+    if not ring.hurried:
+        agenda = agenda_of(ring, board)
+        if decisions := agenda.decisions(state, ring):
+            return decisions, []
+        wants, effects = agenda.wants, effects + agenda.effects
+    to_run: dict[str, Want] = {}
+    for want in chain(query_wants(ring), wants, () if ring.search_over else search_wants(ring, board)):
+        if want.task.key in to_run or fate(ring, want) != "open":
             continue
-        if weights := earlier_weights(state, ring, want):
-            effects.append(Reuse(want.task.key, weights))
-        elif now_s < ring.timetable.wrap_up_s:
-            to_run.append(want)
-    for number, (node, view, task) in enumerate(schedule(ring, to_run), start=len(ring.jobs) + 1):
-        decisions.append(ev.JobStarted(ring.name, now_s, number, node, view, task, ring.work[task.key].checkpoint))
-    if not decisions and not effects:
-        decisions.append(ev.SearchEnded(ring.name, now_s))
-    return decisions, effects
+        if earlier_output(state, ring, want.task.key):
+            effects.append(Reuse(want.task.key))
+        elif _may_start(ring, want, now_s):
+            to_run[want.task.key] = want
+    effects += _own_weights(state, ring)
+    # Not while earlier outputs are still coming in, or the cutoff would move for work that is done already.
+    if not any(isinstance(each, Reuse) for each in effects) and (estimate := reestimate(state, ring, board, now_s)):
+        return [estimate], []
+    if starts := list(_starts(ring, schedule(ring, to_run.values()), now_s)):
+        return starts, []
+    if effects or underway:
+        return [], effects
+    return [(ev.SelectionEnded if ring.search_over else ev.SearchEnded)(ring.name, now_s)], []
 
 
-def _is_open(work: Work) -> bool:
-    """A task gets one job a ring, and another only if the host lost that one."""
-    if work.output or work.damage:
-        return False
-    return len(work.jobs) < MOST_LOSSES and all(job.end and job.end.outcome == "lost" for job in work.jobs)
+def _lane(ring: Ring, want: Want) -> Lane:
+    if ring.search_over:
+        return "final" if isinstance(want.task, Training) else "last"
+    # A result is begun early, but belongs to final selection: cutting it off would only mean making it again.
+    return "last" if want.purpose == "result" and isinstance(want.task, Prediction) else "search"
 
 
-def _superseded(ring: Ring, want: Want) -> Iterator[ev.CheckpointDropped]:
-    work = ring.work[want.task.key]
-    kept = list(work.kept(ring.project.nodes[want.node].keep_checkpoints))
-    for checkpoint in reversed(work.stored):
-        if checkpoint in kept:
-            kept.remove(checkpoint)
-        else:
-            yield ev.CheckpointDropped(ring.name, want.task.key, checkpoint)
+def _may_start(ring: Ring, want: Want, now_s: float) -> bool:
+    deadlines = ring.timetable.deadlines(_lane(ring, want), ring.project.budget.node_tail_s)
+    if isinstance(want.task, Training):
+        return now_s < deadlines.wrap_up_s
+    return now_s < deadlines.term_s and (want.purpose == "query" or not ring.hurried)
 
 
-def _seal(ring: Ring, now_s: float) -> tuple[list[ev.Event], list[Effect]]:
+def _starts(ring: Ring, wants: Iterator[Want], now_s: float) -> Iterator[ev.Event]:
+    exposed = set(ring.exposed)
+    for number, want in enumerate(wants, start=len(ring.jobs) + 1):
+        node, view, purpose, task = want
+        if not isinstance(task, Training) and task.recipe.seed not in exposed:
+            exposed.add(task.recipe.seed)
+            yield ev.SeedExposed(ring.name, task.recipe.seed, purpose)
+        resume = ring.work[task.key].checkpoint
+        yield ev.JobStarted(ring.name, now_s, number, node, view, purpose, _lane(ring, want), task, resume)
+
+
+def _own_weights(state: State, ring: Ring) -> Iterator[Reuse]:
+    """A node keeps its weights for guard and final views too, which is how an earlier win is told to stand."""
+    project, inherited = ring.project, inherited_weights(ring)
+    for view in (view.name for view in project.views if view.role != "search" and inherited):
+        for training in filter(None, (training_of(ring, name, view) for name in project.order)):
+            key = training.key
+            if key in inherited and not ring.work[key].output and earlier_output(state, ring, key):
+                yield Reuse(key)
+
+
+def _superseded(ring: Ring) -> Iterator[ev.CheckpointDropped]:
+    for key, work in ring.work.items():
+        if work.stored:
+            kept = list(work.kept(ring.project.nodes[work.jobs[-1].start.node].keep_checkpoints))
+            for checkpoint in reversed(work.stored):
+                if checkpoint in kept:
+                    kept.remove(checkpoint)
+                else:
+                    yield ev.CheckpointDropped(ring.name, key, checkpoint)
+
+
+def _seal(ring: Ring, now_s: float) -> Plan:
     """Each step is told from the ledger, so a seal can be taken up after a crash at any of them."""
     if not ring.checkpoints_verified:
         return [], [VerifyCheckpoints()]

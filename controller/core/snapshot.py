@@ -2,49 +2,63 @@
 
 from msgspec import Struct
 
-from jevctl.controller.core.events import Standing
-from jevctl.controller.core.lock import Carried, Pin
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.lock import Carried, Pin, Win
+from jevctl.controller.core.policies.screening import assess
+from jevctl.controller.core.policies.selection import agenda_of
+from jevctl.controller.core.policies.training import inherited_weights, trainings_of
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Progress
-from jevctl.controller.core.training import training_of
+from jevctl.controller.core.tasks import Progress, Training
+from jevctl.controller.core.wants import fate
 
 
 class Snapshot(Struct, frozen=True):
     ring: str
     lock: str
     snapshot_in: str | None
-    nodes: dict[str, Standing]
+    nodes: dict[str, ev.Standing]
     carried: dict[str, Carried]  # also of nodes that this ring did not have, so that they can come back
     pins: dict[str, Pin]
+    result: ev.ResultLanded | None
+    wins: tuple[Win, ...]
 
 
 def snapshot_of(ring: Ring) -> Snapshot:
-    carried = ring.lock.carried | {name: carried_by(ring, name) for name in ring.project.order}
-    return Snapshot(ring.name, ring.locked.hash, ring.lock.snapshot_in, standings(ring), carried, ring.project.pins)
+    carried = ring.lock.carried | {name: _carried_by(ring, name) for name in ring.project.order}
+    result, wins = ring.landed[-1] if ring.landed else None, ring.lock.wins
+    won = ring.verdict and ring.verdict.passed and result and result.node == ring.candidate
+    if won and isinstance(ring.guard, ev.GuardBegun):
+        win = Win(ring.name, str(ring.candidate), ring.guard.pair)
+        wins = (*(each for each in wins if each.pair != win.pair), win)
+    origin = (ring.name, ring.locked.hash, ring.lock.snapshot_in)
+    return Snapshot(*origin, standings(ring), carried, ring.lock.pins | ring.project.pins, result, wins)
 
 
-def carried_by(ring: Ring, name: str) -> Carried:
-    before = ring.lock.carried.get(name, Carried())
-    progress = {}
-    for view in ring.project.train_inputs:
-        earlier = before.progress.get(view)
-        if training := training_of(ring, name, view):
-            work = ring.work[training.key]
-            own = earlier.weights if earlier and earlier.training.key == training.key else None
-            progress[view] = Progress(
-                training, work.kept(ring.project.nodes[name].keep_checkpoints), work.output or own
-            )
-        elif earlier:
-            progress[view] = earlier
-    finished = bool(progress) and all(each.weights for each in progress.values())
-    return Carried(progress, restarted=before.restarted and not finished)
+def _carried_by(ring: Ring, name: str) -> Carried:
+    before, node = ring.lock.carried.get(name, Carried()), ring.project.nodes[name]
+    progress = {view: had for view, had in before.progress.items() if view in ring.project.view and node.train}
+    for slot, training in trainings_of(ring, name):
+        work = ring.work[training.key]
+        weights = work.output or inherited_weights(ring).get(training.key)
+        progress[slot] = Progress(training, work.kept(node.keep_checkpoints), weights, work.seconds, work.save_s)
+    searched = [progress.get(view) for view in ring.project.views_for["search"]]
+    return Carried(progress, restarted=before.restarted and not all(each and each.weights for each in searched))
+
+
+def has_work_left(ring: Ring) -> bool:
+    """Whether a node is carried over, or final selection ran out of time."""
+    cut_short = any(fate(ring, want) in ("open", "unfinished") for want in agenda_of(ring, assess(ring)).wants)
+    return cut_short or any(standing.state == "carried_over" for standing in standings(ring).values())
 
 
 def advanced(ring: Ring) -> bool:
-    """Whether any training got further in this ring: to its end, or to a higher step."""
+    """Whether the ring made anything that the next can use: guard samples it cannot."""
     for work in ring.work.values():
         began_at = max((checkpoint.step for checkpoint in work.inherited), default=-1)
-        if (work.output and work.jobs) or any(checkpoint.step > began_at for checkpoint in work.stored):
+        if any(checkpoint.step > began_at for checkpoint in work.stored):
+            return True
+        start = work.jobs[-1].start if work.output and work.jobs else None
+        if start and (isinstance(start.task, Training) or start.purpose not in ("guard", "query")):
             return True
     return False

@@ -1,54 +1,107 @@
-"""A node's state, with its reason. It is derived from the ring's work, never set."""
+"""A node's state, with its reason. It is derived from what is still wanted for the node, never set."""
 
-from jevctl.controller.core.events import NodeState, Outcome, Standing
-from jevctl.controller.core.state import Ring, Work
-from jevctl.controller.core.training import training_of, weights_of
+from jevctl.controller.core.events import NodeState, Standing
+from jevctl.controller.core.policies.screening import Board, assess, own_wants
+from jevctl.controller.core.policies.selection import agenda_of
+from jevctl.controller.core.policies.training import weights_of
+from jevctl.controller.core.schedule import training_nodes
+from jevctl.controller.core.state import Ring
+from jevctl.controller.core.tasks import Training, kind_of
+from jevctl.controller.core.wants import Fate, Want, fate
 
-_AFTER: dict[Outcome, NodeState] = {
-    "unfinished": "carried_over",
-    "failed": "failed",
-    "void": "interrupted",
-    "lost": "carried_over",
-}
-_PRECEDENCE: tuple[NodeState, ...] = ("running", "interrupted", "failed", "waiting", "carried_over", "done")
+_AFTER: dict[Fate, NodeState] = {"unfinished": "carried_over", "failed": "failed", "void": "interrupted"}
+_PRECEDENCE: tuple[NodeState, ...] = (
+    "running",
+    "interrupted",
+    "failed",
+    "waiting",
+    "carried_over",
+    "duplicate",
+    "done",
+)
 
 
-def standings(ring: Ring) -> dict[str, Standing]:
+def standings(ring: Ring, board: Board | None = None) -> dict[str, Standing]:
     if ring.settled:
         return {name: ring.settled.nodes[name] for name in ring.project.order}
-    found: dict[str, Standing] = {}
-    for name in ring.project.order:
-        by_view = [_of_training(ring, name, view, found) for view in ring.project.train_inputs]
-        found[name] = min(by_view, key=lambda standing: _PRECEDENCE.index(standing.state))
-    return found
+    board = board or assess(ring)
+    found = {name: [_in_search(ring, board, name)] for name in ring.project.order}
+    for want in agenda_of(ring, board).wants:
+        if standing := _in_selection(ring, want):
+            found[want.node].insert(0, standing)
+    return {name: _gravest(each) for name, each in found.items()}
 
 
 def succeeded(ring: Ring) -> bool:
-    return any(standing.state in ("done", "carried_over") for standing in standings(ring).values())
+    states = {name: standing.state for name, standing in standings(ring).items()}
+    baseline_failed = states.get(ring.project.selection.baseline or "") in ("failed", "interrupted")
+    return not baseline_failed and any(state in ("done", "carried_over") for state in states.values())
 
 
-def _of_training(ring: Ring, name: str, view: str, earlier: dict[str, Standing]) -> Standing:
-    if training := training_of(ring, name, view):
-        return _of_work(ring, name, ring.work[training.key])
-    missing = [needed for needed in ring.project.nodes[name].needs if not weights_of(ring, needed, view)]
-    for needed in missing:
-        if earlier[needed].state in ("failed", "interrupted"):
-            return Standing(earlier[needed].state, f"needs {needed}, which is {earlier[needed].state}")
-    return Standing("carried_over" if ring.search_over else "waiting", f"needs {', '.join(missing)}")
+def what_became_of(ring: Ring, want: Want) -> str:
+    work = ring.work[want.task.key]
+    end = work.jobs[-1].end if work.jobs else None
+    if work.damage and isinstance(want.task, Training):
+        return f"{work.damage}; `--restart {want.node}` trains it anew"
+    reason = end.reason if end and end.reason else f"not started: {_why_not_started(ring, want)}"
+    if isinstance(want.task, Training) and ring.project.view[want.view].role == "search" and want.purpose != "check":
+        return reason
+    return f"its {kind_of(want.task)} job on {want.view} ({want.purpose}): {reason}"
 
 
-def _of_work(ring: Ring, name: str, work: Work) -> Standing:
-    if work.damage:
-        return Standing("interrupted", f"{work.damage}; `--restart {name}` trains it anew")
-    if work.output:
-        maker = work.output.maker
-        own = (maker.ring, maker.node) == (ring.name, name)
-        return Standing("done", None if own else f"reused the weights of {maker.node} in {maker.ring}")
-    if work.jobs:
-        end = work.jobs[-1].end
-        return Standing("running") if end is None else Standing(_AFTER[end.outcome], end.reason)
-    if not ring.search_over:
+def _gravest(found: list[Standing]) -> Standing:
+    return min(found, key=lambda standing: _PRECEDENCE.index(standing.state))
+
+
+def _in_search(ring: Ring, board: Board, name: str) -> Standing:
+    entry = board.get(name)
+    if entry and entry.fault:
+        return Standing("failed", entry.fault)
+    if entry and entry.stage == "duplicate":
+        return Standing("duplicate", f"the same predictions as {entry.against}")
+    if wants := own_wants(ring, board, name):
+        return _gravest([_of_want(ring, want) if want.node == name else _of_need(ring, want) for want in wants])
+    if entry and entry.stage == "held":
+        return Standing("carried_over" if ring.selection_ended else "waiting", f"for the score of {entry.against}")
+    if entry and entry.stage == "not promoted":
+        return Standing("done", f"not promoted: no better than its parent, {entry.against}")
+    weights = weights_of(ring, name, ring.project.views_for["search"][0])
+    if weights and (weights.maker.ring, weights.maker.node) != (ring.name, name):
+        return Standing("done", f"reused the weights of {weights.maker.node} in {weights.maker.ring}")
+    return Standing("done")
+
+
+def _in_selection(ring: Ring, want: Want) -> Standing | None:
+    """Work for final selection changes a node's state only if it is a training, or the only hope of a result."""
+    standing = _of_want(ring, want)
+    baseline = ring.project.selection.baseline
+    vital = want.purpose == "result" and baseline in (None, want.node)
+    if vital or standing.state in ("running", "interrupted"):
+        return standing
+    if standing.state == "failed":
+        return Standing("done", standing.reason)
+    return standing if isinstance(want.task, Training) and not ring.hurried else None
+
+
+def _of_want(ring: Ring, want: Want) -> Standing:
+    became = fate(ring, want)
+    if became == "running":
+        return Standing(
+            "running", None if isinstance(want.task, Training) else f"{kind_of(want.task)} ({want.purpose})"
+        )
+    if became == "open" and not ring.selection_ended:
         return Standing("waiting", "for a slot")
+    return Standing(_AFTER.get(became, "carried_over"), what_became_of(ring, want))
+
+
+def _of_need(ring: Ring, want: Want) -> Standing:
+    state = _of_want(ring, want).state
+    if state in ("failed", "interrupted"):
+        return Standing(state, f"needs {want.node}, which is {state}")
+    return Standing("carried_over" if ring.search_over else "waiting", f"needs {want.node}")
+
+
+def _why_not_started(ring: Ring, want: Want) -> str:
     most = ring.project.budget.max_nodes
-    full = most is not None and len({job.start.node for job in ring.jobs.values()}) >= most
-    return Standing("carried_over", f"not started: {'max_nodes was reached' if full else 'the search was over'}")
+    full = isinstance(want.task, Training) and most is not None and len(training_nodes(ring) - {want.node}) >= most
+    return "max_nodes was reached" if full else "there was no time left"

@@ -1,11 +1,13 @@
 """The state of a workspace: a fold over its events. A ring's own state needs only that ring's events."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.bound import Verdict
 from jevctl.controller.core.lock import Lock, Project
-from jevctl.controller.core.tasks import Checkpoint, Maker, Output, Training
+from jevctl.controller.core.tasks import Checkpoint, Maker, Output
 from jevctl.controller.core.timetable import HURRIED_TAIL_S, Timetable
 
 
@@ -24,6 +26,8 @@ class Work:
     jobs: list[Job] = field(default_factory=list)
     output: Output | None = None
     damage: str | None = None
+    seconds: float = 0.0  # over all rings
+    save_s: float = 0.0
 
     def kept(self, count: int) -> tuple[Checkpoint, ...]:
         """The `count` highest checkpoints and the pinned ones, by rising step."""
@@ -37,37 +41,55 @@ class Work:
 
 
 @dataclass
+class Query:
+    asked: ev.QueryAsked
+    admitted: ev.QueryAdmitted | None = None
+    answer: ev.Answer | None = None
+
+
+@dataclass
 class Ring:
     locked: ev.RingLocked
     timetable: Timetable
     work: defaultdict[str, Work] = field(default_factory=lambda: defaultdict(Work))
     jobs: dict[int, Job] = field(default_factory=dict)
     running: dict[int, Job] = field(default_factory=dict)
+    queries: dict[tuple[int, str], Query] = field(default_factory=dict)
+    exposed: dict[int, ev.Purpose] = field(default_factory=dict)
+    reserve: ev.Reserve | None = None
     recoveries: list[ev.RingRecovered] = field(default_factory=list)
     end_requests: list[ev.EndRequested] = field(default_factory=list)
     search_over: bool = False
+    candidate: str | None = None
+    guard: ev.GuardBegun | ev.GuardSkipped | None = None
+    verdict: Verdict | None = None
+    landed: list[ev.ResultLanded] = field(default_factory=list)  # the last one stands
+    selection_ended: ev.SelectionEnded | None = None
     checkpoints_verified: bool = False
     snapshot: str | None = None
     settled: ev.RingSettled | None = None
-    trainings: dict[tuple[str, str], Training] = field(default_factory=dict, compare=False)  # a memo, by node and view
+    memo: dict[object, Any] = field(default_factory=dict, compare=False)  # of what later events cannot change
+
+    def __post_init__(self) -> None:
+        self.name: str = self.locked.ring
+        self.lock: Lock = self.locked.lock
+        self.project: Project = self.lock.project
 
     @property
-    def lock(self) -> Lock:
-        return self.locked.lock
-
-    @property
-    def name(self) -> str:
-        return self.locked.ring
-
-    @property
-    def project(self) -> Project:
-        return self.locked.lock.project
+    def hurried(self) -> bool:
+        """Ended so that there is no final selection."""
+        return any(request.haste != "orderly" for request in self.end_requests)
 
 
 @dataclass
 class State:
+    """The rings, and what belongs to the workspace rather than to one history, so that no fork escapes it."""
+
     rings: dict[str, Ring] = field(default_factory=dict)
-    outputs: dict[str, Output] = field(default_factory=dict)  # every finished task of the workspace, by key
+    outputs: dict[str, Output] = field(default_factory=dict)  # every finished task, by key
+    spent: Counter[tuple[str, str]] = field(default_factory=Counter)  # by chain and node
+    charges: dict[tuple[str, str, str], ev.QueryAdmitted] = field(default_factory=dict)  # by chain, node and id
+    failed_pairs: dict[str, str] = field(default_factory=dict)  # -> the ring in which it failed
 
     @property
     def latest(self) -> Ring | None:
@@ -85,29 +107,55 @@ def apply(state: State, event: ev.Event) -> State:
             ring.jobs[event.job] = ring.running[event.job] = job = Job(event)
             ring.work[event.task.key].jobs.append(job)
         case ev.JobEnded():
-            job = ring.running.pop(event.job)
-            job.end = event
-            if event.output:
-                key = job.start.task.key
-                ring.work[key].output = state.outputs[key] = Output(event.output, Maker(ring.name, job.start.node))
+            _end_job(state, ring, event)
         case ev.CheckpointStored():
-            ring.work[ring.jobs[event.job].start.task.key].stored.append(event.checkpoint)
+            work = ring.work[ring.jobs[event.job].start.task.key]
+            work.stored.append(event.checkpoint)
+            work.save_s = max(work.save_s, event.save_s)
         case ev.CheckpointDropped():
             ring.work[event.key].stored.remove(event.checkpoint)
         case ev.OutputReused():
             ring.work[event.key].output = event.output
         case ev.DamageFound():
-            ring.work[event.key].damage = event.reason
+            ring.work[event.key].damage, ring.work[event.key].output = event.reason, None
+            ring.memo.clear()
+        case ev.SeedExposed():
+            ring.exposed[event.seed] = event.purpose
+        case ev.QueryAsked():  # a recovered controller may report a call again
+            ring.queries.setdefault((event.job, event.token), Query(event))
+        case ev.QueryAdmitted():
+            ring.queries[event.job, event.token].admitted = event
+            state.spent[event.chain, event.node] += event.charged
+            if event.id is not None:
+                state.charges[event.chain, event.node, event.id] = event
+        case ev.QueryAnswered():
+            ring.queries[event.job, event.token].answer = event.answer
+        case ev.ReserveEstimated():
+            ring.reserve, ring.timetable = event.reserve, event.timetable
         case ev.EndRequested():
             tail_s = ring.project.budget.node_tail_s
             grace_s = {"orderly": tail_s, "now": min(tail_s, HURRIED_TAIL_S), "abort": 0.0}[event.haste]
-            ring.timetable = ring.timetable.brought_forward(event.at_s, event.at_s + grace_s)
+            ring.timetable = ring.timetable.search_by(event.at_s, event.at_s + grace_s)
+            if event.haste != "orderly":
+                ring.timetable = ring.timetable.final_by(event.at_s, event.at_s + grace_s)
             ring.end_requests.append(event)
         case ev.RingRecovered():
             ring.recoveries.append(event)
         case ev.SearchEnded():
-            ring.timetable = ring.timetable.brought_forward(event.at_s, event.at_s)
+            ring.timetable = ring.timetable.search_by(event.at_s, event.at_s)
             ring.search_over = True
+        case ev.CandidateChosen():
+            ring.candidate = event.node
+        case ev.GuardBegun() | ev.GuardSkipped():
+            ring.guard = event
+        case ev.GuardJudged():
+            ring.verdict = event.verdict
+            if isinstance(ring.guard, ev.GuardBegun) and not event.verdict.passed:
+                state.failed_pairs[ring.guard.pair] = ring.name
+        case ev.ResultLanded():
+            ring.landed.append(event)
+        case ev.SelectionEnded():
+            ring.selection_ended = event
         case ev.CheckpointsVerified():
             ring.checkpoints_verified = True
         case ev.SnapshotWritten():
@@ -121,5 +169,20 @@ def _opened(event: ev.RingLocked) -> Ring:
     ring = Ring(event, event.timetable)
     for carried in event.lock.carried.values():
         for progress in carried.progress.values():
-            ring.work[progress.training.key].inherited += progress.checkpoints
+            work = ring.work[progress.training.key]
+            work.inherited = tuple(dict.fromkeys((*work.inherited, *progress.checkpoints)))
+            work.seconds, work.save_s = progress.seconds, progress.save_s
     return ring
+
+
+def _end_job(state: State, ring: Ring, event: ev.JobEnded) -> None:
+    job = ring.running.pop(event.job)
+    job.end, key = event, job.start.task.key
+    work = ring.work[key]
+    work.seconds = round((work.seconds if job.start.resume else 0) + event.at_s - job.start.at_s, 3)
+    work.save_s = max(work.save_s, 2 * event.torn_save_s)  # how much more it needed is unknown
+    if event.output:
+        work.output = state.outputs[key] = Output(
+            event.output, Maker(ring.name, job.start.node), work.seconds, event.measure
+        )
+        work.damage = None

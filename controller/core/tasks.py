@@ -9,19 +9,19 @@ from jevctl.controller.core.keys import canonical, key_of
 
 
 class Recipe(Struct, frozen=True):
-    """Everything that a training depends on. Folders and the environment are given by their hashes."""
+    """What any job depends on. Folders and the environment are given by their hashes."""
 
     code: str
     command: tuple[str, ...]
-    output: str | None
-    params: dict[str, Any]
-    ablate: tuple[str, ...]
-    train_seed: int
-    inputs: str | None
-    assets: dict[str, str]
-    needs: dict[str, str]
     environment: str
     env: dict[str, str]
+    inputs: str | None
+    seed: int  # the train, sample or scorer seed
+    output: str | None = None
+    params: dict[str, Any] = {}
+    ablate: tuple[str, ...] = ()
+    assets: dict[str, str] = {}
+    needs: dict[str, str] = {}
 
     def differences(self, other: "Recipe") -> tuple[str, ...]:
         # By their bytes, since Python takes 1, 1.0 and True for equal.
@@ -38,13 +38,34 @@ class Change(Struct, frozen=True):
     previous_key: str
 
 
-class Training(Struct, frozen=True, dict=True, tag_field="kind", tag="train"):
-    recipe: Recipe
-    accepted: tuple[Change, ...] = ()  # in the key, so that such weights never stand in for a clean training
-
+class _Task(Struct, frozen=True, dict=True, tag_field="kind"):
     @cached_property
     def key(self) -> str:
         return key_of(self)
+
+
+class Training(_Task, frozen=True, tag="train"):
+    recipe: Recipe
+    accepted: tuple[Change, ...] = ()  # in the key, so that such weights never stand in for a clean training
+    cold: bool = False  # a deliberate second training, to see whether the first can be repeated
+
+
+class Prediction(_Task, frozen=True, tag="predict"):
+    recipe: Recipe
+    weights: str | None
+
+
+class Scoring(_Task, frozen=True, tag="score"):
+    recipe: Recipe
+    predictions: str
+    truth: str
+
+
+Task = Training | Prediction | Scoring
+
+
+def kind_of(task: Task) -> str:
+    return str(task.__struct_config__.tag)
 
 
 class Checkpoint(Struct, frozen=True):
@@ -60,9 +81,19 @@ class Maker(Struct, frozen=True):
     node: str
 
 
+class Measure(Struct, frozen=True):
+    """What a scorer said. Its items stay in the store."""
+
+    score: float
+    items: int | None = None
+    metrics: dict[str, float] = {}
+
+
 class Output(Struct, frozen=True):
     tree: str
     maker: Maker
+    seconds: float  # to make it from nothing, over all rings
+    measure: Measure | None = None
 
 
 class Progress(Struct, frozen=True):
@@ -71,3 +102,5 @@ class Progress(Struct, frozen=True):
     training: Training
     checkpoints: tuple[Checkpoint, ...] = ()  # by rising step
     weights: Output | None = None
+    seconds: float = 0.0
+    save_s: float = 0.0  # its slowest save of a checkpoint

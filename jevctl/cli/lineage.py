@@ -1,6 +1,7 @@
 """`jevctl lineage`: what made the weights, and then each ring with only what changed in it."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from json import dumps
 
@@ -8,8 +9,11 @@ import click
 
 from jevctl.cli.options import history_option, json_option
 from jevctl.cli.terminal import show_json
-from jevctl.cli.wording import Tree, local, progress_words, short, span, state
+from jevctl.cli.verdict import guard_lines
+from jevctl.cli.wording import Tree, local, number, progress_words, short, span, state
+from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.lineage import Lineage, Segment, read_lineage
+from jevctl.controller.scorecard import Score
 from jevctl.controller.workspace import find_workspace
 
 
@@ -33,12 +37,15 @@ def _tree(lineage: Lineage) -> Tree:
     tree = Tree((lineage.node, "bold"), "  ", state(last.state), weights, (parents, "dim"))
     for label, value in _recipe(last).items():
         tree.add((f"{label:<12}", "dim"), value)
+    if lineage.quota.limit is not None:
+        tree.add((f"{'quota':<12}", "dim"), f"{lineage.quota.spent} of {lineage.quota.limit} spent")
     for segment, following in zip(lineage.segments, [*lineage.segments[1:], None], strict=True):
         seal = f"snapshot {short(segment.snapshot_out)}" if segment.snapshot_out else "not sealed"
         facts = f"  {local(segment.started_at)}  lock {short(segment.lock)} → {seal}"
         branch = tree.add((segment.ring, "bold"), "  ", state(segment.state), (facts, "dim"))
         for line in _story(segment):
             branch.add(line)
+        _add_scores(branch, segment, [score for score in lineage.scores if score.ring == segment.ring])
         if following:
             own, later = _recipe(segment), _recipe(following)
             for label in (label for label in own | later if own.get(label) != later.get(label)):
@@ -46,17 +53,40 @@ def _tree(lineage: Lineage) -> Tree:
     return tree
 
 
+def _add_scores(branch: Tree, segment: Segment, scores: list[Score]) -> None:
+    by_setup: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for score in scores:
+        names = {"inputs": score.inputs, "truth": score.truth, "scorer": score.scorer, "weights": score.weights}
+        setup = f"scores on {score.view}: " + ", ".join(f"{name} {short(tree)}" for name, tree in names.items() if tree)
+        seed = f"train seed {score.train_seed}" if score.purpose == "check" else f"seed {score.seed}"
+        by_setup[setup][score.purpose].append(number(score.value) + f" ({seed})" * (score.purpose != "query"))
+    for setup, by_purpose in by_setup.items():
+        scored = branch.add(setup)
+        for purpose, values in by_purpose.items():
+            scored.add((f"{purpose:<10}", "dim"), ", ".join(values))
+    if guard := segment.guard:
+        outcome = "passed" if guard.passed else "failed" if guard.complete else "did not complete"
+        guarded = branch.add(f"{guard.candidate} {outcome} the guard")
+        for line in guard_lines(guard):
+            guarded.add(line)
+    if segment.exposed_seeds:
+        branch.add(("seeds exposed in this ring: " + ", ".join(map(str, segment.exposed_seeds)), "dim"))
+    if segment.won:
+        branch.add(("the ring's result", "green"))
+
+
 def _recipe(segment: Segment) -> dict[str, str]:
     pins = {pin.tree: f"  {address} at {short(pin.commit)}" for address, pin in segment.pins.items()}
     lines = {
-        "command": shlex.join(segment.command),
+        "train": shlex.join(segment.command),
+        "predict": shlex.join(segment.predict),
         "code": short(segment.code),
         "inputs": f"{short(segment.inputs)}  {segment.inputs_path}" if segment.inputs else "",
         "assets": ", ".join(f"{short(tree)}  {name}{pins.get(tree, '')}" for name, tree in segment.assets.items()),
         "needs": ", ".join(f"{short(tree)}  {name}" for name, tree in segment.needs.items() if tree),
         "params": ", ".join(f"{name}={dumps(value, ensure_ascii=False)}" for name, value in segment.params.items()),
         "ablate": ", ".join(segment.ablate),
-        "train seed": str(segment.train_seed),
+        "train seed": str(segment.train_seed) if segment.command else "",
         "environment": " ".join(
             [f"{short(segment.environment)} ", segment.program, *map("=".join, segment.env.items())]
         ),
@@ -70,14 +100,15 @@ def _story(segment: Segment) -> Iterator[str]:
     for change in segment.accepted_changes:
         if change.ring == segment.ring:
             yield f"accepted a change of {', '.join(change.fields)} at step {change.step}: not a clean training"
-    for job in segment.jobs:
+    for job in (job for job in segment.jobs if job.kind == "train"):
         begun = (
             f"resumed at step {job.resumed_from.step} from {short(job.resumed_from.hash)}"
             if job.resumed_from
             else "began"
         )
         ended = "running" if job.seconds is None else f"{job.reason or job.outcome} after {span(job.seconds)}"
-        yield f"{begun}, {ended}" + (f" ({words})" if (words := progress_words(job.progress)) else "")
+        on = "" if job.view == DEFAULT_VIEW else f"{'a check on' if job.purpose == 'check' else 'for'} {job.view}: "
+        yield f"{on}{begun}, {ended}" + (f" ({words})" if (words := progress_words(job.progress)) else "")
     if segment.reason and segment.reason not in [job.reason for job in segment.jobs]:
         yield segment.reason
     if segment.checkpoint and not segment.weights:

@@ -13,6 +13,7 @@ import msgspec
 from jevctl.cli.options import history_option, json_option
 from jevctl.cli.terminal import inert, show, show_json
 from jevctl.controller.core.state import Job
+from jevctl.controller.core.tasks import kind_of
 from jevctl.controller.history import History
 from jevctl.controller.lineage import jobs_of
 from jevctl.controller.logs import log_files
@@ -31,18 +32,21 @@ def log_command(ring: str | None, json: bool) -> None:
     workspace = find_workspace()
     first, end = History(workspace).span(ring)
     for record in workspace.ledger.records(first - 1, end) if ring else workspace.ledger.records():
+        try:
+            data = msgspec.json.decode(record.data, type=dict)
+        except msgspec.DecodeError:
+            data = {"damaged": record.data}
         if json:
-            show_json(record._asdict() | {"data": msgspec.Raw(record.data)})
+            show_json(record._asdict() | {"data": data})
         else:
-            show(_event_line(record))
+            show(_event_line(record, data))
 
 
-def _event_line(record: Record) -> str:
-    data = msgspec.json.decode(record.data)
+def _event_line(record: Record, data: dict[str, object]) -> str:
     shown = {name: value for name, value in data.items() if name not in _BULKY and value not in (None, {})}
     details = " ".join(f"{name}={msgspec.json.encode(value).decode()}" for name, value in shown.items())
     details = re.sub(r'"([0-9a-f]{12})[0-9a-f]{52}"', r"\1", details)
-    return f"{record.seq:>5}  {record.at}  {data['ring']:<4}{record.type:<21}{details}".rstrip()
+    return f"{record.seq:>5}  {record.at}  {data.get('ring')!s:<4}{record.type:<21}{details}".rstrip()
 
 
 @click.command()
@@ -59,7 +63,10 @@ def logs_command(node: str, ring: str | None, follow: bool, json: bool) -> None:
             with ExitStack() as stack:
                 streams = {name: stream for name, file in files.items() if (stream := _open(stack, file))}
                 if json:
-                    show_json({"ring": each.name, "job": job.start.job} | {n: s.read() for n, s in streams.items()})
+                    show_json(
+                        {"ring": each.name, "job": job.start.job, "kind": kind_of(job.start.task)}
+                        | {n: s.read() for n, s in streams.items()}
+                    )
                 else:
                     _print_job(workspace, job, streams, follow)
 
@@ -74,7 +81,7 @@ def _print_job(workspace: Workspace, job: Job, streams: dict[str, TextIO], follo
     ring, number = job.start.ring, job.start.job
     for name, stream in streams.items():
         if first := stream.read(1):
-            show(f"── {ring}, job {number}, {name} ──")
+            show(f"── {ring}, job {number} ({kind_of(job.start.task)}, {job.start.view}), {name} ──")
             sys.stdout.write(inert(first))
             _drain(stream)
     folder = JobFolder(workspace.job_folder(ring, number))

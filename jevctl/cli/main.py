@@ -25,6 +25,7 @@ _MODULES = {
     "logs": "logs",
     "verify": "auditing",
     "get": "auditing",
+    "score": "score",
     "jev": "jev",
 }
 _PORTABLE = ("init", "jev")

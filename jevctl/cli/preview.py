@@ -2,82 +2,97 @@
 
 import shlex
 from collections import defaultdict
-from typing import Any
 
 import click
 from humanfriendly import format_size
 
 from jevctl.cli.terminal import show_json
+from jevctl.cli.verdict import reserve_lines
 from jevctl.cli.wording import Tree, counted, short, span
-from jevctl.controller.core.timetable import first_timetable
 from jevctl.controller.draft import Draft, Request, Source, draft
 from jevctl.controller.drift import some
+from jevctl.controller.forecast import Forecast, forecast
 from jevctl.controller.history import Replay
 from jevctl.controller.progress import encodable
-from jevctl.supervisor.clock import origin_now
+from jevctl.controller.result import evidence_in_prospect
 
 
 def show_preview(source: Source, request: Request, json: bool) -> None:
     replay = Replay(source.workspace)
     replay.catch_up()
     drafted = draft(source, replay.state, request, download=False)
-    lock, frozen = drafted.lock, drafted.frozen
-    times = first_timetable(lock, origin_now().unix_s)
-    plans = _plans(drafted)
+    lock, ahead = drafted.lock, forecast(replay.state, drafted)
+    evidence = evidence_in_prospect(lock.project) if lock.project.scorer else None
     if json:
-        nodes = {name: plan | {"left_out": _left_out(drafted, name)} for name, plan in plans.items()}
-        show_json({"ring": lock.ring, "timetable": times, "nodes": nodes, "would_lock": lock})
+        nodes = {
+            name: {"trainings": count, "when": when, "left_out": _left_out(drafted, lock.project.nodes[name].code)}
+            for name, (count, when) in ahead.trainings.items()
+        }
+        plans = {"timetable": ahead.timetable, "reserve": ahead.reserve, "evidence": evidence, "nodes": nodes}
+        show_json({"ring": lock.ring, **plans, "would_lock": lock})
         return
-    origin = f", from {lock.follows} (snapshot {short(lock.snapshot_in)})" if lock.follows else ""
-    tree = Tree((lock.ring, "bold"), f" would be locked{origin}")
-    deadlines = f"wrap-up after {span(times.wrap_up_s)}, cutoff after {span(times.cutoff_s)}"
-    tree.add(f"{deadlines}, stop after {span(times.stop_s)}; {counted(lock.project.budget.slots, 'job')} at once")
-    for inputs in filter(None, lock.project.train_inputs.values()):
-        tree.add(f"inputs {inputs.path}: {_size(drafted, inputs.tree)}, hashed in place")
-    for address, pin in lock.project.pins.items():
-        tree.add(f"{address} at commit {short(pin.commit)}")
-    described = set()
-    for name, plan in plans.items():
-        node, config = lock.project.nodes[name], frozen.members[name].config
-        branch = tree.add((name, "bold"), f"  {counted(plan['trainings'], 'training')}: {plan['when']}")
-        branch.add(f"train  {shlex.join([node.train.program, *node.train.words[1:]])}")
-        if config.code is not None and node.code not in described:
-            described.add(node.code)
-            code = branch.add(f"code   {config.code}: {_size(drafted, node.code)}")
-            for reason, paths in _left_out(drafted, name).items():
-                code.add((f"left out ({reason}): {some(paths)}", "dim"))
-        for asset, hash in node.assets.items():
-            branch.add(f"asset  {asset}: {config.assets[asset]}", f", {_size(drafted, hash)}" * (hash in frozen.trees))
-    click.echo(tree)
+    click.echo(_tree(drafted, ahead))
+    if evidence:
+        click.echo(evidence)
     click.echo(f"Nothing was changed. To run it, {'leave out --dry-run' if lock.follows else 'add --lock'}.")
 
 
-def _plans(drafted: Draft) -> dict[str, dict[str, Any]]:
-    lock, plans = drafted.lock, {}
-    first_with_key: dict[str, str] = {}
-    for (name, view), (training, weights) in drafted.prospects.items():
-        own = lock.carried[name].progress.get(view) if name in lock.carried else None
-        twin = first_with_key.setdefault(training.key, name)
-        if weights:
-            count, when = 0, f"reuses the weights of {weights.maker.node} in {weights.maker.ring}"
-        elif twin != name:
-            count, when = 0, f"shares the training of {twin}"
-        else:
-            needs = lock.project.nodes[name].needs
-            count, when = 1, f"in the search, after {', '.join(needs)}" if needs else "in the search"
-            if own and own.checkpoints and own.training.key == training.key:
-                when += f", resuming at step {own.checkpoints[-1].step}"
-        plans[name] = {"trainings": count, "when": when}
-    return plans
+def _tree(drafted: Draft, ahead: Forecast) -> Tree:
+    lock, project, times = drafted.lock, drafted.lock.project, ahead.timetable
+    origin = f", from {lock.follows} (snapshot {short(lock.snapshot_in)})" if lock.follows else ""
+    tree = Tree((lock.ring, "bold"), f" would be locked{origin}")
+    deadlines = f"wrap-up after {span(times.wrap_up_s)}, cutoff after {span(times.cutoff_s)}"
+    budget = tree.add(f"{deadlines}, stop after {span(times.stop_s)}; {counted(project.budget.slots, 'job')} at once")
+    if ahead.reserve:
+        heading, *sums = reserve_lines(ahead.reserve)
+        reserve = budget.add(
+            f"{heading}; at least {span(project.budget.final_reserve_s)}, and estimated again as jobs end"
+        )
+        for line in sums:
+            reserve.add(line)
+    for view in project.views:
+        folders = {"training sees": view.train_inputs, "inputs": view.inputs, "truth": view.truth}
+        branch = tree.add(f"{view.role} view ", (view.name, "bold")) if view.inputs else tree
+        for label, folder in folders.items():
+            if folder:
+                branch.add(f"{label} {folder.path}: {_size(drafted, folder.tree)}, hashed in place")
+    for address, pin in project.pins.items():
+        tree.add(f"{address} at commit {short(pin.commit)}")
+    if scorer := project.scorer:
+        command = shlex.join([scorer.command.program, *scorer.command.words[1:]])
+        tree.add(f"scorer {command}; goal {scorer.goal}, quota {scorer.quota}")
+    described: set[str] = set()
+    for name, (count, when) in ahead.trainings.items():
+        role = " (baseline)" * (name == project.selection.baseline)
+        _describe(tree.add((name, "bold"), f"{role}  {counted(count, 'training')}: {when}"), drafted, name, described)
+    return tree
 
 
-def _left_out(drafted: Draft, name: str) -> dict[str, list[str]]:
+def _describe(branch: Tree, drafted: Draft, name: str, described: set[str]) -> None:
+    project, config = drafted.lock.project, drafted.members[name].config
+    node = project.nodes[name]
+    for label, command in (("train", node.train), ("predict", node.predict)):
+        if command:
+            unused = " (not run: there is no [scoring])" * (label == "predict" and not project.scorer)
+            branch.add(f"{label:8}{shlex.join([command.program, *command.words[1:]])}{unused}")
+    if config.code is not None and node.code not in described:
+        described.add(node.code)
+        code = branch.add(f"code    {config.code}: {_size(drafted, node.code)}")
+        for reason, paths in _left_out(drafted, node.code).items():
+            code.add((f"left out ({reason}): {some(paths)}", "dim"))
+    for asset, hash in node.assets.items():
+        branch.add(
+            f"asset   {asset}: {config.assets[asset]}", f", {_size(drafted, hash)}" * (hash in drafted.pack.trees)
+        )
+
+
+def _left_out(drafted: Draft, code: str) -> dict[str, list[str]]:
     by_reason = defaultdict(list)
-    for path, reason in drafted.frozen.left_out.get(drafted.lock.project.nodes[name].code, {}).items():
+    for path, reason in drafted.pack.left_out.get(code, {}).items():
         by_reason[reason].append(encodable(path))
     return by_reason
 
 
 def _size(drafted: Draft, tree: str) -> str:
-    files = [entry for entry in drafted.frozen.trees.get(tree, []) if entry.is_file]
+    files = [entry for entry in drafted.pack.trees.get(tree, []) if entry.is_file]
     return f"{counted(len(files), 'file')}, {format_size(sum(entry.size for entry in files), binary=True)}"

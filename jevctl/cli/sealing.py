@@ -8,7 +8,7 @@ import click
 from jevctl.cli.options import json_option
 from jevctl.cli.terminal import show, show_json, tell
 from jevctl.controller.ending import request_end
-from jevctl.controller.ownership import has_controller, remote_owner
+from jevctl.controller.ownership import has_controller, living_owner
 from jevctl.controller.status import read_status
 from jevctl.controller.workspace import find_workspace
 from jevctl.errors import RefusedError
@@ -22,24 +22,23 @@ _POLL_S = 0.05
 def seal_command(now: bool, json: bool) -> None:
     """End the latest ring, and print its snapshot."""
     workspace = find_workspace()
-    status = read_status(workspace)
-    if has_controller(workspace):
-        request_end(workspace, status.ring, now)  # also between two rings of --rings, so that no other follows
-        if status.snapshot is None:
-            owner = remote_owner(workspace)
-            tell(f"Waiting for the controller{f' on {owner.host}' if owner else ''} to seal {status.ring}.")
-    while status.snapshot is None:
-        if status.state == "crashed":
-            from jevctl.cli.running import take_over
-
-            with suppress(RefusedError):  # another `seal` came first
-                take_over(workspace, abort=True)
-        else:
+    told = False
+    while True:
+        # Until the controller has left, so that `seal && continue` does not find it in the way.
+        while has_controller(workspace):
+            if owner := living_owner(workspace):
+                request_end(workspace, owner, now)
+                if not told:
+                    tell(f"Waiting for the controller on {owner.host} to seal its ring.")
+                    told = True
             time.sleep(_POLL_S)
-        status = read_status(workspace, status.ring)
-    # Let the controller leave, so that `seal && continue` does not find it in the way.
-    while has_controller(workspace) and not remote_owner(workspace) and read_status(workspace).ring == status.ring:
-        time.sleep(_POLL_S)
+        status = read_status(workspace)
+        if status.snapshot:
+            break
+        from jevctl.cli.running import take_over
+
+        with suppress(RefusedError):  # another `seal` came first
+            take_over(workspace, abort=True)
     if json:
         show_json({"ring": status.ring, "snapshot": status.snapshot})
     else:

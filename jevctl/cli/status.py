@@ -6,7 +6,8 @@ import click
 
 from jevctl.cli.options import json_option
 from jevctl.cli.terminal import show_json
-from jevctl.cli.wording import STYLES, local, progress_words, short, span, text
+from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines
+from jevctl.cli.wording import STYLES, local, number, progress_words, short, span, text
 from jevctl.controller.status import NodeStatus, Status, read_status
 from jevctl.controller.workspace import find_workspace
 
@@ -57,6 +58,13 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
         yield text(f"  {name:{name_width}}  ", state, "  ") + _details(node)
     if len(nodes) < len(status.nodes):
         yield f"  … and {len(status.nodes) - len(nodes)} more"
+    if status.leaderboard and most_rows is None:
+        yield from leaderboard_lines(status.leaderboard)
+    if status.reserve and most_rows is None and (status.state != "sealed" or not status.reserve.fits):
+        heading, *sums = reserve_lines(status.reserve)
+        yield from (text((heading, "bold")), *(text(f"  {line}") for line in sums))
+    if status.result and most_rows is None:
+        yield from result_lines(status.result)
     if status.state == "crashed":
         yield "Its controller is gone. `jevctl recover` takes it over; `jevctl seal` ends it."
     elif status.snapshot and any(node.state == "carried_over" for node in status.nodes.values()):
@@ -70,5 +78,11 @@ def _details(node: NodeStatus) -> str:
         full = _BAR_CELLS * step // total
         bar = text(("━" * full, "cyan"), ("─" * (_BAR_CELLS - full), "dim"), " ")
     held = f"checkpoint {node.checkpoint.step}" if node.checkpoint else None
-    parts = (node.reason, progress_words(node.progress), f"weights {short(node.weights)}" if node.weights else held)
+    score = None if node.score is None else f"score {number(node.score)}"
+    parts = (
+        node.reason,
+        score,
+        progress_words(node.progress),
+        f"weights {short(node.weights)}" if node.weights else held,
+    )
     return bar + text("; ".join(filter(None, parts)))

@@ -9,9 +9,11 @@ from contextlib import contextmanager, suppress
 
 from jevctl.cli.status import phase, status_lines
 from jevctl.cli.terminal import inert, tell
-from jevctl.cli.wording import progress_words, short, span
+from jevctl.cli.verdict import reserve_lines
+from jevctl.cli.wording import number, progress_words, short, span
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring
+from jevctl.controller.core.tasks import Training, kind_of
 from jevctl.controller.history import History, Replay
 from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
@@ -119,13 +121,27 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
         case ev.RingLocked():
             times = f"cutoff in {span(event.timetable.cutoff_s)}, stop in {span(event.timetable.stop_s)}"
             yield f"{ring.name} locked as {short(event.hash)}: {times}"
-        case ev.JobStarted():
-            yield f"{ring.name} {event.node}: {f'resumed at step {event.resume.step}' if event.resume else 'started'}"
+        case ev.JobStarted(task=Training()):
+            begun = f"resumed at step {event.resume.step}" if event.resume else "started"
+            yield f"{ring.name} {event.node}: training {begun}" + f" for {event.view}" * (len(ring.project.views) > 1)
         case ev.JobEnded():
-            node = ring.jobs[event.job].start.node
-            yield f"{ring.name} {node}: {event.outcome}{f' ({event.reason})' if event.reason else ''}"
+            start = ring.jobs[event.job].start
+            trains = isinstance(start.task, Training)
+            what = "training" if trains else f"{kind_of(start.task)} job on {start.view} ({start.purpose})"
+            if event.measure and start.purpose != "guard":
+                yield f"{ring.name} {start.node}: {start.purpose} score {number(event.measure.score)} on {start.view}"
+            elif trains or event.outcome != "finished":
+                yield f"{ring.name} {start.node}: {what} {event.outcome}{f' ({event.reason})' if event.reason else ''}"
             if event.outcome == "failed":
-                yield from _failure(workspace, node, event)
+                yield from _failure(workspace, start.node, event)
+        case ev.ReserveEstimated() if (
+            event.timetable.cutoff_s < ring.locked.timetable.cutoff_s or not event.reserve.fits
+        ):
+            yield f"{ring.name} {reserve_lines(event.reserve)[0]}; cutoff after {span(event.timetable.cutoff_s)}"
+        case ev.GuardBegun():
+            yield f"{ring.name} {ring.candidate} faces the guard"
+        case ev.ResultLanded():
+            yield f"{ring.name} {event.node}: its result has landed"
         case ev.EndRequested():
             yield f"{ring.name} is ending at the request of {event.by}"
         case ev.RingSettled():

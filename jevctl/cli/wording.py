@@ -11,7 +11,7 @@ from jevctl.cli.terminal import inert
 _COLOURS = {
     "green": ("done", "sealed"),
     "cyan": ("running", "searching", "finalizing"),
-    "dim": ("waiting",),
+    "dim": ("waiting", "duplicate"),
     "yellow": ("carried_over",),
     "red": ("failed", "interrupted", "crashed"),
 }
@@ -71,6 +71,10 @@ def local(moment: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float | None) -> str:
+    return "none" if value is None else f"{value:.4g}" if abs(value) < 1000 else f"{value:,.1f}"
 
 
 def progress_words(progress: dict[str, Any]) -> str:

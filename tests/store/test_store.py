@@ -115,15 +115,14 @@ def test_a_damaged_byte_never_leaves_the_store(store, tmp_path, harm, read_only)
     tree = take(store, build(tmp_path / "in", {"a": (b"a", False), "b": (b"b", False)}))
     harm(Path(store.path(blake3(b"b").hexdigest())))
     with pytest.raises(DamageError, match=r"\(b\)"):
-        restore(Store(store.objects, store.scratch), tree, tmp_path / "out" / "tree", read_only)
+        restore(Store(store.objects, store.scratch), tree, tmp_path / "out" / "tree", read_only, share=read_only)
     assert list((tmp_path / "out").iterdir()) == []
 
 
-@pytest.mark.parametrize(("user", "shared"), [(0, False), (1000, True)])
-def test_a_read_only_tree_is_shared_only_where_modes_protect_it(store, tmp_path, monkeypatch, user, shared):
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_read_only_tree_is_a_copy_unless_it_is_shared(store, tmp_path, shared):
     tree = take(store, build(tmp_path / "in", {"a": (b"a", False)}))
-    monkeypatch.setattr(os, "geteuid", lambda: user)
-    restore(store, tree, tmp_path / "out", read_only=True)
+    restore(store, tree, tmp_path / "out", read_only=True, share=shared)
     assert os.path.samefile(tmp_path / "out/a", store.path(blake3(b"a").hexdigest())) == shared
     assert not (tmp_path / "out/a").stat().st_mode & 0o222
 

@@ -1,15 +1,15 @@
-"""Fits a network with one hidden layer by stochastic gradient descent."""
+"""Fits the network by stochastic gradient descent."""
 
-import csv
 import json
 import math
 import random
 
+from network import forward, read_rows
+
 from jevctl import job
 
 params = job.params(hidden=12, epochs=300, lr=0.05)
-with open(job.inputs("../data/train") / "points.csv", encoding="utf-8-sig", newline="") as file:
-    points = [((float(row["x"]), float(row["y"]), 1.0), int(row["label"])) for row in csv.DictReader(file)]
+points = [(point, int(label)) for point, label in read_rows(job.inputs("../data/train"))]
 
 start = random.Random(job.seed())
 model = {
@@ -19,8 +19,7 @@ model = {
 
 
 def learn(point, label):
-    units = [math.tanh(sum(w * x for w, x in zip(weights, point))) for weights in model["hidden"]]
-    chance = (1 + math.tanh(sum(w * unit for w, unit in zip(model["out"], units)) / 2)) / 2
+    units, chance = forward(model, point)
     change = params["lr"] * (label - chance)
     for index, unit in enumerate(units):
         slope = change * model["out"][index] * (1 - unit * unit)

@@ -1,0 +1,59 @@
+"""The lock of a workspace's next ring."""
+
+from random import Random
+
+from jevctl.controller.core.lock import Carried, Lock, Project
+from jevctl.controller.core.snapshot import Snapshot
+from jevctl.controller.core.state import Ring, State
+
+_GUARD_SEEDS = (1 << 20, 1 << 31)  # clear of the small seeds that people pick, and within a signed 32-bit integer
+
+
+def next_name(state: State) -> str:
+    return f"r{len(state.rings) + 1}"
+
+
+def next_lock(
+    state: State,
+    project: Project,
+    follows: Ring | None,
+    snapshot: Snapshot | None,
+    carried: dict[str, Carried],
+    until_unix_s: float | None,
+    dice: Random,
+) -> Lock:
+    return Lock(
+        ring=next_name(state),
+        chain=follows.lock.chain if follows else next_name(state),
+        project=project,
+        follows=follows.name if follows else None,
+        snapshot_in=follows.snapshot if follows else None,
+        carried=carried,
+        until_unix_s=until_unix_s,
+        guard_seeds=_guard_seeds(state, project, dice),
+        pins=snapshot.pins if snapshot else {},
+        wins=tuple(win for win in snapshot.wins if win.pair not in state.failed_pairs) if snapshot else (),
+        seal_s=_last_seal_s(state),
+    )
+
+
+def _guard_seeds(state: State, project: Project, dice: Random) -> tuple[int, ...]:
+    selection = project.selection
+    if project.scorer is None or selection.baseline is None:
+        return ()
+    taken = {seed for ring in state.rings.values() for seed in (*ring.exposed, *ring.lock.guard_seeds)}
+    taken |= {node.train_seed for node in project.nodes.values()} | {selection.screen_seed, *selection.promotion_seeds}
+    taken |= {seed for check in selection.checks for seed in check.train_seeds} | {project.scorer.seed or 0}
+    seeds: dict[int, None] = {}
+    while len(seeds) < selection.guard_samples:
+        if (seed := dice.randrange(*_GUARD_SEEDS)) not in taken:
+            seeds[seed] = None
+    return tuple(seeds)
+
+
+def _last_seal_s(state: State) -> float:
+    """Of a ring that no crash held up."""
+    for ring in reversed(state.rings.values()):
+        if ring.settled and ring.selection_ended and not ring.recoveries:
+            return round(ring.settled.at_s - ring.selection_ended.at_s, 3)
+    return 0.0

@@ -1,0 +1,100 @@
+"""Carrying out what the core asks for. The state is read here on the loop's thread; the work runs on another."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from jevctl.controller.attend import Attendant, Site
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.actions import Effect, Judge, Land, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.keys import canonical
+from jevctl.controller.core.policies.guard import Duel, duel_of, verdict_of
+from jevctl.controller.core.policies.training import earlier_output
+from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.tasks import Checkpoint, Output
+from jevctl.controller.scores import SCORE_FILE, parse_score
+from jevctl.errors import IntegrityError
+from jevctl.ledger.durable import sync_all
+from jevctl.ledger.intake import intake
+from jevctl.ledger.restore import restore
+from jevctl.supervisor.clock import seconds_since
+
+
+class Effects:
+    def __init__(self, site: Site, state: State, ring: Ring) -> None:
+        self._site, self._state, self._ring = site, state, ring
+        self._store = site.workspace.store
+
+    def work_for(self, effect: Effect) -> Callable[[], None]:
+        ring = self._ring
+        match effect:
+            case Supervise():
+                return Attendant(self._site, ring, ring.jobs[effect.job].start).attend
+            case Reuse():
+                output = earlier_output(self._state, ring, effect.key)
+                assert output
+                events = self._reuse(effect.key, output)
+            case Judge():
+                events = self._judge(duel_of(ring))
+            case Land():
+                output = ring.work[effect.key].output
+                assert output
+                events = self._land(effect, output.tree)
+            case VerifyCheckpoints():
+                unfinished = ((key, work) for key, work in ring.work.items() if not work.output)
+                events = self._verify(
+                    [(key, each) for key, work in unfinished for each in (*work.inherited, *work.stored)]
+                )
+            case WriteSnapshot():
+                events = self._write_snapshot(canonical(snapshot_of(ring)))
+        return partial(self._record, events)
+
+    def _record(self, events: Iterator[ev.Event]) -> None:
+        for event in events:
+            self._site.record(event)
+
+    def _reuse(self, key: str, output: Output) -> Iterator[ev.Event]:
+        try:
+            self._store.check_tree(output.tree)
+        except IntegrityError as error:
+            yield ev.DamageFound(self._ring.name, key, f"its earlier output: {error.cause}")
+        else:
+            yield ev.OutputReused(self._ring.name, key, output)
+
+    def _judge(self, duel: Duel) -> Iterator[ev.Event]:
+        items = {}
+        for sample in (sample for sample in (*duel.candidate, *duel.baseline) if sample.measure.items):
+            try:
+                (file,) = [entry for entry in self._store.read_tree(sample.output.tree) if entry.path == SCORE_FILE]
+                items[sample.scoring.key] = parse_score(self._store.read(file.content))[1]
+            except IntegrityError as error:
+                yield ev.DamageFound(self._ring.name, sample.scoring.key, error.cause)
+                return
+        yield ev.GuardJudged(self._ring.name, verdict_of(self._ring, duel, lambda sample: items[sample.scoring.key]))
+
+    def _land(self, effect: Land, tree: str) -> Iterator[ev.Event]:
+        ring = self._ring
+        folder = self._site.workspace.result_folder(ring.name, effect.node)
+        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            restore(self._store, tree, folder)
+        except IntegrityError as error:
+            yield ev.DamageFound(ring.name, effect.key, error.cause)
+            return
+        written = [path for path in folder.rglob("*") if not path.is_symlink()]
+        sync_all([str(path) for path in (*written, folder, *folder.parents[:3])])
+        yield ev.ResultLanded(ring.name, round(seconds_since(ring.locked.origin), 6), effect.node, tree)
+
+    def _verify(self, checkpoints: list[tuple[str, Checkpoint]]) -> Iterator[ev.Event]:
+        for key, checkpoint in checkpoints:
+            try:
+                self._store.check_tree(checkpoint.hash)
+            except IntegrityError as error:
+                yield ev.DamageFound(self._ring.name, key, f"checkpoint {checkpoint.step}: {error.cause}")
+        yield ev.CheckpointsVerified(self._ring.name)
+
+    def _write_snapshot(self, document: bytes) -> Iterator[ev.Event]:
+        with intake(self._store) as batch:
+            snapshot = batch.add_bytes(document)
+        yield ev.SnapshotWritten(self._ring.name, snapshot)

@@ -1,0 +1,151 @@
+"""Taking what a job hands over into the store: checkpoints and calls while it runs, and its output when it ends."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.tasks import Checkpoint, Measure, Scoring
+from jevctl.controller.progress import encodable
+from jevctl.controller.scores import MOST_BYTES, SCORE_FILE, parse_score
+from jevctl.controller.staging import Stage
+from jevctl.job import PIN_FILE
+from jevctl.ledger.intake import Intake, intake
+from jevctl.ledger.objects import Store
+from jevctl.ledger.trees import UnstorableError
+from jevctl.supervisor.folder import read_record, remove_folder
+
+
+class VerdictError(Exception):
+    """Decides a job's outcome, whatever its exit code."""
+
+    def __init__(self, outcome: ev.Outcome, reason: str) -> None:
+        self.outcome, self.reason = outcome, encodable(reason)
+
+
+class _Call(msgspec.Struct):
+    view: str | None = None
+    id: str | None = None
+
+
+class Harvest:
+    def __init__(self, store: Store, stage: Stage, start: ev.JobStarted) -> None:
+        self._store, self._stage, self._start = store, stage, start
+        self._saving_since: dict[str, float] = {}
+        self._looked_at = 0.0
+
+    def checkpoints(self, keep: int) -> list[Path]:
+        """The published checkpoints, moved out of the job's reach, less those that are superseded already."""
+        names = _names(self._stage.checkpoints)
+        self._looked_at = time.monotonic()
+        for name in names:
+            if name.endswith(".tmp"):
+                self._saving_since.setdefault(name.removesuffix(".tmp"), self._looked_at)
+        claimed = list(self._claimed(self._stage.checkpoints, "checkpoint", list(filter(_is_step, names))))
+        claimed.sort(key=lambda folder: int(folder.name.partition("-")[2]))
+        superseded = [folder for folder in claimed[:-keep] if not (folder / PIN_FILE).exists()]
+        for folder in superseded:
+            _discard(folder)
+        return [folder for folder in claimed if folder not in superseded]
+
+    @contextmanager
+    def checkpoint(self, folder: Path) -> Iterator[ev.CheckpointStored]:
+        """The folder is deleted once the block, which records the event, has ended."""
+        step = folder.name.partition("-")[2]
+        with intake(self._store) as batch:
+            tree = _take(batch, folder, f"checkpoint {step}")
+        save_s = round(self._looked_at - self._saving_since.pop(step, self._looked_at), 1)
+        checkpoint = Checkpoint(int(step), tree, (folder / PIN_FILE).exists())
+        yield ev.CheckpointStored(self._start.ring, self._start.job, checkpoint, save_s)
+        _discard(folder)
+
+    def torn_save_s(self) -> float:
+        """How long the last save, which was never published, had taken."""
+        torn = [
+            since for step, since in self._saving_since.items() if (self._stage.checkpoints / f"{step}.tmp").exists()
+        ]
+        return round(self._looked_at - max(torn), 1) if torn else 0.0
+
+    def calls(self) -> Iterator[ev.QueryAsked]:
+        """Each call for a score, with its predictions stored. One that cannot be is refused here, free of charge."""
+        tokens = sorted(name for name in _names(self._stage.queries) if name.isascii() and name.isalnum())
+        for folder in self._claimed(self._stage.queries, "query", tokens):
+            token = folder.name.partition("-")[2]
+            try:
+                with intake(self._store) as batch:
+                    predictions = _take(batch, folder / "predictions", "the folder", needs_files=True)
+                call = read_record(folder / "call.json", _Call) or _Call()
+                yield ev.QueryAsked(self._start.ring, self._start.job, token, call.view, call.id, predictions)
+            except VerdictError as refusal:
+                self._stage.answer(token, ev.Answer(error=refusal.reason, exit_code=2))
+            _discard(folder)
+
+    def output(self, batch: Intake) -> tuple[str, Measure | None]:
+        folder, measure = self._stage.output(), None
+        own = folder != self._stage.offered_output
+        if not _has_files(folder):
+            fix = "" if own or isinstance(self._start.task, Scoring) else " (to take a folder of its own, set `output`)"
+            place = self._start.task.recipe.output if own else "JEVCTL_OUTPUT"
+            raise VerdictError("failed", f"exited 0, but left no file in {place}{fix}")
+        if isinstance(self._start.task, Scoring):
+            file = folder / SCORE_FILE
+            if file.is_symlink() or not file.is_file() or file.stat().st_size > MOST_BYTES:
+                raise VerdictError("failed", f"left no {SCORE_FILE} of at most 64 MiB in JEVCTL_OUTPUT")
+            try:
+                measure = parse_score(file.read_bytes())[0]
+            except ValueError as error:
+                raise VerdictError("failed", str(error)) from error
+        return _take(batch, folder, "its output"), measure
+
+    def _claimed(self, offered: Path, kind: str, names: list[str]) -> Iterator[Path]:
+        taken = self._stage.taken
+        yield from (taken / name for name in _names(taken) if name.startswith(f"{kind}-"))  # by a controller that died
+        for name in names:
+            place = taken / f"{kind}-{name}"
+            if os.path.lexists(place):  # its turn comes once that one is stored
+                continue
+            taken.mkdir(exist_ok=True)
+            try:
+                if (offered / name).is_dir() and not (offered / name).is_symlink():
+                    (offered / name).chmod(0o755)  # moving a folder writes to it
+                (offered / name).rename(place)
+            except FileNotFoundError:  # the job took it back
+                continue
+            except PermissionError as error:
+                raise VerdictError("failed", f"{kind} {name} cannot be taken: {error.strerror}") from error
+            yield place
+
+
+def _take(batch: Intake, folder: Path, what: str, needs_files: bool = False) -> str:
+    if folder.resolve() != folder or not folder.is_dir():
+        raise VerdictError("failed", f"{what} is a file or a link, and must be a folder")
+    if needs_files and not _has_files(folder):
+        raise VerdictError("failed", f"{what} holds no file")
+    try:
+        return batch.take(folder)
+    except (UnstorableError, PermissionError, FileNotFoundError) as error:
+        raise VerdictError("failed", f"{what} cannot be stored: {error}") from error
+
+
+def _discard(folder: Path) -> None:
+    # Renamed first: a half-deleted folder must never be found again under its name.
+    remove_folder(folder.rename(folder.with_name(f"spent-{os.urandom(4).hex()}")))
+
+
+def _has_files(folder: Path) -> bool:
+    return any(names for _, _, names in os.walk(folder))
+
+
+def _is_step(name: str) -> bool:
+    return name.isascii() and name.isdigit()
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

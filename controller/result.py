@@ -1,0 +1,145 @@
+"""A ring's result: who won, why, and what the evidence for it covers."""
+
+from msgspec import Struct
+
+from jevctl.controller.core.bound import Bound, Evidence
+from jevctl.controller.core.events import GuardBegun, GuardSkipped
+from jevctl.controller.core.lock import Project
+from jevctl.controller.core.policies.checks import trials_of
+from jevctl.controller.core.policies.guard import differences, duel_of, is_held_out
+from jevctl.controller.core.policies.screening import Board
+from jevctl.controller.core.policies.selection import baseline_is_sound, has_won, result_wanted, standing_win
+from jevctl.controller.core.standing import what_became_of
+from jevctl.controller.core.state import Ring
+from jevctl.controller.core.wants import Want, fate
+from jevctl.controller.workspace import Workspace
+
+_NOT_COVERED = "It says nothing of a retraining, or of a refit on the final view."
+_COVERS: dict[Evidence, str] = {
+    "held-out items": "The bound covers these frozen weights, on new items drawn like those of the guard view.",
+    "seeds": "The bound covers these frozen weights on this data, over sample seeds alone, not new data.",
+    "plain comparison": "Every seed gave the same difference, so this is a plain comparison of these frozen weights on "
+    "this data, with no confidence about new data.",
+}
+
+
+class Guard(Struct):
+    candidate: str
+    seeds: tuple[int, ...]
+    differences: list[float | None]
+    lcb: float | None
+    passed: bool
+    evidence: Evidence
+    complete: bool
+    confidence: float
+    margin: float
+    items: Bound | None = None
+    k: int | None = None  # guards that this truth has faced, this one included
+    corrected_lcb: float | None = None
+    covers: str | None = None
+
+
+class CheckResult(Struct):
+    name: str
+    required: bool
+    tolerance: float
+    scores: list[float | None]
+    passed: bool | None
+
+
+class Result(Struct):
+    winner: str
+    reason: str
+    path: str
+    predictions: str
+    guard: Guard | None
+    checks: list[CheckResult]
+
+
+def evidence_in_prospect(project: Project) -> str:
+    if project.selection.baseline is None:
+        return "There is no baseline, so no guard: the best score wins, with no evidence that it is really the best."
+    if not is_held_out(project):
+        return (
+            "There is no guard view with data of its own, so the evidence will be seeds alone, or with identical "
+            "differences a plain comparison. Neither says anything of new data."
+        )
+    return (
+        "If the scorer gives `items`, the evidence will be held-out items. Otherwise it will be seeds alone, or with "
+        "identical differences a plain comparison, and say nothing of new data."
+    )
+
+
+def guard_of(ring: Ring) -> Guard | None:
+    selection, verdict = ring.project.selection, ring.verdict
+    if ring.candidate is None or selection.baseline is None or isinstance(ring.guard, GuardSkipped):
+        return None
+    seeds = ring.lock.guard_seeds if isinstance(ring.guard, GuardBegun) else ()
+    by_seed = differences(ring, duel_of(ring)) if seeds else []
+    guard = Guard(ring.candidate, seeds, by_seed, None, False, "seeds", False, selection.confidence, selection.margin)
+    guard.k = ring.guard.number if ring.guard else None
+    if verdict:
+        guard.lcb, guard.corrected_lcb, guard.items = verdict.seeds.lcb, verdict.seeds.corrected_lcb, verdict.items
+        guard.passed, guard.evidence, guard.complete = verdict.passed, verdict.evidence, True
+        guard.covers = f"{_COVERS[verdict.evidence]} {_NOT_COVERED}"
+    return guard
+
+
+def result_of(workspace: Workspace, ring: Ring, board: Board) -> Result | None:
+    if not ring.landed:
+        return None
+    winner, predictions = ring.landed[-1].node, ring.landed[-1].predictions
+    checks = [
+        CheckResult(t.check.name, t.check.required, t.check.tolerance, [each.mean for each in t.repeats], t.passed)
+        for t in trials_of(ring)
+    ]
+    path = str(workspace.result_folder(ring.name, winner))
+    return Result(winner, _reason(ring, board, winner), path, predictions, guard_of(ring), checks)
+
+
+def _reason(ring: Ring, board: Board, winner: str) -> str:
+    baseline = ring.project.selection.baseline
+    if baseline is None:
+        return f"{winner} has the best score. There is no baseline, so no guard was run."
+    if winner == ring.candidate and has_won(ring):
+        return f"{winner} passed the guard against {baseline}."
+    win = standing_win(ring)
+    stands = f"{winner} stands by its win in {win.ring}" if win and win.node == winner else "The baseline stands"
+    return f"{stands}: {_why_no_win(ring, board)}."
+
+
+def _why_no_win(ring: Ring, board: Board) -> str:
+    name = ring.candidate
+    if name is None:
+        if ring.hurried:
+            return "the ring was ended without final selection"
+        if not ring.selection_ended:
+            return "no candidate has faced the guard yet"
+        return (
+            "no candidate was promoted in full"
+            if baseline_is_sound(ring, board)
+            else "with a failed baseline no guard runs"
+        )
+    if isinstance(ring.guard, GuardSkipped):
+        return f"{name} failed the guard in {ring.guard.failed_in}, and nothing that its scores name has changed"
+    if ring.verdict is None:
+        duel = duel_of(ring)
+        return f"the guard of {name} is incomplete ({duel.fault or _holdup(ring, duel.wants)})"
+    if not ring.verdict.passed:
+        return f"{name} did not clear the margin of {ring.project.selection.margin:g}"
+    for trial in trials_of(ring):
+        if trial.check.required and not trial.passed:
+            how = "failed" if trial.passed is False else f"is incomplete ({_holdup(ring, trial.wants)})"
+            return f"{name} passed the guard, but its {trial.check.name} check {how}"
+    return f"{name} passed the guard, but its result has not landed ({_holdup(ring, result_wanted(ring, name))})"
+
+
+def _holdup(ring: Ring, wants: list[Want]) -> str:
+    stuck = [want for want in wants if fate(ring, want) not in ("open", "running")]
+    if not stuck and not ring.selection_ended:
+        return "it is under way"
+    return (
+        f"{want.node}: {what_became_of(ring, want)}"
+        if (want := next(iter(stuck or wants), None))
+        else "the ring was ended"
+    )
