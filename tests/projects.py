@@ -36,6 +36,7 @@ for count, step in enumerate(job.steps(params["steps"], save=save, load=load, ev
     job.report()
 save(job.output())
 """
+SCORER = "(job.output() / 'score.json').write_text((job.predictions() / 'state.json').read_text())"
 
 
 def eventually(check, seconds=60):
@@ -69,6 +70,36 @@ class Project:
         self.nodes[name] = {"train": "python train.py", **settings}
         return self.nodes[name]
 
+    def scored(self, script=SCORER, **selection):
+        """Adds a scorer, the search view `proxy`, and the baseline `base` of quality 0.5."""
+        self.write("scorer/score.py", PRELUDE + textwrap.dedent(script))
+        self.config["scoring"] = {"code": "scorer", "command": "python score.py"}
+        self.config["selection"] = {"baseline": "base", "promotion_samples": 1, "guard_samples": 2, **selection}
+        self.view("proxy")
+        self.candidate("base", 0.5)
+
+    def view(self, name, role="search"):
+        self.write(f"data/{name}/name", name)
+        view = self.config.setdefault("views", {})[name] = {"inputs": f"data/{name}", "role": role}
+        if role != "final":
+            view["truth"] = str(
+                self.write(f"truth/{name}/answer", f"the truth of {name}").parent.relative_to(self.root)
+            )
+
+    def candidate(self, name, quality, train=None, then="", **settings):
+        """`then` is run by its predict job, and may change `said`, which the scorer repeats."""
+        self.node(name, train or "", **settings)
+        script = f"view = (job.inputs() / 'name').read_text()\nsaid = {{'score': {quality}, 'view': view}}\n"
+        ending = "\n(job.output() / 'state.json').write_text(json.dumps(said))"
+        self.write(f"{self.nodes[name]['code']}/predict.py", PRELUDE + script + textwrap.dedent(then) + ending)
+        self.nodes[name]["predict"] = "python predict.py"
+        if train is None:
+            del self.nodes[name]["train"]
+        return self.nodes[name]
+
+    def scores(self, node, purpose=None):
+        return [each for each in self.json("lineage", node, save=False)["scores"] if purpose in (None, each["purpose"])]
+
     def save(self):
         if self.nodes:
             self.write("jevctl.toml", tomli_w.dumps(self.config))
@@ -84,7 +115,7 @@ class Project:
             text=True,
             timeout=300,
         )
-        assert "Traceback (most recent call last):\n  File" not in done.stderr, done.stderr
+        assert "\nTraceback" not in f"\n{done.stderr}", done.stderr
         assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
 

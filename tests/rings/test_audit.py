@@ -52,7 +52,8 @@ def test_a_changed_event_is_named_and_nothing_is_built_on_it(chain):
 def test_a_ledger_cut_short_is_found(chain, kept):
     tamper(chain, f"DELETE FROM event WHERE NOT seq {kept}")
     assert "cut short" in chain.run("verify", code=3).stdout
-    chain.run("start", "--lock", code=3)
+    for command in ("start --lock", "status", "seal", "lineage long"):
+        chain.run(*command.split(), code=3)
 
 
 def test_a_lost_or_altered_stop_manifest_is_found(chain):
@@ -84,3 +85,10 @@ def test_the_format_page_is_enough_to_audit_a_workspace(chain):
     assert audit() == 0
     tamper(chain, "DELETE FROM event WHERE seq = (SELECT max(seq) FROM event)")
     assert audit() == 1
+
+
+def test_readers_name_a_ledger_that_lacks_its_first_event_or_holds_no_json(chain):
+    tamper(chain, "DELETE FROM event WHERE seq = 1; UPDATE event SET data = '{' WHERE seq = 2")
+    for command in ("status r1", "lineage long", "verify"):
+        chain.run(*command.split(), code=3)
+    assert chain.events()[0]["data"] == {"damaged": "{"}

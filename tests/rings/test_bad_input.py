@@ -1,6 +1,8 @@
 import pytest
 
 GOOD = '[budget]\nduration = "1m"\n[nodes.a]\ncode = "code"\ntrain = "python train.py"\n'
+SCORED = GOOD + 'predict = "true"\n[scoring]\ncode = "scorer"\ncommand = "true"\n'
+SCORED += '[views.v]\ninputs = "data"\ntruth = "truth"\n'
 
 
 @pytest.mark.parametrize(
@@ -31,12 +33,23 @@ GOOD = '[budget]\nduration = "1m"\n[nodes.a]\ncode = "code"\ntrain = "python tra
         (GOOD + 'assets = ["hf://a/b/c/d"]', ["nodes.a.assets", "ORG/NAME"]),
         (GOOD + 'env = { JEVCTL_SEED = "1" }', ["nodes.a.env", "JEVCTL_SEED"]),
         ('train_inputs = "."\n' + GOOD, ["train_inputs", "holds the workspace"]),
+        (GOOD.replace("train =", "predict ="), ["nodes.a", "no [scoring]"]),
+        (SCORED.replace('"truth"', '"data/inner"'), ["views.v.truth", "overlaps views.v.inputs"]),
+        (SCORED.replace('"scorer"', '"."'), ["scoring.code", "folder of its own"]),
+        (SCORED.replace('truth = "truth"', ""), ["views.v.truth", "is required"]),
+        (SCORED + 'role = "guard"', ["no search view"]),
+        (SCORED + 'rol = "guard"', ["views.v.rol", "Did you mean role?"]),
+        (SCORED + '[selection]\nbaseline = "b"', ["selection.baseline", "no node b"]),
+        (SCORED + "[selection]\nguard_samples = 1", ["selection.guard_samples", "2"]),
+        (SCORED + "[selection.cold_start]\ntolerence = 1", ["Did you mean tolerance?"]),
         ('workspace = "."\n' + GOOD, ["workspace", "folder of its own"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_a_wrong_setting_is_named_with_its_fix_and_nothing_is_recorded(project, config, words):
     project.write("code/train.py", "")
+    for folder in ("scorer", "truth", "data/inner"):
+        project.write(f"{folder}/x", "")
     project.write("linked/train.py", "").with_name("out").symlink_to("/tmp")
     project.write("jevctl.toml", config)
     said = project.run("start", "--lock", code=2).stderr

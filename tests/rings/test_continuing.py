@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from projects import spoil, states
+from projects import COUNTER, spoil, states
 
 
 def test_a_training_crosses_rings_without_losing_or_repeating_a_step(project):
@@ -189,3 +189,26 @@ def test_resumed_nodes_count_against_max_nodes_and_go_first(project):
     status = project.go_on()
     assert states(status) == {"new": "carried_over", "long": "done"}
     assert "max_nodes" in status["nodes"]["new"]["reason"]
+
+
+def test_a_renamed_node_resumes_unless_it_is_restarted(project):
+    project.node("old", params={"steps": 9, "per_ring": 2})
+    project.start()
+    project.nodes["new"] = project.nodes.pop("old")
+    assert "resuming at step 2" in project.run("continue", "--from", "r1", "--dry-run").stdout
+    assert project.go_on("--restart", "new")["nodes"]["new"]["checkpoint"]["step"] == 2
+    assert project.go_on(snapshot="r1")["nodes"]["new"]["checkpoint"]["step"] == 4
+
+
+def test_what_follows_the_loop_can_fail_without_losing_the_training(project):
+    script = COUNTER.replace("save(job.output())", "assert job.resume()\nsave(job.output())")
+    project.node("long", script, params={"steps": 3, "pause": 0.4})
+    project.start(code=1)
+    project.go_on()
+    assert (project.state("long")["taken"], project.state("long")["resumed_at"]) == ([0, 1, 2], [3])
+
+
+def test_a_second_loop_is_refused_as_it_would_resume_from_the_firsts_checkpoint(project):
+    project.node("twice", COUNTER + "list(job.steps(2, save=save, load=load))")
+    project.start(code=1)
+    assert "one steps() loop" in project.run("logs", "twice").stdout

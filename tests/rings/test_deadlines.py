@@ -139,3 +139,28 @@ def test_no_more_jobs_run_at_once_than_there_are_slots(project):
         running += {"job_started": 1, "job_ended": -1}.get(event["type"], 0)
         most = max(most, running)
     assert most == 2
+
+
+def test_seal_reaches_a_controller_that_is_still_hashing(project):
+    with project.write("data/big", "").open("wb") as file:
+        file.truncate(4 << 30)
+    project.config["train_inputs"] = "data"
+    project.node("long", params=ENDLESS)
+    controller = project.spawn()
+    eventually((project.runs / "controller.json").exists)
+    assert project.run("seal", "--now").stdout.strip() == project.status()["snapshot"]
+    assert controller.wait(10) == 0
+
+
+def test_a_slow_save_brings_wrap_up_forward(project):
+    script = """
+    def save(folder):
+        time.sleep(2)
+    for step in job.steps(10**6, save=save, load=print, every_s=0):
+        pass
+    """
+    project.budget.update(duration="12s", node_tail="1s")
+    project.node("slow", script)
+    assert project.start()["nodes"]["slow"]["reason"] == "wrapped up"
+    times = project.events("reserve_estimated")[-1]["data"]["timetable"]
+    assert times["cutoff_s"] - times["wrap_up_s"] > 3

@@ -55,7 +55,7 @@ def test_an_ordinary_repository_is_frozen_as_git_sees_it(project):
     script = SHOW + "os.rename(job.output(), 'out')"
     project.node("node", script, code=".", exclude=["notes"], assets=["words"], output="out")
     project.start()
-    expected = ".gitignore keep.log src src/.gitignore src/a.py src/deep src/deep/b.tmp train.py"
+    expected = ".gitignore keep.log out src src/.gitignore src/a.py src/deep src/deep/b.tmp train.py"
     assert project.state("node")["files"] == expected.split()
 
 
@@ -172,3 +172,24 @@ def test_a_program_in_the_code_runs_from_the_frozen_copy(project):
     project.nodes["node"] = {"code": "tool", "train": "./run"}
     assert states(project.start()) == {"node": "done"}
     assert project.state("node") == "./run"
+
+
+def test_a_script_outside_the_code_is_refused_in_the_project_and_fingerprinted_elsewhere(project):
+    writes = "import os; open(os.environ['JEVCTL_OUTPUT'] + '/state.json', 'w').write('{}')".format
+    project.nodes["node"] = {"train": f"python -u {project.write('loose.py', writes(1))}"}
+    assert "is not in the frozen code" in project.run("start", code=2).stderr
+    project.nodes["node"] = {"train": f"python -u {project.write('../tools/far.py', writes(1))}"}
+    project.start()
+    project.write("../tools/far.py", writes(2))
+    project.go_on()
+    assert project.state("node") == 2
+
+
+def test_jevctls_own_log_and_an_old_output_folder_change_no_key(project):
+    project.write("out/old", "")
+    project.write(".gitignore", "build\\\n!\n[z-a]\n")
+    project.node("node", "Path('out/state.json').write_text(json.dumps(os.listdir('out')))", code=".", output="out")
+    for _ in range(2):
+        with (project.root / "run.log").open("a") as log:
+            assert project.spawn(stdout=log, stderr=log).wait(60) == 0
+    assert (project.state("node"), len(project.events("job_started"))) == ([], 1)

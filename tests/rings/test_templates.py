@@ -12,8 +12,9 @@ def test_the_script_template_gives_the_same_weights_in_a_ring_as_outside_one(pro
     plain = (project.root / "mlp/output").rename(project.root / "plain")
     python, _ = bare_python(project.root.parent / "bare")
     project.env["PATH"] = str(python.parent)
-    assert states(project.start()) == {"mlp": "done"}
-    assert (project.output("mlp") / "model.json").read_bytes() == (plain / "model.json").read_bytes()
+    result = project.start()["result"]
+    assert (result["winner"], result["guard"]["passed"], result["guard"]["evidence"]) == ("mlp", True, "held-out items")
+    assert (project.output("mlp", "proxy") / "model.json").read_bytes() == (plain / "model.json").read_bytes()
 
 
 def test_the_decision_model_template_is_sealed_in_mid_training_and_ends_with_the_same_bytes(project):
