@@ -8,27 +8,31 @@ from typing import NamedTuple
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.outcome import judge
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Training
+from jevctl.controller.core.tasks import Measure, Training
+from jevctl.controller.denials import explain_denial
 from jevctl.controller.drift import data_drift, environment_drift
 from jevctl.controller.harvest import Harvest, VerdictError
-from jevctl.controller.progress import latest_progress
-from jevctl.controller.staging import Stage, command_of, data_of, set_stage
+from jevctl.controller.patience import is_full, patiently
+from jevctl.controller.stage import Stage, command_of, data_of
+from jevctl.controller.staging import Stagehand
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
 from jevctl.ledger.intake import intake
 from jevctl.ledger.trees import Hasher, UnstorableError
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import LocalExecutor, bury_if_lost, may_be_torn
-from jevctl.supervisor.folder import remove_folder
-from jevctl.supervisor.records import Exit
+from jevctl.supervisor.folder import read_record, remove_folder
+from jevctl.supervisor.progress import encodable, latest_progress, tail
+from jevctl.supervisor.records import Exit, Spec
 
-_POLL_S = 0.2
+_SOON_S = 0.2
 
 
 class Site(NamedTuple):
     """What every effect of a ring works with."""
 
     workspace: Workspace
+    stagehand: Stagehand
     executor: LocalExecutor
     hasher: Hasher
     record: Callable[[ev.Event], None]  # returns once the event is durable
@@ -40,38 +44,36 @@ class Attendant:
         self._store = site.workspace.store
         self._stage = Stage(site.workspace, start)
         self._harvest = Harvest(self._store, self._stage, start)
-        self._trains = isinstance(start.task, Training)
         self._has_checkpoint = ring.work[start.task.key].checkpoint is not None
         self._ending, self._ended_at = Exit(None), time.monotonic()
+        self._outcome: ev.Outcome = "finished"
+        self._reason: str | None = None
+        self._was_full = False
 
     def attend(self) -> None:
-        stage, output, measure, logs = self._stage, None, None, None
+        stage = self._stage
         try:
             self._run()
-            outcome, reason = judge(self._ending, self._trains, stage.unfinished.exists(), self._has_checkpoint)
+            trains = isinstance(self._start.task, Training)
+            self._outcome, self._reason = judge(self._ending, trains, stage.unfinished.exists(), self._has_checkpoint)
         except VerdictError as verdict:
-            outcome, reason = verdict.outcome, verdict.reason
-        progress = latest_progress(stage.progress)
-        with intake(self._store) as batch:
-            try:
-                output, measure = self._harvest.output(batch) if outcome == "finished" else (None, None)
-            except VerdictError as verdict:
-                outcome, reason = verdict.outcome, verdict.reason
-            with suppress(UnstorableError, FileNotFoundError):
-                logs = batch.take(stage.logs)
-        ending = self._ending
+            self._outcome, self._reason = verdict.outcome, verdict.reason
+        if self._outcome != "finished":
+            self._look_into_it()
+        progress, ending = latest_progress(stage.progress), self._ending
+        output, measure, logs = patiently(self._store_what_it_left)
         # With the time that storing took, but without any for which no controller was there.
         stored_s = ending.ended_s and ending.ended_s + time.monotonic() - self._ended_at
         ended = ev.JobEnded(
             self._ring.name,
             round(stored_s or seconds_since(self._ring.locked.origin), 6),
             self._start.job,
-            outcome,
-            reason,
+            self._outcome,
+            self._reason and encodable(self._reason),
             output,
             logs,
             exit_code=ending.code,
-            cpu_s=round(ending.cpu_s, 3),
+            usage=ending.usage,
             progress=progress,
             measure=measure,
             out_of_time=ending.wrapped_up or ending.signalled,
@@ -79,7 +81,7 @@ class Attendant:
         )
         self._site.record(ended)
         # What a job that went wrong has left may be all there is of hours of work.
-        for spent in [stage.path] if outcome in ("finished", "unfinished") else [stage.given, stage.logs]:
+        for spent in [stage.path] if self._outcome in ("finished", "unfinished") else [stage.given, stage.logs]:
             remove_folder(spent)
 
     def _run(self) -> None:
@@ -91,35 +93,41 @@ class Attendant:
         else:
             bury_if_lost(stage)
         try:
-            if (ending := executor.wait(stage, _POLL_S)) is None:
+            if (ending := executor.wait(stage, _SOON_S)) is None:
                 self._refuse_drift()  # now rather than after hours; a quick job is only checked at its end
             while ending is None:
-                self._collect()
-                ending = executor.wait(stage, _POLL_S)
+                self._collect(None)
+                ending = executor.wait(stage, _SOON_S if self._harvest.unsettled else None)
         except VerdictError:
             stage.abort.touch()
-            while executor.wait(stage, _POLL_S) is None:
+            while (ending := executor.wait(stage)) is None:
                 pass
+            self._ending = Exit(ending.code, usage=ending.usage, ended_s=ending.ended_s)
             raise
-        self._ending, self._ended_at = ending, time.monotonic()
-        self._collect(ended=True)
+        finally:
+            self._ended_at = time.monotonic()
+        self._ending = ending
+        self._collect(ending)
 
     def _launch(self) -> None:
         try:
-            set_stage(self._site.workspace, self._ring, self._start, self._stage)
+            patiently(lambda: self._site.stagehand.set_stage(self._start, self._stage))
         except IntegrityError as error:
             raise VerdictError("void", error.cause) from error
         self._site.executor.launch(self._stage)
 
-    def _collect(self, ended: bool = False) -> None:
-        published = self._harvest.checkpoints(self._ring.project.nodes[self._start.node].keep_checkpoints)
-        if published or ended:
+    def _collect(self, ending: Exit | None) -> None:
+        project = self._ring.project
+        if ending and ending.code != 0 and is_full(self._site.workspace.path):
+            self._make_room()
+        published = self._harvest.checkpoints(project.nodes[self._start.node].keep_checkpoints, ending)
+        if published or ending:
             self._refuse_drift()
         for folder in published:
             with self._harvest.checkpoint(folder) as stored:
                 self._site.record(stored)
             self._has_checkpoint = True
-        for asked in self._harvest.calls() if self._ring.project.scorer and not ended else ():
+        for asked in self._harvest.calls() if project.scorer and not ending else ():
             self._site.record(asked)
 
     def _refuse_drift(self) -> None:
@@ -131,3 +139,37 @@ class Attendant:
             drifts = [error.cause]
         if drift := next(filter(None, drifts), None):
             raise VerdictError("void", drift)
+
+    def _make_room(self) -> None:
+        """The other jobs, and the ledger, need the space more than a failed job's leavings do."""
+        self._was_full = True
+        for folder in (
+            self._stage.work,
+            self._stage.home,
+            self._stage.offered_output,
+            *self._stage.checkpoints.glob("*.tmp"),
+        ):
+            remove_folder(folder)
+
+    def _look_into_it(self) -> None:
+        stage, spec = self._stage, read_record(self._stage.spec, Spec)
+        if spec and spec.secrets and self._ending.ended_s is None:  # no warden lived to take them out of it
+            stage.progress.unlink(missing_ok=True)
+        if self._was_full:
+            self._reason = f"{self._reason}; the disk was full, so its working copy was not kept"
+        elif self._outcome == "failed" and spec and spec.confinement:
+            secret = self._site.stagehand.grants.secret
+            denial = explain_denial(tail(stage.logs / "stderr"), spec.confinement, secret, str(stage.path))
+            self._reason = "; ".join(filter(None, [self._reason, denial]))
+
+    def _store_what_it_left(self) -> tuple[str | None, Measure | None, str | None]:
+        output = measure = logs = None
+        self._stage.reading.unlink(missing_ok=True)
+        with intake(self._store) as batch:
+            try:
+                output, measure = self._harvest.output(batch) if self._outcome == "finished" else (None, None)
+            except VerdictError as verdict:
+                self._outcome, self._reason = verdict.outcome, verdict.reason
+            with suppress(UnstorableError, FileNotFoundError, PermissionError):
+                logs = batch.take(self._stage.logs)
+        return output, measure, logs

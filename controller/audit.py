@@ -1,23 +1,19 @@
 """Verifying a workspace: the hash chain, the seals, and every stored byte."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from jevctl.controller.core.events import JobEnded, JobStarted
-from jevctl.controller.core.policies.screening import assess
-from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.history import Replay, ring_of_snapshot
 from jevctl.controller.manifests import anchor_faults, manifest_fault
-from jevctl.controller.progress import encodable
-from jevctl.controller.scorecard import scores_of
+from jevctl.controller.references import references
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError
 from jevctl.ledger.objects import DamageError, Store
+from jevctl.supervisor.progress import encodable
 
 
 class Fault(Struct):
@@ -33,13 +29,6 @@ class Audit(Struct):
     rings: int
     objects: int
     faults: list[Fault]
-
-
-class Reference(NamedTuple):
-    hash: str
-    is_tree: bool  # else a single object, which may be a data folder's listing
-    what: str
-    node: str | None = None
 
 
 def audit(workspace: Workspace, snapshot: str | None = None) -> Audit:
@@ -59,12 +48,12 @@ def audit(workspace: Workspace, snapshot: str | None = None) -> Audit:
         # The latest ring may be short of its manifest only because its seal is under way.
         if ring.settled and (ring is not state.latest or workspace.stop_manifest(ring.name).exists()):
             faults += [Fault(cause)] if (cause := manifest_fault(workspace, ring)) else []
-    users = _users(workspace.store, rings)
+    users = _users(workspace.store, rings, state.dropped)
     hashes = set(users) if snapshot else {*users, *workspace.store.hashes()}
     with ThreadPoolExecutor(4) as pool:
         damage = [error for error in pool.map(lambda hash: _damage(workspace.store, hash), sorted(hashes)) if error]
     if damage and not faults and replay.catch_up():  # a live ring drops checkpoints as it goes
-        still_used = _users(workspace.store, rings)
+        still_used = _users(workspace.store, rings, state.dropped)
         users = {hash: used for hash, used in users.items() if hash in still_used}
     for damaged in damage:
         used = users.get(damaged.hash, [])
@@ -74,49 +63,6 @@ def audit(workspace: Workspace, snapshot: str | None = None) -> Audit:
     return Audit(not faults, replay.head.seq if replay.head else 0, len(rings), len(hashes), faults)
 
 
-def references(ring: Ring) -> Iterator[Reference]:
-    """Every stored object that a ring names."""
-    project, at = ring.project, ring.name
-    yield Reference(ring.locked.hash, False, f"the lock of {at}")
-    yield Reference(project.config, False, f"the configuration of {at}")
-    if ring.snapshot:
-        yield Reference(ring.snapshot, False, f"the snapshot of {at}")
-    listed = {
-        f.tree: f"the listing of {f.path}" for v in project.views for f in (v.train_inputs, v.inputs, v.truth) if f
-    }
-    commands = [
-        project.scorer and project.scorer.command,
-        *(c for n in project.nodes.values() for c in (n.train, n.predict)),
-    ]
-    listed |= {command.environment: "an environment" for command in commands if command}
-    yield from (Reference(hash, False, f"{what} in {at}") for hash, what in listed.items())
-    if project.scorer:
-        yield Reference(project.scorer.code, True, f"the scorer of {at}")
-    board = assess(ring)
-    for name, node in project.nodes.items():
-        held = [(node.code, "code"), *((tree, f"asset {asset}") for asset, tree in node.assets.items())]
-        for _, training in trainings_of(ring, name):
-            work = ring.work[training.key]
-            held += [(tree, f"weights of {needed}, an input") for needed, tree in training.recipe.needs.items()]
-            held += [(each.hash, f"checkpoint {each.step}") for each in (*work.inherited, *work.stored)]
-            held += [(work.output.tree, "weights")] if work.output else []
-        for score in scores_of(ring, board, name):
-            what = f"the {score.purpose} score on {score.view} with seed {score.seed}"
-            held += [(tree, what) for tree in (score.weights, score.predictions, score.scorer, score.output) if tree]
-        yield from (Reference(tree, True, f"{what} of {name} in {at}", name) for tree, what in held)
-    made = [(end.logs, "logs", start.node) for start, end in _ended(ring)]
-    made += [(end.output, f"the output of job {end.job}", start.node) for start, end in _ended(ring)]
-    made += [
-        (query.asked.predictions, "a query", ring.jobs[query.asked.job].start.node) for query in ring.queries.values()
-    ]
-    made += [(result.predictions, "the result", result.node) for result in ring.landed]
-    yield from (Reference(tree, True, f"{what} of {name} in {at}", name) for tree, what, name in made if tree)
-
-
-def _ended(ring: Ring) -> list[tuple[JobStarted, JobEnded]]:
-    return [(job.start, job.end) for job in ring.jobs.values() if job.end]
-
-
 def _leading_to(state: State, snapshot: str) -> list[Ring]:
     rings = [ring_of_snapshot(state, snapshot)]
     while follows := rings[-1].lock.follows:
@@ -124,12 +70,13 @@ def _leading_to(state: State, snapshot: str) -> list[Ring]:
     return rings[::-1]
 
 
-def _users(store: Store, rings: Iterable[Ring]) -> dict[str, list[tuple[str, str | None]]]:
+def _users(store: Store, rings: Iterable[Ring], dropped: set[str]) -> dict[str, list[tuple[str, str | None]]]:
     """For each object, what needs it, and of which node that is."""
     by_tree: defaultdict[tuple[str, bool], list[tuple[str, str | None]]] = defaultdict(list)
     for ring in rings:
         for reference in references(ring):
-            by_tree[reference[:2]].append(reference[2:])
+            if reference.hash not in dropped:
+                by_tree[reference.hash, reference.is_tree].append((reference.what, reference.node))
     users: defaultdict[str, list[tuple[str, str | None]]] = defaultdict(list)
     for (hash, is_tree), used in by_tree.items():
         users[hash] += used

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -32,6 +33,15 @@ def _seconds(value: object) -> float:
     if seconds > _LONGEST_S:
         raise ValueError(f"{value!r} is over the limit of a year", "Shorten it.")
     return float(seconds)
+
+
+def _bytes(value: object) -> int:
+    from humanfriendly import InvalidSize, parse_size  # slow to import
+
+    with suppress(InvalidSize):
+        if isinstance(value, str) and (size := int(parse_size(value, binary=True))) >= 1 << 20:
+            return size
+    raise ValueError(f"{value!r} is not a size of 1 MiB or more", 'Write it with its unit, like "512MiB" or "16GiB".')
 
 
 def _words(value: object) -> object:
@@ -90,6 +100,7 @@ Duration = Annotated[float, BeforeValidator(_seconds)]
 Name = Annotated[str, AfterValidator(_name)]
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Mechanism = Annotated[str, Field(pattern=r"^[^,\x00]+$")]
 Words = Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
 
@@ -110,6 +121,10 @@ class CodeConfig(_Table):
     code: str | None = None
     exclude: list[str] = []
     env: Annotated[dict[str, str], BeforeValidator(_variables)] = {}
+    secrets: list[Variable] = []
+    gpus: Annotated[int, Field(ge=0)] | None = None
+    memory: Annotated[int, BeforeValidator(_bytes)] | None = None
+    retries: Annotated[int, Field(ge=0, le=100)] = 0
 
 
 class AblateConfig(_Table):
@@ -164,12 +179,35 @@ class SelectionConfig(_Table):
     stability: StabilityConfig | None = None
 
 
+class HealthConfig(_Table):
+    idle_after: Duration = 1800.0
+    stuck_after: Duration | None = None
+    unknown_after: Duration = 6 * 3600.0
+
+
+class SandboxConfig(_Table):
+    enabled: bool = True
+    network: bool = True
+    read: list[str] = []
+    write: list[str] = []
+
+
+class NotifyConfig(_Table):
+    on: list[Literal["locked", "failed", "sealed", "crashed"]] = ["failed", "sealed", "crashed"]
+    command: Words | None = None
+    webhook: Annotated[str, Field(pattern="^https?://")] | None = None
+    webhook_secret: Variable | None = None
+
+
 class Config(_Table):
     budget: BudgetConfig
     nodes: Annotated[dict[Name, NodeConfig], Field(min_length=1)]
     views: dict[Name, ViewConfig] = {}
     scoring: ScoringConfig | None = None
     selection: SelectionConfig = Field(default_factory=SelectionConfig)
+    health: HealthConfig = Field(default_factory=HealthConfig)
+    sandbox: SandboxConfig = Field(default_factory=SandboxConfig)
+    notify: NotifyConfig = Field(default_factory=NotifyConfig)
     train_inputs: str | None = None
     lock_files: list[str] = []
     workspace: str = DEFAULT_WORKSPACE

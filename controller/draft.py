@@ -79,6 +79,7 @@ def draft(source: Source, state: State, request: Request, download: bool) -> Dra
             raise UsageError(f"--restart {text}: {step!r} is not a step", "Write NODE, or NODE@STEP with a number.")
         restarts |= dict.fromkeys(_nodes_called(name, members, inherited), int(step) if at else None)
     accepts = {each for name in request.accepts for each in _nodes_called(name, members, ())}
+    inherited = {name: _still_stored(name, had, state, name in restarts) for name, had in inherited.items()}
     carried, conflicts, prospects = carry(next_name(state), project, inherited, state.outputs, restarts, accepts)
     _verify(store, carried)
     if conflicts:
@@ -118,6 +119,21 @@ def _nodes_called(name: str, members: dict[str, Member], absent: Iterable[str]) 
     if swept := [node for node, member in members.items() if member.table == f"nodes.{name}"]:
         return swept
     raise UsageError(f"there is no node {name}", suggest(name, members))
+
+
+def _still_stored(name: str, had: Carried, state: State, restarted: bool) -> Carried:
+    """Less what `gc` has dropped. Weights are then trained again, but a lost checkpoint is not passed over unasked."""
+    kept = {}
+    for slot, progress in had.progress.items():
+        last = progress.checkpoints[-1] if progress.checkpoints and not progress.weights else None
+        if last and last.hash in state.dropped and not restarted:
+            cause = f"this snapshot can no longer be continued: gc dropped checkpoint {last.step} of {name}"
+            raise RefusedError(cause, f"Continue from a later one, or pass --restart {name}.")
+        if not (progress.weights and progress.weights.tree in state.dropped):
+            kept[slot] = replace(
+                progress, checkpoints=tuple(c for c in progress.checkpoints if c.hash not in state.dropped)
+            )
+    return replace(had, progress=kept)
 
 
 def _verify(store: Store, carried: Mapping[str, Carried]) -> None:

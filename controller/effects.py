@@ -13,6 +13,7 @@ from jevctl.controller.core.policies.training import earlier_output
 from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Checkpoint, Output
+from jevctl.controller.patience import patiently
 from jevctl.controller.scores import SCORE_FILE, parse_score
 from jevctl.errors import IntegrityError
 from jevctl.ledger.durable import sync_all
@@ -78,7 +79,7 @@ class Effects:
         folder = self._site.workspace.result_folder(ring.name, effect.node)
         shutil.rmtree(folder, ignore_errors=True)
         try:
-            restore(self._store, tree, folder)
+            patiently(partial(restore, self._store, tree, folder))
         except IntegrityError as error:
             yield ev.DamageFound(ring.name, effect.key, error.cause)
             return
@@ -95,6 +96,8 @@ class Effects:
         yield ev.CheckpointsVerified(self._ring.name)
 
     def _write_snapshot(self, document: bytes) -> Iterator[ev.Event]:
-        with intake(self._store) as batch:
-            snapshot = batch.add_bytes(document)
-        yield ev.SnapshotWritten(self._ring.name, snapshot)
+        def store() -> str:
+            with intake(self._store) as batch:
+                return batch.add_bytes(document)
+
+        yield ev.SnapshotWritten(self._ring.name, patiently(store))

@@ -7,16 +7,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from jevctl.controller.caches import model_caches
 from jevctl.controller.config import CodeConfig, Config, SettingError
 from jevctl.controller.core.keys import canonical, key_of
-from jevctl.controller.core.lock import DEFAULT_VIEW, Command, DataFolder, Node, Project, Runtime, Scorer, View
+from jevctl.controller.core.lock import DEFAULT_VIEW, Budget, Command, DataFolder, Node, Project, Runtime, Scorer, View
 from jevctl.controller.environment import fingerprint
 from jevctl.controller.nodes import Member
 from jevctl.controller.packing import RELATIVE, Pack
 from jevctl.controller.programs import Resolver, inherited_variables
-from jevctl.controller.settings import budget_of, folders_apart, selection_of
+from jevctl.controller.secrecy import folders_apart, sandbox_of
+from jevctl.controller.settings import budget_of, notify_of, selection_of, terms_of
 from jevctl.controller.workspace import locate
 from jevctl.errors import UsageError
+from jevctl.supervisor.records import HealthRule
 
 _CODE_HINT = "Add it to `exclude` or .gitignore; name data as inputs or `assets`."
 
@@ -26,28 +29,35 @@ def freeze(config: Config, source: bytes, members: dict[str, Member], pack: Pack
     for name in config.lock_files:
         if not locate(pack.root, name).is_file():
             raise SettingError("lock_files", f"there is no file {name}", RELATIVE)
-    freezer = _Freezer(config, pack)
+    apart = folders_apart(config, pack.root) | {pack.workspace.path: "workspace"}
+    sandbox, notify, health = sandbox_of(config, pack.root, apart), notify_of(config), config.health
+    freezer = _Freezer(config, pack, budget, apart)
     views, scorer = freezer.views(), freezer.scorer()
     nodes = {name: freezer.node(member) for name, member in members.items()}
     return Project(
-        pack.document(source),
-        budget,
-        tuple(nodes),
-        nodes,
-        views,
-        scorer,
-        selection,
-        freezer.runtimes,
-        freezer.variables,
-        pack.pins,
+        config=pack.document(source),
+        budget=budget,
+        order=tuple(nodes),
+        nodes=nodes,
+        views=views,
+        scorer=scorer,
+        selection=selection,
+        runtimes=freezer.runtimes,
+        variables=freezer.variables,
+        pins=pack.pins,
+        root=str(pack.root),
+        health=HealthRule(health.idle_after, health.stuck_after, health.unknown_after),
+        sandbox=sandbox,
+        notify=notify,
+        model_caches=model_caches(),
     )
 
 
 class _Freezer:
-    def __init__(self, config: Config, pack: Pack) -> None:
-        self._config, self._pack = config, pack
-        self._apart = folders_apart(config, pack.root) | {pack.workspace.path: "workspace"}
-        self._apart |= {Path(os.path.realpath(f"/proc/self/fd/{stream}")): "jevctl's own output" for stream in (1, 2)}
+    def __init__(self, config: Config, pack: Pack, budget: Budget, apart: dict[Path, str]) -> None:
+        self._config, self._pack, self._budget = config, pack, budget
+        own_output = (Path(os.path.realpath(f"/proc/self/fd/{stream}")) for stream in (1, 2))
+        self._apart = apart | dict.fromkeys(own_output, "jevctl's own output")
         self._commands: dict[object, Command] = {}
         self._resolvers: dict[bytes, Resolver] = {}
         self.runtimes: dict[str, Runtime] = {}
@@ -70,7 +80,15 @@ class _Freezer:
             code = self._pack.code(scoring.code, scoring.exclude, None, self._apart)
         with _setting("scoring.command"):
             command = self._command(scoring.command, scoring, code)
-        return Scorer(code, command, scoring.goal, scoring.quota, scoring.seed, scoring.env)
+        return Scorer(
+            code,
+            command,
+            scoring.goal,
+            scoring.quota,
+            scoring.seed,
+            scoring.env,
+            terms_of("scoring", scoring, self._budget, default_gpus=0),
+        )
 
     def node(self, member: Member) -> Node:
         table, config = member
@@ -99,6 +117,7 @@ class _Freezer:
             env=config.env,
             parent=config.parent,
             keep_checkpoints=config.keep_checkpoints,
+            terms=terms_of(table, config, self._budget, default_gpus=1),
         )
 
     def _data(self, key: str, setting: str | None) -> DataFolder | None:
@@ -122,17 +141,18 @@ class _Freezer:
         root = self._pack.root
         resolver = self._resolvers.setdefault(canonical(env), Resolver(root, self.variables | env))
         places = [os.path.join(base, os.path.expanduser(word)) for base in (folder, root)] if "/" in word else [word]
-        found = next(filter(None, map(resolver.find, places)), None)
-        if found is None:
+        program = next(filter(None, map(resolver.find, places)), None)
+        if program is None:
             hint = "Check its path, and that it is executable." if "/" in word else "Install it, or put it on PATH."
             raise UsageError(f"cannot find the program {word}", hint)
-        program, shimmed = found
         in_code = "/" in word and os.path.normpath(word) in frozen
         lock_files = {name: str(locate(root, name)) for name in filter(None, (*self._config.lock_files, script))}
-        runtime = replace(resolver.runtime(program, in_code), lock_files=lock_files)
+        runtime = replace(
+            resolver.runtime(program, in_code), lock_files=lock_files, scripts=(script,) if script else ()
+        )
         environment = self._pack.document(canonical(fingerprint(runtime, self._pack.hashes)))
         self.runtimes[key_of(runtime)] = runtime
-        return Command((), f"./{os.path.normpath(word)}" if in_code else program, environment, key_of(runtime), shimmed)
+        return Command((), f"./{os.path.normpath(word)}" if in_code else program, environment, key_of(runtime))
 
 
 @contextmanager

@@ -1,23 +1,29 @@
 """Taking what a job hands over into the store: checkpoints and calls while it runs, and its output when it ends."""
 
 import os
+import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.tasks import Checkpoint, Measure, Scoring
-from jevctl.controller.progress import encodable
+from jevctl.controller.patience import patiently
 from jevctl.controller.scores import MOST_BYTES, SCORE_FILE, parse_score
-from jevctl.controller.staging import Stage
-from jevctl.job import PIN_FILE
-from jevctl.ledger.intake import Intake, intake
+from jevctl.controller.stage import Stage
+from jevctl.job import PIN_FILE, UNFINISHED_EXIT_CODE
+from jevctl.ledger.intake import Intake, intake, may_have_writers
 from jevctl.ledger.objects import Store
 from jevctl.ledger.trees import UnstorableError
-from jevctl.supervisor.folder import read_record, remove_folder
+from jevctl.supervisor.folder import list_folder, read_record, remove_folder
+from jevctl.supervisor.progress import encodable
+from jevctl.supervisor.records import Exit
+
+_QUIET_S = 0.3
 
 
 class VerdictError(Exception):
@@ -36,16 +42,26 @@ class Harvest:
     def __init__(self, store: Store, stage: Stage, start: ev.JobStarted) -> None:
         self._store, self._stage, self._start = store, stage, start
         self._saving_since: dict[str, float] = {}
+        self._published_at: dict[str, float] = {}
+        self._being_written: set[str] = set()
         self._looked_at = 0.0
+        self.unsettled = False  # a checkpoint is published, and not yet taken
 
-    def checkpoints(self, keep: int) -> list[Path]:
+    def checkpoints(self, keep: int, ending: Exit | None) -> list[Path]:
         """The published checkpoints, moved out of the job's reach, less those that are superseded already."""
-        names = _names(self._stage.checkpoints)
-        self._looked_at = time.monotonic()
+        names = list_folder(self._stage.checkpoints)
+        steps, self._looked_at = list(filter(_is_step, names)), time.monotonic()
         for name in names:
-            if name.endswith(".tmp"):
-                self._saving_since.setdefault(name.removesuffix(".tmp"), self._looked_at)
-        claimed = list(self._claimed(self._stage.checkpoints, "checkpoint", list(filter(_is_step, names))))
+            seen = self._published_at if name in steps else self._saving_since
+            seen.setdefault(name.removesuffix(".tmp"), self._looked_at)
+        if ending is None:
+            ready = list(filter(self._has_settled, steps))
+        else:  # one that was still being written when its job was ended is torn
+            ready = [
+                step for step in steps if step not in self._being_written or ending.code in (0, UNFINISHED_EXIT_CODE)
+            ]
+        self.unsettled = len(ready) < len(steps)
+        claimed = list(self._claimed(self._stage.checkpoints, "checkpoint", ready))
         claimed.sort(key=lambda folder: int(folder.name.partition("-")[2]))
         superseded = [folder for folder in claimed[:-keep] if not (folder / PIN_FILE).exists()]
         for folder in superseded:
@@ -56,9 +72,9 @@ class Harvest:
     def checkpoint(self, folder: Path) -> Iterator[ev.CheckpointStored]:
         """The folder is deleted once the block, which records the event, has ended."""
         step = folder.name.partition("-")[2]
-        with intake(self._store) as batch:
-            tree = _take(batch, folder, f"checkpoint {step}")
-        save_s = round(self._looked_at - self._saving_since.pop(step, self._looked_at), 1)
+        tree = patiently(lambda: self._store_alone(folder, f"checkpoint {step}"))
+        published_at = self._published_at.pop(step, self._looked_at)
+        save_s = round(max(0.0, published_at - self._saving_since.pop(step, published_at)), 1)
         checkpoint = Checkpoint(int(step), tree, (folder / PIN_FILE).exists())
         yield ev.CheckpointStored(self._start.ring, self._start.job, checkpoint, save_s)
         _discard(folder)
@@ -72,13 +88,18 @@ class Harvest:
 
     def calls(self) -> Iterator[ev.QueryAsked]:
         """Each call for a score, with its predictions stored. One that cannot be is refused here, free of charge."""
-        tokens = sorted(name for name in _names(self._stage.queries) if name.isascii() and name.isalnum())
+        tokens = sorted(name for name in list_folder(self._stage.queries) if name.isascii() and name.isalnum())
         for folder in self._claimed(self._stage.queries, "query", tokens):
             token = folder.name.partition("-")[2]
             try:
-                with intake(self._store) as batch:
-                    predictions = _take(batch, folder / "predictions", "the folder", needs_files=True)
-                call = read_record(folder / "call.json", _Call) or _Call()
+                if not _has_files(folder / "predictions"):
+                    raise VerdictError("failed", "the folder holds no file")
+                predictions = patiently(partial(self._store_alone, folder / "predictions", "the folder"))
+                file = folder / "call.json"
+                call = (read_record(file, _Call) if file.is_file() and not file.is_symlink() else None) or _Call()
+                self._stage.awaited.mkdir(exist_ok=True)
+                if not (self._stage.answers / token).exists():
+                    (self._stage.awaited / token).touch()
                 yield ev.QueryAsked(self._start.ring, self._start.job, token, call.view, call.id, predictions)
             except VerdictError as refusal:
                 self._stage.answer(token, ev.Answer(error=refusal.reason, exit_code=2))
@@ -101,9 +122,32 @@ class Harvest:
                 raise VerdictError("failed", str(error)) from error
         return _take(batch, folder, "its output"), measure
 
+    def _has_settled(self, step: str) -> bool:
+        """A job should be done with a checkpoint when it renames it. One that goes on writing is waited for."""
+        folder = self._stage.checkpoints / step
+        paths = [
+            str(folder),
+            *(f"{parent}/{name}" for parent, *kinds in os.walk(folder) for names in kinds for name in names),
+        ]
+        with suppress(OSError):  # it is changing even now
+            stats = [os.lstat(path) for path in paths]
+            files = (path for path, info in zip(paths, stats, strict=True) if stat.S_ISREG(info.st_mode))
+            # Some file systems grant no leases, and so seem to have writers for every file.
+            writing = not may_have_writers(str(self._stage.spec)) and any(map(may_have_writers, files))
+            (self._being_written.add if writing else self._being_written.discard)(step)
+            quiet = abs(time.time() - max(info.st_ctime for info in stats)) >= _QUIET_S
+            return quiet and not writing
+        return False
+
+    def _store_alone(self, folder: Path, what: str) -> str:
+        with intake(self._store) as batch:
+            return _take(batch, folder, what)
+
     def _claimed(self, offered: Path, kind: str, names: list[str]) -> Iterator[Path]:
         taken = self._stage.taken
-        yield from (taken / name for name in _names(taken) if name.startswith(f"{kind}-"))  # by a controller that died
+        yield from (
+            taken / name for name in list_folder(taken) if name.startswith(f"{kind}-")
+        )  # by a controller that died
         for name in names:
             place = taken / f"{kind}-{name}"
             if os.path.lexists(place):  # its turn comes once that one is stored
@@ -120,11 +164,9 @@ class Harvest:
             yield place
 
 
-def _take(batch: Intake, folder: Path, what: str, needs_files: bool = False) -> str:
+def _take(batch: Intake, folder: Path, what: str) -> str:
     if folder.resolve() != folder or not folder.is_dir():
         raise VerdictError("failed", f"{what} is a file or a link, and must be a folder")
-    if needs_files and not _has_files(folder):
-        raise VerdictError("failed", f"{what} holds no file")
     try:
         return batch.take(folder)
     except (UnstorableError, PermissionError, FileNotFoundError) as error:
@@ -142,10 +184,3 @@ def _has_files(folder: Path) -> bool:
 
 def _is_step(name: str) -> bool:
     return name.isascii() and name.isdigit()
-
-
-def _names(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []

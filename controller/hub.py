@@ -1,6 +1,7 @@
 """Assets from the Hugging Face Hub, fetched with the user's own login."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,10 @@ class HubAsset:
 
     def download(self, commit: str) -> Path:
         from huggingface_hub import HfApi, snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        if not sys.stderr.isatty():
+            disable_progress_bars()
 
         with self._explaining():
             files = HfApi().list_repo_files(self._repo, repo_type=self._kind, revision=commit)

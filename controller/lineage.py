@@ -17,6 +17,7 @@ from jevctl.controller.result import Guard, guard_of
 from jevctl.controller.scorecard import Score, scores_of
 from jevctl.controller.status import moment
 from jevctl.controller.workspace import Workspace
+from jevctl.supervisor.records import Usage
 
 
 class JobRecord(Struct):
@@ -27,8 +28,9 @@ class JobRecord(Struct):
     seed: int
     started_at: str
     resumed_from: Checkpoint | None
+    gpus: tuple[str, ...]
     seconds: float | None = None
-    cpu_seconds: float | None = None
+    usage: Usage | None = None
     outcome: Outcome | None = None
     reason: str | None = None
     exit_code: int | None = None
@@ -78,7 +80,10 @@ class Segment(Struct):
     exposed_seeds: list[int]
     guard: Guard | None  # if the node was one of its two sides
     won: bool
-    confined: bool = False
+    confined: bool
+    network: bool
+    granted: dict[str, tuple[str, ...]]
+    secrets: tuple[str, ...]
 
 
 class Quota(Struct):
@@ -164,6 +169,10 @@ def _segment(ring: Ring, board: Board, name: str) -> Segment:
         recovered_at=[moment(ring, each.at_s) for each in ring.recoveries],
         exposed_seeds=list(ring.exposed),
         guard=guard_of(ring) if name in (ring.candidate, project.selection.baseline) else None,
+        confined=project.sandbox.confined,
+        network=project.sandbox.network,
+        granted={"read": project.sandbox.read, "write": project.sandbox.write},
+        secrets=node.terms.secrets,
         won=bool(ring.landed and ring.landed[-1].node == name),
     )
 
@@ -178,8 +187,9 @@ def _job(ring: Ring, job: Job) -> JobRecord:
         start.task.recipe.seed,
         moment(ring, start.at_s),
         start.resume,
+        start.gpus,
     )
     if end is None:
         return JobRecord(*begun)
     seconds = round(end.at_s - start.at_s, 3)
-    return JobRecord(*begun, seconds, end.cpu_s, end.outcome, end.reason, end.exit_code, end.logs, end.progress)
+    return JobRecord(*begun, seconds, end.usage, end.outcome, end.reason, end.exit_code, end.logs, end.progress)

@@ -17,8 +17,11 @@ from jevctl.controller.core.state import State, apply
 from jevctl.controller.core.timetable import Lane, Timetable
 from jevctl.controller.effects import Effects
 from jevctl.controller.ending import EndRequests
+from jevctl.controller.notify import Notifier
 from jevctl.controller.ownership import announce
-from jevctl.controller.staging import Stage, lend_tools
+from jevctl.controller.patience import patiently
+from jevctl.controller.stage import Stage
+from jevctl.controller.staging import Stagehand
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
 from jevctl.ledger.trees import Hasher
@@ -27,7 +30,7 @@ from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import LocalExecutor
 from jevctl.supervisor.folder import write_record
 
-_POLL_S = 0.05
+_POLL_S = 0.15
 
 
 class _Report(NamedTuple):
@@ -46,11 +49,13 @@ class Loop:
         executor: LocalExecutor,
         hasher: Hasher,
         requests: EndRequests,
+        notifier: Notifier,
     ) -> None:
         assert state.latest
         self._workspace, self._state, self._ring = workspace, state, state.latest
-        self._writer, self._requests = writer, requests
-        self._effects = Effects(Site(workspace, executor, hasher, self._record), state, self._ring)
+        self._writer, self._requests, self._notifier = writer, requests, notifier
+        self._stagehand = Stagehand(workspace, self._ring, executor.cgroup_parent)
+        self._effects = Effects(Site(workspace, self._stagehand, executor, hasher, self._record), state, self._ring)
         self._inbox: SimpleQueue[_Report | Effect | Exception] = SimpleQueue()  # an effect: it is over
         self._underway: set[Effect] = set()
         self._chores: list[threading.Thread] = []
@@ -59,7 +64,7 @@ class Loop:
     def run(self) -> None:
         ring = self._ring
         announce(self._workspace, ring.locked.origin.unix_s + ring.timetable.stop_s)
-        lend_tools(self._workspace, ring.name)
+        self._stagehand.lend_tools()
         for (job, token), query in ring.queries.items():  # the last controller may have died before it passed them on
             if query.answer:
                 self._deliver(ev.QueryAnswered(ring.name, job, token, query.answer))
@@ -80,8 +85,10 @@ class Loop:
         for event in events:
             apply(self._state, event)
         decided, effects = advance(self._state, self._now(), self._underway)
-        self._writer.append(map(ev.encode, events + decided))
-        self._publish_deadlines()
+        patiently(partial(self._writer.append, [ev.encode(event) for event in events + decided]))
+        patiently(self._publish_deadlines)
+        for event in events:
+            self._notifier.of_event(self._ring, event)
         for effect in effects:
             if effect not in self._underway:
                 self._underway.add(effect)
@@ -125,7 +132,7 @@ class Loop:
     def _deliver(self, answered: ev.QueryAnswered) -> None:
         if job := self._ring.running.get(answered.job):
             with suppress(FileNotFoundError):  # it is gone with its folder
-                Stage(self._workspace, job.start).answer(answered.token, answered.answer)
+                patiently(partial(Stage(self._workspace, job.start).answer, answered.token, answered.answer))
 
     def _now(self) -> float:
         return round(seconds_since(self._ring.locked.origin), 6)

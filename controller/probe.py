@@ -37,7 +37,12 @@ def main() -> None:
                     if place and os.path.exists(place):
                         editable[name] = place
     found = {"python": sys.executable, "python_version": sys.version, "package_folders": folders}
-    print("\n" + json.dumps(dict(found, editable_sources=editable)))
+    print(
+        "\n"
+        + json.dumps(
+            dict(found, editable_sources=editable, prefixes=[sys.prefix, sys.base_prefix], import_paths=sys.path)
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import site
 import subprocess
 import sys
 import sysconfig
@@ -28,16 +29,16 @@ _SHIM_MANAGERS = ("pyenv", "asdf", "mise", "rbenv", "nodenv")
 
 
 def inherited_variables() -> dict[str, str]:
-    """A short list with no credential in it, and the user's caches, which a private HOME would hide."""
+    """A short list with no credential in it. A private HOME would hide the user's own packages, hence the last."""
     variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     variables |= {name: value for name, value in os.environ.items() if _ADDRESSES.fullmatch(name) and "@" not in value}
-    caches = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
-    places = {
-        "HF_HUB_CACHE": Path(os.environ.get("HF_HOME", Path(caches, "huggingface")), "hub"),
-        "TORCH_HOME": Path(caches, "torch"),
-        "PYTHONUSERBASE": Path.home() / ".local",
-    }
-    return {"PATH": os.defpath} | variables | {name: os.environ.get(name, str(place)) for name, place in places.items()}
+    return {"PATH": os.defpath, **variables, "PYTHONUSERBASE": site.getuserbase()}
+
+
+def manager_of(folder: str) -> str | None:
+    """The version manager whose shims this folder holds."""
+    place = Path(folder)
+    return next((each for each in _SHIM_MANAGERS if place.name == "shims" and each in place.parent.name), None)
 
 
 def own_program() -> str:
@@ -54,34 +55,36 @@ class Resolver:
         self._project = project
         self._variables = variables | {"HOME": str(Path.home())}
         self.find = cache(self._find)
-        self._probe = cache(self._run_probe)
+        self._probes: dict[str, Runtime] = {}
+        self._shimmed: set[str] = set()
 
-    def _find(self, name: str) -> tuple[str, bool] | None:
-        """The program's path, and whether a version manager's shim stood before it."""
+    def _find(self, name: str) -> str | None:
+        """The program itself, and not a version manager's shim that stands before it."""
         found = own_program() if name == "jevctl" else shutil.which(name, path=self._variables["PATH"])
-        if found is None:
-            return None
-        folder = Path(found).parent
-        manager = next((each for each in _SHIM_MANAGERS if each in folder.parent.name), None)
-        if folder.name != "shims" or manager is None:
-            return os.path.abspath(found), False
+        if found is None or (manager := manager_of(os.path.dirname(found))) is None:
+            return found and os.path.abspath(found)
         if _PYTHON.fullmatch(name):
-            return str(self._probe(found).python), True
-        tool = shutil.which(manager, path=f"{folder.parent / 'bin'}:{self._variables['PATH']}") or manager
-        return self._ask([tool, "which", name]), True
+            program = str(self._probe(found).python)
+            self._probes[program] = self._probe(found)
+        else:
+            path = f"{Path(found).parent.parent / 'bin'}:{self._variables['PATH']}"
+            program = self._ask([shutil.which(manager, path=path) or manager, "which", name])
+        self._shimmed.add(program)
+        return program
 
     def runtime(self, program: str, frozen: bool) -> Runtime:
         """A program that is `frozen` with the code is no part of the environment, but its interpreter is."""
         python = self._python_behind(program)
-        return replace(self._probe(python) if python else Runtime(), executable=None if frozen else program)
+        shimmed = next((os.path.dirname(each) for each in (program, python) if each and each in self._shimmed), None)
+        found = self._probe(python) if python else Runtime()
+        return replace(found, executable=None if frozen else program, shimmed_folder=shimmed)
 
     def _python_behind(self, program: str) -> str | None:
         name = Path(program).name
         if _PYTHON.fullmatch(name):
             return program
         if name in _SHELLS:  # it may run anything; Python from PATH is by far the likeliest
-            found = self.find("python") or self.find("python3")
-            return found[0] if found else None
+            return self.find("python") or self.find("python3")
         with open(program, "rb") as file:
             first, second = (os.fsdecode(file.readline(4096)) for _ in range(2))
         if not first.startswith("#!") or not (words := first[2:].split()):
@@ -91,12 +94,16 @@ class Resolver:
         elif Path(words[0]).name == "env":
             words = [word for word in words[1:] if not word.startswith("-")]
         found = self.find(words[0]) if words else None
-        return self._python_behind(found[0]) if found and found[0] != program else None
+        return self._python_behind(found) if found and found != program else None
 
-    def _run_probe(self, python: str) -> Runtime:
-        # Without the current folder on its path, where a file of the user's could stand in for a standard module.
-        source = "import sys; sys.path[:] = filter(None, sys.path)\n" + Path(__file__).with_name("probe.py").read_text()
-        return msgspec.json.decode(self._ask([python, "-B", "-c", source]), type=Runtime)
+    def _probe(self, python: str) -> Runtime:
+        if python not in self._probes:
+            # Without the current folder on its path, where a file of the user's could stand in for a standard module.
+            source = (
+                "import sys; sys.path[:] = filter(None, sys.path)\n" + Path(__file__).with_name("probe.py").read_text()
+            )
+            self._probes[python] = msgspec.json.decode(self._ask([python, "-B", "-c", source]), type=Runtime)
+        return self._probes[python]
 
     def _ask(self, command: list[str]) -> str:
         """The last line that it prints."""

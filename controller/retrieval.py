@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from jevctl.controller.audit import references
 from jevctl.controller.history import Replay
+from jevctl.controller.references import references
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import UsageError
 from jevctl.ledger.objects import DamageError
@@ -43,5 +43,7 @@ def _named(workspace: Workspace, prefix: str) -> dict[str, bool]:
     """The hashes with this prefix that the ledger names, and whether each is a stored tree."""
     replay = Replay(workspace)
     replay.catch_up()
+    if dropped := [tree for tree in replay.state.dropped if tree.startswith(prefix)]:
+        raise UsageError(f"gc has dropped {dropped[0]}", "Its lineage stays, but its bytes are gone.")
     named = (each for ring in replay.state.rings.values() for each in references(ring) if each.hash.startswith(prefix))
-    return dict(sorted(reference[:2] for reference in named))
+    return dict(sorted((each.hash, each.is_tree) for each in named))

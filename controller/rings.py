@@ -18,14 +18,18 @@ from jevctl.controller.draft import Request, Source, draft, fits, sequel
 from jevctl.controller.ending import EndRequests, current_user
 from jevctl.controller.history import Replay
 from jevctl.controller.loop import Loop
+from jevctl.controller.notify import Notifier
 from jevctl.controller.ownership import host_name, own, this_process
+from jevctl.controller.retention import collect, plan_collection
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, RefusedError
 from jevctl.ledger.fingerprint import FileHashes
 from jevctl.ledger.intake import intake
 from jevctl.ledger.writer import LedgerWriter
+from jevctl.supervisor.cgroup import parent_for_jobs
 from jevctl.supervisor.clock import origin_now, seconds_since
 from jevctl.supervisor.executor import LocalExecutor
+from jevctl.supervisor.progress import encodable
 
 
 class Audience(Protocol):
@@ -36,8 +40,8 @@ class Audience(Protocol):
 
 
 class Controller:
-    def __init__(self, workspace: Workspace, executor: LocalExecutor, audience: Audience) -> None:
-        self._workspace, self._executor, self._audience = workspace, executor, audience
+    def __init__(self, workspace: Workspace, executor: LocalExecutor, audience: Audience, notifier: Notifier) -> None:
+        self._workspace, self._executor, self._audience, self._notifier = workspace, executor, audience, notifier
         self._requests = EndRequests(workspace, this_process())
         self._replay = Replay(workspace)
         self._replay.catch_up()
@@ -49,8 +53,7 @@ class Controller:
 
     def run(self, source: Source, request: Request) -> Ring:
         """Lock a ring and run it, and as many after it as were asked for. Returns the last."""
-        if (latest := self._state.latest) and not manifests.is_sealed(self._workspace, latest):
-            raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
+        self._require_sealed()
         lock, pack, *_ = draft(source, self._state, request, download=True)
         with intake(self._workspace.store) as batch:
             pack.store(batch)
@@ -77,6 +80,18 @@ class Controller:
         self._requests.listen_for_signals()
         return self._run([] if ring.settled else events, FileHashes(self._workspace.hash_cache))
 
+    def collect(self, keep_rings: int | None, weights: bool, dry_run: bool) -> ev.Collected:
+        self._require_sealed()
+        collected = plan_collection(self._workspace, self._state, keep_rings, weights)
+        if not dry_run and (collected.trees or collected.objects or collected.folders):
+            self._writer.append([ev.encode(collected)])
+            collect(self._workspace, collected)
+        return collected
+
+    def _require_sealed(self) -> None:
+        if (latest := self._state.latest) and not manifests.is_sealed(self._workspace, latest):
+            raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
+
     @cached_property
     def _writer(self) -> LedgerWriter:
         assert self._replay.head
@@ -100,8 +115,17 @@ class Controller:
             apply(self._state, event)
         ring = self._state.latest
         assert ring
-        with self._audience.watching(ring.name):
-            Loop(self._workspace, self._state, self._writer, self._executor, hashes, self._requests).run()
+        if opening and isinstance(opening[0], ev.RingLocked):
+            self._notifier.send(ring, "locked", "locked", lock=ring.locked.hash)
+        try:
+            with self._audience.watching(ring.name):
+                Loop(
+                    self._workspace, self._state, self._writer, self._executor, hashes, self._requests, self._notifier
+                ).run()
+        except Exception as error:
+            self._notifier.send(ring, "crashed", f"its controller failed: {encodable(str(error))}")
+            raise
+        self._notifier.of_seal(ring)
         return ring
 
     def _why_not_go_on(self, ring: Ring) -> str | None:
@@ -116,7 +140,13 @@ class Controller:
 
 @contextmanager
 def control(workspace: Workspace, audience: Audience) -> Iterator[Controller]:
-    with own(workspace), closing(LocalExecutor()) as executor:
+    # The notifier outermost: its last message need not hold the workspace.
+    with (
+        closing(Notifier(audience.note)) as notifier,
+        own(workspace),
+        parent_for_jobs() as cgroup,
+        closing(LocalExecutor(cgroup)) as executor,
+    ):
         shutil.rmtree(workspace.store.scratch)  # what a crash left half written
         workspace.store.scratch.mkdir()
-        yield Controller(workspace, executor, audience)
+        yield Controller(workspace, executor, audience, notifier)

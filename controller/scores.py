@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from jevctl.controller.core.tasks import Measure
-from jevctl.controller.progress import encodable
+from jevctl.supervisor.progress import encodable
 
 SCORE_FILE = "score.json"
 MOST_BYTES = 64 << 20

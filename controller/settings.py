@@ -1,31 +1,60 @@
 """Settings that depend on each other or on the host: their defaults, and the combinations that cannot work."""
 
 import os
-from pathlib import Path
 
-from jevctl.controller.config import Config, SettingError
-from jevctl.controller.core.lock import Budget, Check, Selection
-from jevctl.controller.hub import SCHEME
+from jevctl.controller.config import CodeConfig, Config, SettingError
+from jevctl.controller.core.lock import Budget, Check, Notify, Selection, Terms
 from jevctl.controller.nodes import Member
-from jevctl.controller.workspace import locate
 from jevctl.errors import suggest
+from jevctl.supervisor.gpu import visible_gpus
 
 
 def budget_of(config: Config) -> Budget:
     written = config.budget
-    # Until GPUs are assigned to jobs, two trainings at once would meet on the first card.
-    slots = 1 if os.path.exists("/dev/nvidiactl") else max(1, len(os.sched_getaffinity(0)) // 4)
+    gpus = visible_gpus(os.environ.get("CUDA_VISIBLE_DEVICES"))
+    slots = len(gpus) or max(1, len(os.sched_getaffinity(0)) // 4)
     budget = Budget(
         duration_s=written.duration,
         final_reserve_s=written.final_reserve or min(written.duration / 20, 300.0),
         node_tail_s=written.node_tail or min(written.duration / 5, max(30.0, written.duration / 20), 600.0),
         slots=written.slots or slots,
         max_nodes=written.max_nodes,
+        gpus=tuple(gpus),
+        memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
     )
     if budget.final_reserve_s + budget.node_tail_s >= budget.duration_s:
         cause = f"node_tail ({budget.node_tail_s:g}s) and final_reserve ({budget.final_reserve_s:g}s) take all of it"
         raise SettingError("budget.duration", cause, "Lengthen it, or shorten them.")
     return budget
+
+
+def terms_of(table: str, written: CodeConfig, budget: Budget, default_gpus: int) -> Terms:
+    gpus = min(default_gpus, len(budget.gpus)) if written.gpus is None else written.gpus
+    if gpus > len(budget.gpus):
+        raise SettingError(
+            f"{table}.gpus", f"it asks for {gpus}, and this host shows {len(budget.gpus)}", "See `jevctl doctor`."
+        )
+    if (written.memory or 0) > budget.memory_bytes:
+        raise SettingError(f"{table}.memory", f"this host has only {budget.memory_bytes / 2**30:.1f} GiB", "Lower it.")
+    for name in written.secrets:
+        _require_secret(f"{table}.secrets", name)
+    return Terms(gpus, written.memory, written.retries, tuple(written.secrets))
+
+
+def notify_of(config: Config) -> Notify:
+    written = config.notify
+    if written.webhook_secret:
+        _require_secret("notify.webhook_secret", written.webhook_secret)
+    return Notify(tuple(written.on), tuple(written.command or ()), written.webhook, written.webhook_secret)
+
+
+def _require_secret(key: str, name: str) -> None:
+    if not os.environ.get(name):
+        raise SettingError(
+            key,
+            f"the variable {name} is not set",
+            f"Give the secret's name here, and export {name} before jevctl runs.",
+        )
 
 
 def selection_of(config: Config, members: dict[str, Member]) -> Selection:
@@ -57,31 +86,6 @@ def selection_of(config: Config, members: dict[str, Member]) -> Selection:
     return Selection(
         written.baseline, 0, seeds, written.guard_samples, written.confidence, written.margin, tuple(checks)
     )
-
-
-def folders_apart(config: Config, root: Path) -> dict[Path, str]:
-    """The folders that are something other than code. Refuses a layout that would show candidates the truth."""
-    shown = {"train_inputs": config.train_inputs}
-    hidden = {"scoring.code": config.scoring and config.scoring.code}
-    for name, view in config.views.items():
-        shown |= {f"views.{name}.inputs": view.inputs, f"views.{name}.train_inputs": view.train_inputs}
-        hidden[f"views.{name}.truth"] = view.truth
-    for name, node in config.nodes.items():
-        shown |= {
-            f"nodes.{name}.assets.{key}": each for key, each in node.assets.items() if not each.startswith(SCHEME)
-        }
-    code = {f"nodes.{name}.code": node.code for name, node in config.nodes.items()}
-    seen, secret, frozen = (
-        {key: locate(root, path) for key, path in each.items() if path} for each in (shown, hidden, code)
-    )
-    for key, folder in secret.items():
-        for other, place in (seen | frozen).items():
-            # Code may hold them, since freezing leaves them out.
-            if place.is_relative_to(folder) or (other in seen and folder.is_relative_to(place)):
-                cause = f"{hidden[key]} overlaps {other}, which candidates read"
-                raise SettingError(key, cause, "Give it a folder of its own, beside that one.")
-    apart = {place: "asset" if ".assets." in key else "data" for key, place in seen.items()}
-    return apart | {folder: "scorer" if key == "scoring.code" else "truth" for key, folder in secret.items()}
 
 
 def _check_views(config: Config) -> None:

@@ -1,127 +1,145 @@
-"""Laying out what a job sees: its folders and its variables."""
+"""Laying out what a job sees: its folders, its variables, and the bounds of its sandbox."""
 
 import os
+import shutil
+from functools import cache
 from pathlib import Path
 
 import jevctl
-from jevctl.controller.core.events import Answer, JobStarted
+from jevctl.controller.caches import lend_models
+from jevctl.controller.core.events import JobStarted
 from jevctl.controller.core.keys import canonical
-from jevctl.controller.core.lock import Command, DataFolder, Project
+from jevctl.controller.core.lock import Command
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Prediction, Scoring, Training
+from jevctl.controller.grants import Grants, links_from
 from jevctl.controller.programs import own_program
-from jevctl.controller.progress import PROGRESS_FILE
+from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.workspace import Workspace
 from jevctl.ledger.restore import restore
-from jevctl.supervisor.folder import JobFolder, write_record
-from jevctl.supervisor.records import Spec
+from jevctl.supervisor.confine import TRUNCATION_ABI, landlock_abi
+from jevctl.supervisor.folder import write_record
+from jevctl.supervisor.records import Confinement, Spec
 
 
-class Stage(JobFolder):
-    def __init__(self, workspace: Workspace, start: JobStarted) -> None:
-        super().__init__(workspace.job_folder(start.ring, start.job))
-        self._task = start.task
-        self.home = self.path / "home"
-        self.given = self.path / "given"
-        self.checkpoints = self.path / "checkpoints"
-        self.queries = self.path / "queries"
-        self.answers = self.given / "answers"
-        self.taken = self.path / "taken"  # on their way into the store
-        self.unfinished = self.path / "unfinished"
-        self.progress = self.logs / PROGRESS_FILE
-        self.offered_output = self.path / "output"
+class Stagehand:
+    """For one ring."""
 
-    def output(self) -> Path:
-        """A node's own `output` folder is meant for its training; its predictions may go to either."""
-        own = self._task.recipe.output
-        return (
-            self.work / own
-            if own and (isinstance(self._task, Training) or not any(self.offered_output.glob("*")))
-            else self.offered_output
+    def __init__(self, workspace: Workspace, ring: Ring, cgroup_parent: Path | None) -> None:
+        self._workspace, self._ring, self._project = workspace, ring, ring.project
+        self._cgroup_parent = str(cgroup_parent) if cgroup_parent else None
+        self._tools = workspace.ring_folder(ring.name) / "tools"
+        self._uses_models = cache(self._has_model_libraries)
+        self.grants = Grants(ring.project, workspace.path)
+
+    def lend_tools(self) -> None:
+        """Let any job run `jevctl`, and any interpreter import `jevctl.job` and its own editable packages."""
+        (self._tools / "empty").mkdir(parents=True, exist_ok=True)
+        links = {"bin/jevctl": own_program(), "python/jevctl": jevctl.__path__[0]}
+        for hash, runtime in self._project.runtimes.items() if self._project.sandbox.confined else ():
+            links |= {f"{hash}/{name}": part for name, part in self.grants.editable_parts(runtime).items()}
+        for name, target in links.items():
+            (link := self._tools / name).parent.mkdir(parents=True, exist_ok=True)
+            if not link.exists():
+                link.unlink(missing_ok=True)
+                link.symlink_to(target)
+
+    def set_stage(self, start: JobStarted, stage: Stage) -> None:
+        project, command = self._project, command_of(self._project, start)
+        shutil.rmtree(stage.path, ignore_errors=True)  # of a try that a full disk cut short
+        protocol = self._lay_out(start, stage)
+        models = list(lend_models(project.model_caches, stage.home)) if self._uses_models(command.environment) else []
+        variables = self._variables(command, start, stage) | {
+            f"JEVCTL_{name}": str(each) for name, each in protocol.items()
+        }
+        terms = project.terms_of(start.node, start.task)
+        spec = Spec(
+            command.program,
+            command.words[1:],
+            variables,
+            self._ring.locked.origin,
+            str(self._workspace.deadlines_file(self._ring.name, start.lane)),
+            health=project.health,
+            secrets=terms.secrets,
+            gpus=start.gpus,
+            memory_bytes=terms.memory_bytes,
+            cgroup_parent=self._cgroup_parent,
+            confinement=self._confinement(command, start, stage, models) if project.sandbox.confined else None,
         )
+        write_record(stage.spec, spec)
 
-    def answer(self, token: str, answer: Answer) -> None:
-        write_record(self.answers / token, answer)
+    def _lay_out(self, start: JobStarted, stage: Stage) -> dict[str, object]:
+        """Makes the job's folders, and returns the protocol's variables."""
+        task, recipe, project = start.task, start.task.recipe, self._project
+        protocol: dict[str, object] = {"NODE": start.node, "SEED": recipe.seed, "PROGRESS": stage.progress}
+        protocol |= {name: folder.path for name, folder in data_of(project, start).items()}
+        folders = {"OUTPUT": stage.offered_output}
+        lent: dict[str, str | None] = {}
+        match task:
+            case Training():
+                folders["CHECKPOINTS"] = stage.checkpoints
+                folders |= {"QUERIES": stage.queries, "ANSWERS": stage.answers} if project.scorer else {}
+                protocol |= {"WRAP_UP": stage.wrap_up, "UNFINISHED": stage.unfinished}
+                lent["RESUME"] = start.resume.hash if start.resume else None
+            case Prediction():
+                lent["WEIGHTS"] = task.weights
+            case Scoring():
+                lent["PREDICTIONS"] = task.predictions
+        for folder in (stage.path, stage.own, stage.home, stage.given, stage.logs, *folders.values()):
+            folder.mkdir(parents=True)
+        stage.progress.touch()
+        restore(self._workspace.store, recipe.code, stage.work)
+        if recipe.output and project.nodes[start.node].output_exists:
+            (stage.work / recipe.output).mkdir(parents=True, exist_ok=True)
+        protocol |= {name: self._lend(tree, stage.given / name.lower()) for name, tree in lent.items() if tree}
+        if not isinstance(task, Scoring):
+            protocol |= {"PARAMS": stage.given / "params.json", "ABLATE": ",".join(recipe.ablate)}
+            (stage.given / "params.json").write_bytes(canonical(recipe.params))
+            for kind, trees in (("needs", recipe.needs), ("assets", recipe.assets)):
+                protocol[kind.upper()] = stage.given / kind if trees else self._tools / "empty"
+                for name, tree in trees.items():
+                    self._lend(tree, stage.given / kind / name)
+        return protocol | folders
 
+    def _lend(self, tree: str, place: Path) -> Path:
+        """Without a copy, if the job cannot write through a hard link into the store."""
+        safe = self._project.sandbox.confined and landlock_abi() >= TRUNCATION_ABI
+        restore(self._workspace.store, tree, place, read_only=True, share=safe)
+        return place
 
-def command_of(project: Project, start: JobStarted) -> Command:
-    node = project.nodes[start.node]
-    command = {Training: node.train, Prediction: node.predict, Scoring: project.scorer and project.scorer.command}
-    found = command[type(start.task)]
-    assert found
-    return found
+    def _variables(self, command: Command, start: JobStarted, stage: Stage) -> dict[str, str]:
+        project, tools = self._project, self._tools
+        # Unbuffered, or a job that is cut off would lose the end of its output.
+        own = {"HOME": str(stage.home), "PYTHONUNBUFFERED": "1", "GIT_CEILING_DIRECTORIES": str(stage.path)}
+        variables = project.variables | own | start.task.recipe.env
+        if project.budget.gpus:
+            variables["CUDA_VISIBLE_DEVICES"] = ",".join(start.gpus)
+        editable = tools / command.runtime
+        variables["PATH"] = _search_path(
+            project.runtimes[command.runtime].shimmed_folder, variables["PATH"], tools / "bin"
+        )
+        variables["PYTHONPATH"] = _search_path(
+            variables.get("PYTHONPATH"), tools / "python", editable if editable.exists() else None
+        )
+        return variables
 
+    def _confinement(self, command: Command, start: JobStarted, stage: Stage, models: list[str]) -> Confinement:
+        sandbox, grants, scores = self._project.sandbox, self.grants, isinstance(start.task, Scoring)
+        data = [
+            each
+            for folder in data_of(self._project, start).values()
+            for each in (folder.path, *links_from(folder.path))
+        ]
+        read = [*grants.libraries(command.runtime), *grants.extra(sandbox.read + sandbox.write), *data, *models]
+        write = [*grants.devices(bool(start.gpus), scores), *([] if scores else grants.extra(sandbox.write))]
+        read += map(str, (self._tools, stage.given))
+        write += map(str, (stage.own, stage.checkpoints, stage.queries, stage.progress))
+        return Confinement(tuple(read), tuple(write), sandbox.network, sandbox.namespaces)
 
-def data_of(project: Project, start: JobStarted) -> dict[str, DataFolder]:
-    """The folders that the job reads in place, by their variable."""
-    view, task = project.view[start.view], start.task
-    inputs = view.train_inputs if isinstance(task, Training) else view.inputs
-    folders = {"INPUTS": inputs, "TRUTH": view.truth if isinstance(task, Scoring) else None}
-    return {name: folder for name, folder in folders.items() if folder}
-
-
-def lend_tools(workspace: Workspace, ring: str) -> None:
-    """Let any job run `jevctl`, and any interpreter import `jevctl.job`."""
-    (_tools(workspace, ring) / "empty").mkdir(0o555, parents=True, exist_ok=True)
-    for folder, target in (("bin", own_program()), ("python", jevctl.__path__[0])):
-        link = _tools(workspace, ring) / folder / "jevctl"
-        link.parent.mkdir(parents=True, exist_ok=True)
-        if not link.exists():
-            link.unlink(missing_ok=True)
-            link.symlink_to(target)
-
-
-def set_stage(workspace: Workspace, ring: Ring, start: JobStarted, stage: Stage) -> None:
-    task, recipe, project = start.task, start.task.recipe, ring.project
-    protocol: dict[str, object] = {"NODE": start.node, "SEED": recipe.seed, "PROGRESS": stage.progress}
-    protocol |= {name: folder.path for name, folder in data_of(project, start).items()}
-    folders = {"OUTPUT": stage.offered_output}
-    lent: dict[str, str | None] = {}
-    match task:
-        case Training():
-            folders["CHECKPOINTS"] = stage.checkpoints
-            folders |= {"QUERIES": stage.queries, "ANSWERS": stage.answers} if project.scorer else {}
-            protocol |= {"WRAP_UP": stage.wrap_up, "UNFINISHED": stage.unfinished}
-            lent["RESUME"] = start.resume.hash if start.resume else None
-        case Prediction():
-            lent["WEIGHTS"] = task.weights
-        case Scoring():
-            lent["PREDICTIONS"] = task.predictions
-    for folder in (stage.path, stage.home, stage.given, stage.logs, *folders.values()):
-        folder.mkdir(parents=True)
-    restore(workspace.store, recipe.code, stage.work)
-    if recipe.output and project.nodes[start.node].output_exists:
-        (stage.work / recipe.output).mkdir(parents=True, exist_ok=True)
-    for name, tree in lent.items():
-        if tree:
-            protocol[name] = place = stage.given / name.lower()
-            restore(workspace.store, tree, place, read_only=True)
-    if not isinstance(task, Scoring):
-        protocol |= {"PARAMS": stage.given / "params.json", "ABLATE": ",".join(recipe.ablate)}
-        (stage.given / "params.json").write_bytes(canonical(recipe.params))
-        for kind, trees in (("needs", recipe.needs), ("assets", recipe.assets)):
-            protocol[kind.upper()] = stage.given / kind if trees else _tools(workspace, ring.name) / "empty"
-            for name, tree in trees.items():
-                restore(workspace.store, tree, stage.given / kind / name, read_only=True)
-    command = command_of(project, start)
-    variables = _variables(project, command, recipe.env, stage.home, _tools(workspace, ring.name))
-    variables |= {f"JEVCTL_{name}": str(value) for name, value in (protocol | folders).items()}
-    deadlines = str(workspace.deadlines_file(ring.name, start.lane))
-    write_record(stage.spec, Spec(command.program, command.words[1:], variables, ring.locked.origin, deadlines))
-
-
-def _variables(project: Project, command: Command, env: dict[str, str], home: Path, tools: Path) -> dict[str, str]:
-    # Unbuffered, or a job that is cut off would lose the end of its output.
-    variables = project.variables | {"HOME": str(home), "PYTHONUNBUFFERED": "1"} | env
-    beside = os.path.dirname(command.program) if command.shimmed else None  # as the shim would have done
-    variables["PATH"] = _search_path(beside, variables["PATH"], tools / "bin")
-    variables["PYTHONPATH"] = _search_path(variables.get("PYTHONPATH"), tools / "python")
-    return variables
+    def _has_model_libraries(self, environment: str) -> bool:
+        listed = self._workspace.store.read(environment)
+        return b'"package huggingface_hub-' in listed or b'"package torch-' in listed
 
 
 def _search_path(*parts: str | Path | None) -> str:
     return os.pathsep.join(str(part) for part in parts if part)
-
-
-def _tools(workspace: Workspace, ring: str) -> Path:
-    return workspace.ring_folder(ring) / "tools"

@@ -9,16 +9,17 @@ from jevctl.controller.core.events import NodeState, Reserve
 from jevctl.controller.core.policies.screening import Board, assess, best_first
 from jevctl.controller.core.policies.training import training_of
 from jevctl.controller.core.standing import standings
-from jevctl.controller.core.state import Ring, Work
-from jevctl.controller.core.tasks import Checkpoint
+from jevctl.controller.core.state import Job, Ring, Work
+from jevctl.controller.core.tasks import Checkpoint, kind_of
 from jevctl.controller.history import History
 from jevctl.controller.manifests import is_sealed
 from jevctl.controller.ownership import has_controller
-from jevctl.controller.progress import PROGRESS_FILE, latest_progress
 from jevctl.controller.result import Result, result_of
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.clock import seconds_since
-from jevctl.supervisor.folder import JobFolder
+from jevctl.supervisor.folder import JobFolder, read_record
+from jevctl.supervisor.progress import latest_progress
+from jevctl.supervisor.records import Activity, Reading
 
 RingState = Literal["searching", "finalizing", "sealed", "crashed"]
 
@@ -30,6 +31,19 @@ class NodeStatus(Struct):
     checkpoint: Checkpoint | None
     weights: str | None
     score: float | None = None
+
+
+class JobStatus(Struct):
+    job: int
+    node: str
+    kind: str
+    view: str
+    seconds: float
+    gpus: tuple[str, ...]
+    activity: Activity
+    evidence: str
+    idle_seconds: float
+    stuck: bool
 
 
 class Rank(Struct):
@@ -52,6 +66,8 @@ class Status(Struct):
     seconds_to_cutoff: float
     ended_by: str | None
     nodes: dict[str, NodeStatus]
+    jobs: list[JobStatus]  # those that run
+    confined: bool
     leaderboard: list[Rank]
     reserve: Reserve | None
     result: Result | None
@@ -102,6 +118,8 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         seconds_to_cutoff=0.0 if ring.search_over else round(max(0.0, times.cutoff_s - now_s), 3),
         ended_by=ring.end_requests[0].by if ring.end_requests else None,
         nodes=nodes,
+        jobs=[_running(workspace, job, now_s) for job in ring.running.values()],
+        confined=ring.project.sandbox.confined,
         leaderboard=_leaderboard(ring, board),
         reserve=ring.reserve,
         result=result_of(workspace, ring, board),
@@ -125,6 +143,17 @@ def _progress(workspace: Workspace, work: Work) -> dict[str, Any]:
     if not work.jobs:
         return {}
     job = work.jobs[-1]
-    if job.end:
-        return job.end.progress
-    return latest_progress(JobFolder(workspace.job_folder(job.start.ring, job.start.job)).logs / PROGRESS_FILE)
+    return job.end.progress if job.end else latest_progress(_folder(workspace, job).progress)
+
+
+def _folder(workspace: Workspace, job: Job) -> JobFolder:
+    return JobFolder(workspace.job_folder(job.start.ring, job.start.job))
+
+
+def _running(workspace: Workspace, job: Job, now_s: float) -> JobStatus:
+    start, reading = (
+        job.start,
+        read_record(_folder(workspace, job).reading, Reading) or Reading("unknown", "just begun"),
+    )
+    what = (start.job, start.node, kind_of(start.task), start.view, round(now_s - start.at_s, 1), start.gpus)
+    return JobStatus(*what, reading.activity, reading.evidence, reading.idle_s, reading.stuck)

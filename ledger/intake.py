@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 
 from jevctl.ledger import trees
@@ -15,6 +16,7 @@ from jevctl.ledger.durable import sync, sync_all
 from jevctl.ledger.hashing import LARGE_BYTES, digest, digest_file, digest_private_file
 from jevctl.ledger.objects import READ_ONLY, Store
 
+MOST_ENTRIES = 1_000_000
 _SYNCS = ThreadPoolExecutor(4, thread_name_prefix="sync")
 
 
@@ -43,6 +45,10 @@ class Intake:
 
     def take(self, root: Path) -> str:
         """Store a folder that the caller will delete, by hard links wherever nobody could still change a file."""
+        if any(count > MOST_ENTRIES for count in accumulate(len(a) + len(b) for _, a, b in os.walk(root))):
+            raise trees.UnstorableError(
+                f"it holds more than the limit of {MOST_ENTRIES:,} files; pack them into archives"
+            )
         return self.add_bytes(trees.encode(trees.scan(root, self._take_file)))
 
     def commit(self) -> None:
@@ -76,7 +82,7 @@ class Intake:
     def _take_file(self, path: str, info: os.stat_result) -> str:
         # A link shares its mode and its bytes with the original.
         linkable = info.st_nlink == 1 and info.st_dev == self._device and not info.st_mode & stat.S_IXUSR
-        if not linkable or _may_have_writers(path):
+        if not linkable or may_have_writers(path):
             hash = digest_file(path)
             self._copy(path, hash)
             return hash
@@ -118,7 +124,7 @@ def intake(store: Store) -> Iterator[Intake]:
         batch.discard_drafts()
 
 
-def _may_have_writers(path: str) -> bool:
+def may_have_writers(path: str) -> bool:
     """The kernel grants a read lease only on a file that nobody has open for writing."""
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -1,5 +1,7 @@
 """Migrating and appending to the ledger. Slow to import, so only a controller does."""
 
+import errno
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -59,6 +61,8 @@ class LedgerWriter:
                 self._connection.exec_driver_sql("BEGIN IMMEDIATE")  # sqlite3 would leave schema changes outside
                 yield
         except DBAPIError as error:
+            if getattr(error.orig, "sqlite_errorname", None) == "SQLITE_FULL":
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self._path)) from error
             raise JevctlError(
                 f"cannot write {self._path}: {error.orig}", "Fix that, then run `jevctl recover` or `jevctl seal`."
             ) from error

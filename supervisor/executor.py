@@ -5,22 +5,27 @@ import sys
 import threading
 from collections import Counter, defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 import msgspec
 
+from jevctl.supervisor.cgroup import Cgroup
 from jevctl.supervisor.clock import boot_id
 from jevctl.supervisor.folder import JobFolder, read_record, remove_folder, write_record
 from jevctl.supervisor.processes import kill_marked
 from jevctl.supervisor.records import Exit, Start
 
 _MOST_LAUNCHES = 100
+_POLL_S = 0.2
+_ALERTED_POLL_S = 2.0
 
 
 class LocalExecutor:
-    def __init__(self) -> None:
+    def __init__(self, cgroup_parent: Path | None) -> None:
+        self.cgroup_parent = cgroup_parent
         self._lock = threading.Lock()
-        self._done: defaultdict[bytes, threading.Event] = defaultdict(threading.Event)
+        self._news: defaultdict[bytes, threading.Event] = defaultdict(threading.Event)
         self._launches: Counter[bytes] = Counter()
         self._start_launcher()
 
@@ -33,11 +38,13 @@ class LocalExecutor:
             self._launches[_line(folder)] += 1
             self._launcher.stdin.write(_line(folder))
 
-    def wait(self, folder: JobFolder, timeout_s: float) -> Exit | None:
-        """How the job ended, once all of its processes have; None if it is still on after `timeout_s`."""
+    def wait(self, folder: JobFolder, timeout_s: float | None = None) -> Exit | None:
+        """How the job ended, once all of its processes have. None on other news of it, or after a while."""
         line = _line(folder)
-        self._done[line].wait(timeout_s)
-        self._done.pop(line, None)
+        # A warden of an earlier controller cannot tell this one of anything.
+        alerts = line in self._launches and folder.start.exists()
+        if self._news[line].wait(timeout_s or (_ALERTED_POLL_S if alerts else _POLL_S)):
+            self._news[line].clear()
         if ending := read_record(folder.exit, Exit):
             return ending
         if not folder.start.exists() and self._launches[line] < _MOST_LAUNCHES:
@@ -64,7 +71,7 @@ class LocalExecutor:
     def _listen(self, pipe: IO[bytes]) -> None:
         with open(pipe.fileno(), "rb", closefd=False) as lines, pipe:
             for line in lines:
-                self._done[line].set()
+                self._news[line].set()
 
 
 def may_be_torn(folder: JobFolder) -> bool:
@@ -80,9 +87,13 @@ def bury_if_lost(folder: JobFolder) -> Exit | None:
     with folder.claim() as wardenless:
         if wardenless and read_record(folder.exit, Exit) is None:
             if start := read_record(folder.start, Start):
+                if start.cgroup:
+                    Cgroup(Path(start.cgroup)).kill()
                 kill_marked(str(folder.path))
+                if start.cgroup:
+                    Cgroup(Path(start.cgroup)).remove()
                 remove_folder(start.temporary_folder)
-            write_record(folder.exit, Exit(None, lost=True))
+            write_record(folder.exit, Exit(None, lost="its warden died"))
     return read_record(folder.exit, Exit)
 
 

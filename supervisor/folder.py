@@ -10,7 +10,11 @@ from typing import TypeVar
 
 import msgspec
 
+from jevctl.supervisor.records import Exit
+
 T = TypeVar("T")
+
+_EXIT_BYTES = 2048
 
 
 def write_record(path: Path, record: object) -> None:
@@ -21,10 +25,11 @@ def write_record(path: Path, record: object) -> None:
     os.replace(draft, path)
 
 
-def read_record(path: Path, kind: type[T]) -> T | None:
+def read_record(path: str | Path, kind: type[T]) -> T | None:
     """None also for a record that a power cut left empty."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
+        with open(path, "rb", buffering=0) as file:
+            return msgspec.json.decode(file.read(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 
@@ -42,6 +47,13 @@ def remove_folder(path: str | Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
+def list_folder(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
 class JobFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -51,10 +63,31 @@ class JobFolder:
         self.exit = path / "exit.json"
         self.synced = path / "synced"
         self.abort = path / "abort"
-        self.wrap_up = path / "wrap-up"
-        # The job's.
-        self.work = path / "work"
+        self.awaited = path / "awaited"  # a file for each call for a score that is not answered yet
         self.logs = path / "logs"
+        self.reading = self.logs / "reading.json"
+        self.activity = self.logs / "activity.jsonl"
+        # The job's to read.
+        self.given = path / "given"
+        self.wrap_up = self.given / "wrap-up"
+        # The job's to write. It could replace a folder within `own`, so none that is read while it runs lies there.
+        self.own = path / "own"
+        self.work = self.own / "work"
+        self.checkpoints = path / "checkpoints"
+        self.queries = path / "queries"
+        self.progress = self.logs / "progress.jsonl"
+
+    def awaits_score(self) -> bool:
+        return bool(list_folder(self.awaited)) or any(name.isalnum() for name in list_folder(self.queries))
+
+    def reserve_exit(self) -> None:
+        """Take the room for the exit record now, in case the job fills the disk."""
+        (self.path / "exit.tmp").write_bytes(b" " * _EXIT_BYTES)
+
+    def write_exit(self, ending: Exit) -> None:
+        with open(self.path / "exit.tmp", "r+b") as file:
+            file.write(msgspec.json.encode(ending))
+        os.replace(self.path / "exit.tmp", self.exit)
 
     @contextmanager
     def claim(self) -> Iterator[bool]:

@@ -1,6 +1,6 @@
 """Forks a warden for each job folder named on stdin: ten times cheaper than a fresh interpreter.
 
-Each warden names its folder on stdout when it is done, which spares the controller a wait for its next poll.
+Each warden names its folder on stdout when there is news, so that the controller seldom has to poll.
 """
 
 import gc
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from jevctl.supervisor.confine import landlock_abi
 from jevctl.supervisor.folder import JobFolder
 from jevctl.supervisor.warden import guard
 
@@ -19,6 +20,8 @@ from jevctl.supervisor.warden import guard
 def serve() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel reaps the wardens
     tempfile.gettempdir()  # found once, for all wardens
+    os.set_blocking(sys.stdout.fileno(), False)
+    landlock_abi()
     gc.freeze()  # so that wardens keep sharing these pages
     for line in sys.stdin.buffer:
         if os.fork() == 0:
@@ -31,15 +34,21 @@ def serve() -> None:
 
 
 def _be_warden(line: bytes) -> None:
+    def alert() -> bool:
+        """Whether a controller listens."""
+        try:
+            os.write(sys.stdout.fileno(), line)
+        except BlockingIOError:  # it is busy, and will poll
+            pass
+        except BrokenPipeError:
+            return False
+        return True
+
     folder = JobFolder(Path(msgspec.json.decode(line)))
-    guard(folder)
-    try:
-        os.write(sys.stdout.fileno(), line)
-    except BrokenPipeError:
-        # The controller is gone, so what the job wrote may have to outlast a reboot before it is stored.
-        if folder.exit.exists():
-            os.sync()
-            folder.synced.touch()
+    guard(folder, alert)
+    if not alert() and folder.exit.exists():
+        os.sync()  # what the job wrote may have to outlast a reboot before it is stored
+        folder.synced.touch()
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from contextlib import suppress
 
 import psutil
 
+from jevctl.supervisor.cgroup import Cgroup
+
 MARK = "JEVCTL_JOB"  # a variable that a job's processes inherit
 
 _PR_SET_PDEATHSIG = 1
@@ -40,9 +42,15 @@ def signal_descendants(number: int) -> None:
     _signal(psutil.Process().children(recursive=True), number)
 
 
-def kill_descendants() -> None:
+def kill(cgroup: Cgroup | None) -> None:
+    if cgroup:
+        cgroup.kill()  # at one stroke, so that no fork outruns it
+    signal_descendants(signal.SIGKILL)
+
+
+def kill_descendants(cgroup: Cgroup | None) -> None:
     while reap()[1]:
-        signal_descendants(signal.SIGKILL)
+        kill(cgroup)
         time.sleep(0.002)
 
 

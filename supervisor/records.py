@@ -1,6 +1,10 @@
-"""What a controller and a warden tell each other. Times are seconds on a `Clock`."""
+"""What a controller and a warden tell each other. Times are seconds since an `Origin`."""
+
+from typing import Literal
 
 from msgspec import Struct
+
+Activity = Literal["computing", "waiting", "idle", "unknown"]
 
 
 class Origin(Struct, frozen=True):
@@ -17,24 +21,63 @@ class Deadlines(Struct, frozen=True):
     kill_s: float
 
 
+class HealthRule(Struct, frozen=True):
+    idle_after_s: float = 1800.0
+    stuck_after_s: float | None = None  # busy, with no further step
+    unknown_after_s: float = 6 * 3600.0  # of failed telemetry, with no activity measured
+
+
+class Confinement(Struct, frozen=True):
+    read: tuple[str, ...]
+    write: tuple[str, ...]
+    network: bool
+    namespaces: bool  # the host lets a job have a /dev/shm and a network of its own
+
+
 class Spec(Struct, frozen=True):
     program: str
     arguments: tuple[str, ...]
     variables: dict[str, str]
     origin: Origin
     deadlines_file: str  # shared by many jobs, so that one write moves the deadlines of all
+    health: HealthRule = HealthRule()
+    secrets: tuple[str, ...] = ()  # by name: the values come from the warden's own environment, never from a file
+    gpus: tuple[str, ...] = ()
+    memory_bytes: int | None = None
+    cgroup_parent: str | None = None
+    confinement: Confinement | None = None
 
 
 class Start(Struct, frozen=True):
     boot_id: str
     temporary_folder: str
+    cgroup: str | None = None
+
+
+class Reading(Struct, frozen=True):
+    """What a job is doing, and on what evidence."""
+
+    activity: Activity
+    evidence: str
+    idle_s: float = 0.0
+    stuck: bool = False  # it has reported steps, and has been busy for a long time with no further one
+
+
+class Usage(Struct, frozen=True):
+    cpu_s: float = 0.0
+    io_bytes: int | None = None
+    gpu_s: float | None = None
+    peak_memory_bytes: int | None = None
+    measured_by: str | None = None  # cgroup or process tree
+    was_stuck: bool = False
 
 
 class Exit(Struct, frozen=True):
     code: int | None  # negative for a signal; None if it never ran, or was lost
     wrapped_up: bool = False
-    signalled: bool = False  # by its warden
-    lost: bool = False  # with its warden or its host
-    error: str | None = None  # why it could not be run
-    cpu_s: float = 0.0
+    signalled: bool = False  # by its warden, at a deadline
+    lost: str | None = None  # how the host lost it
+    error: str | None = None  # why it could not be run, or the limit that it broke
+    stalled: str | None = None  # why the health rule ended it
+    usage: Usage = Usage()
     ended_s: float | None = None

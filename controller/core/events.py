@@ -10,10 +10,10 @@ from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.tasks import Checkpoint, Measure, Output, Scoring, Task
 from jevctl.controller.core.timetable import Lane, Timetable
-from jevctl.supervisor.records import Origin
+from jevctl.supervisor.records import Origin, Usage
 
-NodeState = Literal["waiting", "running", "done", "carried_over", "failed", "interrupted", "duplicate"]
-Outcome = Literal["finished", "unfinished", "failed", "void", "lost"]
+NodeState = Literal["waiting", "running", "done", "carried_over", "failed", "stalled", "interrupted", "duplicate"]
+Outcome = Literal["finished", "unfinished", "failed", "stalled", "void", "lost"]
 Purpose = Literal["train", "screen", "promotion", "guard", "result", "check", "query"]
 Haste = Literal["orderly", "now", "abort"]
 
@@ -57,6 +57,7 @@ class JobStarted(_Event, frozen=True):
     lane: Lane
     task: Task
     resume: Checkpoint | None
+    gpus: tuple[str, ...] = ()
 
 
 class CheckpointStored(_Event, frozen=True):
@@ -78,7 +79,7 @@ class JobEnded(_Event, frozen=True):
     output: str | None = None
     logs: str | None = None
     exit_code: int | None = None
-    cpu_s: float = 0.0
+    usage: Usage = Usage()
     progress: dict[str, Any] = {}
     measure: Measure | None = None
     out_of_time: bool = False  # it was asked to wrap up, or cut off
@@ -196,6 +197,15 @@ class RingSettled(_Event, frozen=True):
     nodes: dict[str, Standing]
 
 
+class Collected(_Event, frozen=True):
+    """What `gc` dropped, after `ring` was sealed."""
+
+    trees: tuple[str, ...]  # checkpoints and weights that earlier events name
+    objects: tuple[str, ...]
+    folders: tuple[str, ...]
+    bytes: int
+
+
 Event = (
     RingLocked
     | RingRecovered
@@ -221,6 +231,7 @@ Event = (
     | CheckpointsVerified
     | SnapshotWritten
     | RingSettled
+    | Collected
 )
 
 

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from jevctl.controller.core.tasks import Progress
+from jevctl.controller.core.tasks import Progress, Scoring, Task
+from jevctl.supervisor.records import HealthRule
 
 DEFAULT_VIEW = "default"
 
@@ -16,6 +17,8 @@ class Budget(Struct, frozen=True):
     node_tail_s: float
     slots: int
     max_nodes: int | None
+    gpus: tuple[str, ...] = ()  # by UUID
+    memory_bytes: int = 0
 
 
 class DataFolder(Struct, frozen=True):
@@ -32,6 +35,10 @@ class Runtime(Struct, frozen=True):
     executable: str | None = None
     python: str | None = None
     python_version: str | None = None
+    prefixes: tuple[str, ...] = ()
+    import_paths: tuple[str, ...] = ()
+    shimmed_folder: str | None = None  # what a version manager's shim would have put first on PATH
+    scripts: tuple[str, ...] = ()  # that the command names, outside the project
     package_folders: tuple[str, ...] = ()
     editable_sources: dict[str, str] = {}
     lock_files: dict[str, str] = {}
@@ -42,7 +49,15 @@ class Command(Struct, frozen=True):
     program: str  # what the first word resolved to; relative if it is part of the code
     environment: str
     runtime: str
-    shimmed: bool = False
+
+
+class Terms(Struct, frozen=True):
+    """What a job is given to run with. None of it is in a key."""
+
+    gpus: int = 0
+    memory_bytes: int | None = None
+    retries: int = 0
+    secrets: tuple[str, ...] = ()
 
 
 class Node(Struct, frozen=True):
@@ -60,6 +75,7 @@ class Node(Struct, frozen=True):
     env: dict[str, str] = {}
     parent: str | None = None
     keep_checkpoints: int = 2
+    terms: Terms = Terms()
 
 
 class Pin(Struct, frozen=True):
@@ -85,6 +101,7 @@ class Scorer(Struct, frozen=True):
     quota: int = 5
     seed: int | None = None  # by default each sample's own
     env: dict[str, str] = {}
+    terms: Terms = Terms()
 
     @property
     def sign(self) -> int:
@@ -111,6 +128,22 @@ class Selection(Struct, frozen=True):
     checks: tuple[Check, ...] = ()
 
 
+class Sandbox(Struct, frozen=True):
+    confined: bool = False
+    network: bool = True
+    namespaces: bool = False
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()  # truth and the scorer
+
+
+class Notify(Struct, frozen=True):
+    on: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+    webhook: str | None = None
+    webhook_secret: str | None = None
+
+
 class Project(Struct, frozen=True, dict=True):
     """A project, frozen."""
 
@@ -124,6 +157,14 @@ class Project(Struct, frozen=True, dict=True):
     runtimes: dict[str, Runtime] = {}  # by their own hash
     variables: dict[str, str] = {}
     pins: dict[str, Pin] = {}  # by hf:// address
+    root: str = ""
+    health: HealthRule = HealthRule()
+    sandbox: Sandbox = Sandbox()
+    notify: Notify = Notify()
+    model_caches: dict[str, str] = {}
+
+    def terms_of(self, node: str, task: Task) -> Terms:
+        return self.scorer.terms if self.scorer and isinstance(task, Scoring) else self.nodes[node].terms
 
     @cached_property
     def view(self) -> dict[str, View]:

@@ -9,9 +9,11 @@ from jevctl.supervisor.records import Exit
 
 def judge(ending: Exit, resumable: bool, marked_unfinished: bool, has_checkpoint: bool) -> tuple[Outcome, str | None]:
     if ending.lost:
-        return "lost", "its warden or its host went down"
+        return "lost", ending.lost
+    if ending.stalled:
+        return "stalled", ending.stalled
     if ending.error:
-        return "failed", f"could not be run: {ending.error}"
+        return "failed", ending.error
     if ending.signalled or ending.code is None:
         return "unfinished", "cut off"
     if resumable and (marked_unfinished or ending.code == UNFINISHED_EXIT_CODE):

@@ -10,7 +10,7 @@ from jevctl.controller.core.policies.screening import assess, search_wants
 from jevctl.controller.core.policies.selection import agenda_of
 from jevctl.controller.core.policies.training import earlier_output, inherited_weights, training_of
 from jevctl.controller.core.reserve import reestimate
-from jevctl.controller.core.schedule import schedule
+from jevctl.controller.core.schedule import Gpus, schedule
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring, State, apply
 from jevctl.controller.core.tasks import Prediction, Training
@@ -84,15 +84,15 @@ def _may_start(ring: Ring, want: Want, now_s: float) -> bool:
     return now_s < deadlines.term_s and (want.purpose == "query" or not ring.hurried)
 
 
-def _starts(ring: Ring, wants: Iterator[Want], now_s: float) -> Iterator[ev.Event]:
+def _starts(ring: Ring, wants: Iterator[tuple[Want, Gpus]], now_s: float) -> Iterator[ev.Event]:
     exposed = set(ring.exposed)
-    for number, want in enumerate(wants, start=len(ring.jobs) + 1):
+    for number, (want, gpus) in enumerate(wants, start=len(ring.jobs) + 1):
         node, view, purpose, task = want
         if not isinstance(task, Training) and task.recipe.seed not in exposed:
             exposed.add(task.recipe.seed)
             yield ev.SeedExposed(ring.name, task.recipe.seed, purpose)
         resume = ring.work[task.key].checkpoint
-        yield ev.JobStarted(ring.name, now_s, number, node, view, purpose, _lane(ring, want), task, resume)
+        yield ev.JobStarted(ring.name, now_s, number, node, view, purpose, _lane(ring, want), task, resume, gpus)
 
 
 def _own_weights(state: State, ring: Ring) -> Iterator[Reuse]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.durations import Durations
+from jevctl.controller.core.lock import Terms
 from jevctl.controller.core.policies.screening import Board, leaders
 from jevctl.controller.core.policies.selection import result_view_and_seed, result_wanted
 from jevctl.controller.core.policies.training import earlier_output, training_of, variants
@@ -16,7 +17,7 @@ SAFETY = 1.5
 LEAST_SEARCH = 0.25  # of the ring
 _NEWS = 0.1  # an estimate that changes by less than this share, and moves nothing, is not recorded
 
-Priced = list[float | None]  # seconds for each job; None where nothing is known
+Priced = list[tuple[float | None, Terms]]  # for each job: its seconds, if anything is known of them, and its needs
 
 
 def reestimate(state: State, ring: Ring, board: Board, now_s: float) -> ev.ReserveEstimated | None:
@@ -86,20 +87,23 @@ class _Bill:
         if baseline and not ring.landed:
             self._result("the baseline's result", baseline)
         missing = [want for name in (*filter(None, [baseline]), *leading) for want in board[name].wants]
-        samples = [self._sample_s(want.node, want.view) for want in missing if not isinstance(want.task, Training)]
+        samples = [self._sample(want.node, want.view) for want in missing if not isinstance(want.task, Training)]
         self._add("missing promotion samples", samples, jobs_each=2)
         if candidate is None:
             return
         if baseline:
             sides = [(name, view) for name in (candidate, baseline) for view in project.views_for["guard"]]
             self._trainings("trainings for the guard", sides)
-            samples = [self._sample_s(*side) for side in sides for _ in ring.lock.guard_seeds]
+            samples = [self._sample(*side) for side in sides for _ in ring.lock.guard_seeds]
             self._add("guard samples of both sides", samples, jobs_each=2)
         for check in project.selection.checks if project.nodes[candidate].train else ():
             if check.required:
                 views = project.views_for["search"] * len(variants(check.train_seeds))
-                self._add(f"{check.name}: trainings", [durations.train_s(candidate, view) for view in views])
-                self._add(f"{check.name}: samples", [self._sample_s(candidate, view) for view in views], jobs_each=2)
+                self._add(
+                    f"{check.name}: trainings",
+                    [(durations.train_s(candidate, view), project.nodes[candidate].terms) for view in views],
+                )
+                self._add(f"{check.name}: samples", [self._sample(candidate, view) for view in views], jobs_each=2)
                 self.trains = True
         if project.views_for["final"]:
             self._result("the final view", candidate)
@@ -108,14 +112,16 @@ class _Bill:
         view, _ = result_view_and_seed(self._ring)
         self._trainings(f"{what}: trainings", [(name, view)])
         if any(not earlier_output(self._state, self._ring, want.task.key) for want in result_wanted(self._ring, name)):
-            self._add(what, [self._durations.predict_s(name, view)])
+            self._add(what, [(self._durations.predict_s(name, view), self._ring.project.nodes[name].terms)])
 
     def _trainings(self, what: str, sides: Iterable[tuple[str, str]]) -> None:
         chains = [chain for side in sides if (chain := self._chain(*side))]
         if chains:
             self.trains = True
-            known = [sum(filter(None, chain)) for chain in chains]
-            unknown = sum(chain.count(None) for chain in chains)
+            known = [
+                (sum(seconds or 0 for seconds, _ in chain), _widest(*(terms for _, terms in chain))) for chain in chains
+            ]
+            unknown = sum(seconds is None for chain in chains for seconds, _ in chain)
             seconds = round(makespan(self._ring.project.budget, known), 3)
             self.parts.append(ev.Part(what, sum(map(len, chains)), seconds, unknown))
 
@@ -126,7 +132,7 @@ class _Bill:
         if (name, inputs[view]) in self._billed or inputs[view] in map(inputs.get, project.views_for["search"]):
             return []
         self._billed.add((name, inputs[view]))
-        chain = [seconds for needed in project.nodes[name].needs for seconds in self._chain(needed, view)]
+        chain = [job for needed in project.nodes[name].needs for job in self._chain(needed, view)]
         training = training_of(ring, name, view)
         if not project.nodes[name].train or (training and ring.work[training.key].output):
             return chain
@@ -134,13 +140,22 @@ class _Bill:
             return chain
         whole_s = self._durations.train_s(name, view)
         done_s = ring.work[training.key].seconds if training and ring.work[training.key].checkpoint else 0.0
-        return [*chain, None if whole_s is None else max(whole_s - done_s, whole_s / 10)]
+        return [*chain, (None if whole_s is None else max(whole_s - done_s, whole_s / 10), project.nodes[name].terms)]
 
-    def _sample_s(self, name: str, view: str) -> float | None:
+    def _sample(self, name: str, view: str) -> tuple[float | None, Terms]:
+        project = self._ring.project
+        assert project.scorer
         predict_s, score_s = self._durations.predict_s(name, view), self._durations.score_s(view)
-        return None if predict_s is None or score_s is None else predict_s + score_s
+        seconds = None if predict_s is None or score_s is None else predict_s + score_s
+        return seconds, _widest(project.nodes[name].terms, project.scorer.terms)
 
     def _add(self, what: str, priced: Priced, jobs_each: int = 1) -> None:
         if priced:
-            seconds = round(makespan(self._ring.project.budget, filter(None, priced)), 3)
-            self.parts.append(ev.Part(what, jobs_each * len(priced), seconds, jobs_each * priced.count(None)))
+            seconds = round(makespan(self._ring.project.budget, [(each or 0, terms) for each, terms in priced]), 3)
+            unknown = sum(each is None for each, _ in priced)
+            self.parts.append(ev.Part(what, jobs_each * len(priced), seconds, jobs_each * unknown))
+
+
+def _widest(*terms: Terms) -> Terms:
+    """Jobs that follow each other are packed as one, with room for any of them."""
+    return Terms(max(each.gpus for each in terms), max(each.memory_bytes or 0 for each in terms))

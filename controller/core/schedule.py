@@ -1,39 +1,71 @@
-"""Fitting tasks on the ring's slots: those to start now, and how long a list of them would take."""
+"""Fitting tasks on the ring's slots, GPUs and memory: those to start now, and how long a list of them would take."""
 
 import heapq
 from collections.abc import Iterable, Iterator
 
-from jevctl.controller.core.lock import Budget
+from jevctl.controller.core.lock import Budget, Terms
 from jevctl.controller.core.policies.quota import open_queries
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Training
 from jevctl.controller.core.wants import Want
 
+Gpus = tuple[str, ...]
 
-def schedule(ring: Ring, wants: Iterable[Want]) -> Iterator[Want]:
-    """The wants to start now, taken in their order. A job that waits for a score lends its slot to the scoring."""
-    budget = ring.project.budget
-    free = budget.slots - len(ring.running)
-    lent = len({query.asked.job for query in open_queries(ring)} & ring.running.keys())
+
+class _Room:
+    def __init__(self, budget: Budget) -> None:
+        self.slots, self._memory_bytes = budget.slots, budget.memory_bytes
+        self._holders = dict.fromkeys(budget.gpus, 0)
+
+    def fit(self, terms: Terms) -> Gpus | None:
+        """The GPUs that such a job would get, or None if there is no room for it."""
+        free = tuple(uuid for uuid, holders in self._holders.items() if not holders)[: terms.gpus]
+        fits = self.slots > 0 and len(free) == terms.gpus and (terms.memory_bytes or 0) <= max(0, self._memory_bytes)
+        return free if fits else None
+
+    def occupy(self, terms: Terms, gpus: Gpus, count: int = 1) -> None:
+        self.slots -= count
+        self._memory_bytes -= count * (terms.memory_bytes or 0)
+        for uuid in gpus:
+            self._holders[uuid] += count
+
+
+def schedule(ring: Ring, wants: Iterable[Want]) -> Iterator[tuple[Want, Gpus]]:
+    """The wants to start now, taken in their order. A job that waits for a score lends all it has to the scoring."""
+    project, budget = ring.project, ring.project.budget
+    room, room_for_queries = _Room(budget), _Room(budget)
+    asking = {query.asked.job for query in open_queries(ring)}
+    for number, job in ring.running.items():
+        for each in [room] if number in asking else [room, room_for_queries]:
+            each.occupy(project.terms_of(job.start.node, job.start.task), job.start.gpus)
     admitted = training_nodes(ring) if budget.max_nodes and not ring.search_over else None
     for want in wants:
-        if free + (lent if want.purpose == "query" else 0) <= 0:
+        if room_for_queries.slots <= 0:
             return
+        terms = project.terms_of(want.node, want.task)
+        if (gpus := (room_for_queries if want.purpose == "query" else room).fit(terms)) is None:
+            continue
         if admitted is not None and isinstance(want.task, Training):
             if len(admitted | {want.node}) > (budget.max_nodes or 0):
                 continue
             admitted.add(want.node)
-        free -= 1
-        yield want
+        for each in (room, room_for_queries):
+            each.occupy(terms, gpus)
+        yield want, gpus
 
 
 def training_nodes(ring: Ring) -> set[str]:
     return {job.start.node for job in ring.jobs.values() if isinstance(job.start.task, Training)}
 
 
-def makespan(budget: Budget, durations_s: Iterable[float]) -> float:
-    """When the last would end, if each began in turn as soon as a slot was free."""
-    ends_s = [0.0] * budget.slots
-    for duration_s in durations_s:
-        heapq.heapreplace(ends_s, ends_s[0] + duration_s)
-    return max(ends_s)
+def makespan(budget: Budget, jobs: Iterable[tuple[float, Terms]]) -> float:
+    """When the last would end, if each began in turn as soon as there was room for it."""
+    room, now_s = _Room(budget), 0.0
+    running: list[tuple[float, int, Terms, Gpus]] = []
+    for number, (seconds, terms) in enumerate(jobs):
+        while (gpus := room.fit(terms)) is None and running:
+            now_s, _, done, freed = heapq.heappop(running)
+            room.occupy(done, freed, count=-1)
+        room.occupy(terms, gpus or ())
+        heapq.heappush(running, (now_s + seconds, number, terms, gpus or ()))
+    return max((end_s for end_s, *_ in running), default=now_s)

@@ -9,11 +9,17 @@ from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Training, kind_of
 from jevctl.controller.core.wants import Fate, Want, fate
 
-_AFTER: dict[Fate, NodeState] = {"unfinished": "carried_over", "failed": "failed", "void": "interrupted"}
+_AFTER: dict[Fate, NodeState] = {
+    "unfinished": "carried_over",
+    "failed": "failed",
+    "stalled": "stalled",
+    "void": "interrupted",
+}
 _PRECEDENCE: tuple[NodeState, ...] = (
     "running",
     "interrupted",
     "failed",
+    "stalled",
     "waiting",
     "carried_over",
     "duplicate",
@@ -34,7 +40,7 @@ def standings(ring: Ring, board: Board | None = None) -> dict[str, Standing]:
 
 def succeeded(ring: Ring) -> bool:
     states = {name: standing.state for name, standing in standings(ring).items()}
-    baseline_failed = states.get(ring.project.selection.baseline or "") in ("failed", "interrupted")
+    baseline_failed = states.get(ring.project.selection.baseline or "") in ("failed", "stalled", "interrupted")
     return not baseline_failed and any(state in ("done", "carried_over") for state in states.values())
 
 
@@ -78,7 +84,7 @@ def _in_selection(ring: Ring, want: Want) -> Standing | None:
     vital = want.purpose == "result" and baseline in (None, want.node)
     if vital or standing.state in ("running", "interrupted"):
         return standing
-    if standing.state == "failed":
+    if standing.state in ("failed", "stalled"):
         return Standing("done", standing.reason)
     return standing if isinstance(want.task, Training) and not ring.hurried else None
 
@@ -90,13 +96,13 @@ def _of_want(ring: Ring, want: Want) -> Standing:
             "running", None if isinstance(want.task, Training) else f"{kind_of(want.task)} ({want.purpose})"
         )
     if became == "open" and not ring.selection_ended:
-        return Standing("waiting", "for a slot")
+        return Standing("waiting", "for a slot" + " and a GPU" * bool(ring.project.terms_of(want.node, want.task).gpus))
     return Standing(_AFTER.get(became, "carried_over"), what_became_of(ring, want))
 
 
 def _of_need(ring: Ring, want: Want) -> Standing:
     state = _of_want(ring, want).state
-    if state in ("failed", "interrupted"):
+    if state in ("failed", "stalled", "interrupted"):
         return Standing(state, f"needs {want.node}, which is {state}")
     return Standing("carried_over" if ring.search_over else "waiting", f"needs {want.node}")
 

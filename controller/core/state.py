@@ -90,6 +90,7 @@ class State:
     spent: Counter[tuple[str, str]] = field(default_factory=Counter)  # by chain and node
     charges: dict[tuple[str, str, str], ev.QueryAdmitted] = field(default_factory=dict)  # by chain, node and id
     failed_pairs: dict[str, str] = field(default_factory=dict)  # -> the ring in which it failed
+    dropped: set[str] = field(default_factory=set)  # trees that `gc` took, and no job has made again
 
     @property
     def latest(self) -> Ring | None:
@@ -162,6 +163,10 @@ def apply(state: State, event: ev.Event) -> State:
             ring.snapshot = event.snapshot
         case ev.RingSettled():
             ring.settled = event
+            state.dropped -= {checkpoint.hash for work in ring.work.values() for checkpoint in work.stored}
+        case ev.Collected():
+            state.dropped.update(event.trees)
+            state.outputs = {key: output for key, output in state.outputs.items() if output.tree not in state.dropped}
     return state
 
 
@@ -186,3 +191,4 @@ def _end_job(state: State, ring: Ring, event: ev.JobEnded) -> None:
             event.output, Maker(ring.name, job.start.node), work.seconds, event.measure
         )
         work.damage = None
+        state.dropped.discard(event.output)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from jevctl.controller.core.events import Purpose
-from jevctl.controller.core.state import Ring
+from jevctl.controller.core.events import Outcome, Purpose
+from jevctl.controller.core.state import Ring, Work
 from jevctl.controller.core.tasks import Task, Training
 
-Fate = Literal["open", "running", "unfinished", "failed", "void"]
+Fate = Literal["open", "running", "unfinished", "failed", "stalled", "void"]
+FAULTY: tuple[Fate, ...] = ("failed", "stalled", "void")
 
 MOST_LOSSES = 10  # in one ring, so that a job which takes its warden down with it cannot loop
 
@@ -20,7 +21,7 @@ class Want(NamedTuple):
 
 
 def fate(ring: Ring, want: Want) -> Fate:
-    """A task gets one job a ring. It gets another if the host lost that one, or if final selection needs it."""
+    """A task gets one job a ring. It gets another if the host lost that one, by `retries`, or for final selection."""
     work, trains = ring.work[want.task.key], isinstance(want.task, Training)
     if work.damage and trains:  # anything but weights is simply made again
         return "void"
@@ -30,12 +31,24 @@ def fate(ring: Ring, want: Want) -> Fate:
     if end is None:
         return "running"
     if end.outcome in ("lost", "finished"):
-        return "open" if len(work.jobs) < MOST_LOSSES else "unfinished"
+        return "open" if _count(work, "lost", "finished") < MOST_LOSSES else "unfinished"
+    if end.outcome in ("failed", "stalled"):
+        # Once no job may start, a retry that is still due is no reason to hide the failure.
+        retries = 0 if ring.selection_ended else ring.project.terms_of(start.node, start.task).retries
+        return "open" if _count(work, "failed", "stalled") <= retries else end.outcome
     if end.outcome == "unfinished" and end.out_of_time and start.lane == "search" and ring.search_over:
         # Whoever sealed the ring meant its search trainings to stop.
         stopped = trains and ring.end_requests and ring.project.view[start.view].role == "search"
         return "unfinished" if stopped else "open"
     return end.outcome
+
+
+def _count(work: Work, *outcomes: Outcome) -> int:
+    return sum(job.end is not None and job.end.outcome in outcomes for job in work.jobs)
+
+
+def faulty(ring: Ring, wants: Iterable[Want]) -> list[Want]:
+    return [want for want in wants if fate(ring, want) in FAULTY]
 
 
 def hopeless(ring: Ring, wants: Iterable[Want]) -> bool:

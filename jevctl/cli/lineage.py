@@ -10,7 +10,7 @@ import click
 from jevctl.cli.options import history_option, json_option
 from jevctl.cli.terminal import show_json
 from jevctl.cli.verdict import guard_lines
-from jevctl.cli.wording import Tree, local, number, progress_words, short, span, state
+from jevctl.cli.wording import Tree, counted, local, number, progress_words, short, size, span, state
 from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.lineage import Lineage, Segment, read_lineage
 from jevctl.controller.scorecard import Score
@@ -49,7 +49,12 @@ def _tree(lineage: Lineage) -> Tree:
         if following:
             own, later = _recipe(segment), _recipe(following)
             for label in (label for label in own | later if own.get(label) != later.get(label)):
-                branch.add((f"up to here, {label} was {own.get(label, 'none')}", "yellow"))
+                branch.add(
+                    (
+                        f"up to here, {label} was {own[label]}" if label in own else f"up to here, no {label} was set",
+                        "yellow",
+                    )
+                )
     return tree
 
 
@@ -91,6 +96,9 @@ def _recipe(segment: Segment) -> dict[str, str]:
             [f"{short(segment.environment)} ", segment.program, *map("=".join, segment.env.items())]
         ),
     }
+    grants = "".join(f"; may {how} {', '.join(paths)}" for how, paths in segment.granted.items() if paths)
+    confined, network = "confined" if segment.confined else "not confined", "open" if segment.network else "closed"
+    lines |= {"sandbox": f"{confined}, network {network}{grants}", "secrets": ", ".join(segment.secrets)}
     return {label: value for label, value in lines.items() if value}
 
 
@@ -109,6 +117,14 @@ def _story(segment: Segment) -> Iterator[str]:
         ended = "running" if job.seconds is None else f"{job.reason or job.outcome} after {span(job.seconds)}"
         on = "" if job.view == DEFAULT_VIEW else f"{'a check on' if job.purpose == 'check' else 'for'} {job.view}: "
         yield f"{on}{begun}, {ended}" + (f" ({words})" if (words := progress_words(job.progress)) else "")
+    if used := [job.usage for job in segment.jobs if job.usage]:
+        parts = [
+            f"CPU {span(sum(each.cpu_s for each in used))}",
+            f"I/O {size(sum(each.io_bytes or 0 for each in used))}",
+        ]
+        parts += [f"GPU {span(sum(each.gpu_s or 0 for each in used))}"] * any(job.gpus for job in segment.jobs)
+        peak = size(max(each.peak_memory_bytes or 0 for each in used))
+        yield f"{counted(len(used), 'job')} used {', '.join(parts)}, and at most {peak} of memory"
     if segment.reason and segment.reason not in [job.reason for job in segment.jobs]:
         yield segment.reason
     if segment.checkpoint and not segment.weights:

@@ -25,6 +25,8 @@ _MODULES = {
     "logs": "logs",
     "verify": "auditing",
     "get": "auditing",
+    "gc": "upkeep",
+    "doctor": "upkeep",
     "score": "score",
     "jev": "jev",
 }

@@ -4,17 +4,16 @@ import shlex
 from collections import defaultdict
 
 import click
-from humanfriendly import format_size
 
 from jevctl.cli.terminal import show_json
 from jevctl.cli.verdict import reserve_lines
-from jevctl.cli.wording import Tree, counted, short, span
+from jevctl.cli.wording import Tree, counted, short, size, span
 from jevctl.controller.draft import Draft, Request, Source, draft
 from jevctl.controller.drift import some
 from jevctl.controller.forecast import Forecast, forecast
 from jevctl.controller.history import Replay
-from jevctl.controller.progress import encodable
 from jevctl.controller.result import evidence_in_prospect
+from jevctl.supervisor.progress import encodable
 
 
 def show_preview(source: Source, request: Request, json: bool) -> None:
@@ -50,6 +49,9 @@ def _tree(drafted: Draft, ahead: Forecast) -> Tree:
         )
         for line in sums:
             reserve.add(line)
+    confined = "jobs are confined" if project.sandbox.confined else "jobs are NOT confined"
+    network = "open" if project.sandbox.network else "closed"
+    tree.add(f"{confined}, with the network {network}; {counted(len(project.budget.gpus), 'GPU')}")
     for view in project.views:
         folders = {"training sees": view.train_inputs, "inputs": view.inputs, "truth": view.truth}
         branch = tree.add(f"{view.role} view ", (view.name, "bold")) if view.inputs else tree
@@ -95,4 +97,4 @@ def _left_out(drafted: Draft, code: str) -> dict[str, list[str]]:
 
 def _size(drafted: Draft, tree: str) -> str:
     files = [entry for entry in drafted.pack.trees.get(tree, []) if entry.is_file]
-    return f"{counted(len(files), 'file')}, {format_size(sum(entry.size for entry in files), binary=True)}"
+    return f"{counted(len(files), 'file')}, {size(sum(entry.size for entry in files))}"

@@ -8,7 +8,7 @@ from jevctl.cli.options import json_option
 from jevctl.cli.terminal import show_json
 from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines
 from jevctl.cli.wording import STYLES, local, number, progress_words, short, span, text
-from jevctl.controller.status import NodeStatus, Status, read_status
+from jevctl.controller.status import JobStatus, NodeStatus, Status, read_status
 from jevctl.controller.workspace import find_workspace
 
 _BAR_CELLS = 16
@@ -56,6 +56,7 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
     for name, node in nodes:
         state = (node.state.ljust(state_width), STYLES[node.state])
         yield text(f"  {name:{name_width}}  ", state, "  ") + _details(node)
+        yield from (_job_line(job, name_width) for job in status.jobs if job.node == name)
     if len(nodes) < len(status.nodes):
         yield f"  … and {len(status.nodes) - len(nodes)} more"
     if status.leaderboard and most_rows is None:
@@ -69,6 +70,12 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
         yield "Its controller is gone. `jevctl recover` takes it over; `jevctl seal` ends it."
     elif status.snapshot and any(node.state == "carried_over" for node in status.nodes.values()):
         yield f"To go on: jevctl continue --from {status.ring}"
+
+
+def _job_line(job: JobStatus, indent: int) -> str:
+    doing = f"idle for {span(job.idle_seconds)}" if job.activity == "idle" else job.activity
+    flag = ("; flagged: busy, but its step no longer rises", "yellow") if job.stuck else ""
+    return text((f"  {'':{indent}}  {job.kind}, {span(job.seconds)}: {doing} ({job.evidence})", "dim"), flag)
 
 
 def _details(node: NodeStatus) -> str:

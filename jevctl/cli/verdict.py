@@ -47,6 +47,8 @@ def guard_lines(guard: Guard) -> Iterator[str]:
         return
     mean = sum(filter(None, guard.differences)) / len(guard.seeds)
     bounds = [(counted(len(guard.seeds), "seed"), mean, guard.lcb, guard.corrected_lcb)]
+    if len(set(guard.differences)) == 1:  # no spread, so nothing to be confident about
+        yield f"On each of {bounds.pop()[0]}, {guard.candidate} gains {number(mean)}."
     if items := guard.items:
         bounds.append((counted(items.n, "item"), items.mean, items.lcb, items.corrected_lcb))
     for over, mean, lcb, corrected in bounds:

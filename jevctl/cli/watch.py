@@ -17,12 +17,12 @@ from jevctl.controller.core.tasks import Training, kind_of
 from jevctl.controller.history import History, Replay
 from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
-from jevctl.controller.progress import tail
 from jevctl.controller.status import Status, status_of
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
+from jevctl.supervisor.progress import tail
 
-_REFRESH_S = 0.5
+_REFRESH_S = 1.0
 _PLAIN_PROGRESS_S = 10.0
 _STDERR_LINES = 15
 
@@ -36,9 +36,11 @@ def follow(workspace: Workspace, name: str, over: threading.Event | None = None)
     if over is None:
         over = threading.Event()
         replay.catch_up()
-    with _live_display() if sys.stderr.isatty() else _plain_display() as display:
+    on_terminal = sys.stderr.isatty()
+    with _live_display() if on_terminal else _plain_display() as display:
         while True:
             last_look, controlled = over.is_set(), has_controller(workspace)
+            looked_at, written = time.monotonic(), workspace.ledger.path.stat().st_mtime_ns
             events = replay.catch_up()
             ring = replay.state.rings[name]
             status = status_of(workspace, ring, controlled)
@@ -47,7 +49,10 @@ def follow(workspace: Workspace, name: str, over: threading.Event | None = None)
             )
             if last_look or status.state in ("sealed", "crashed"):
                 return status
-            over.wait(_REFRESH_S)
+            # Without a terminal there is nothing to show until the ledger grows, or a line of progress is due.
+            while not over.wait(_REFRESH_S) and not on_terminal and time.monotonic() - looked_at < _PLAIN_PROGRESS_S:
+                if workspace.ledger.path.stat().st_mtime_ns != written or status.state != "searching":
+                    break
 
 
 @contextmanager
@@ -61,7 +66,7 @@ def _live_display() -> Iterator[Display]:
     def display(news: list[str], status: Status) -> None:
         for line in news:
             console.print(Text(inert(line)), soft_wrap=True)
-        live.update(Text.from_ansi("\n".join(status_lines(status, max(1, console.height - 5)))), refresh=True)
+        live.update(Text.from_ansi("\n".join(status_lines(status, max(1, (console.height - 5) // 2)))), refresh=True)
 
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
         yield display
@@ -132,7 +137,7 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
                 yield f"{ring.name} {start.node}: {start.purpose} score {number(event.measure.score)} on {start.view}"
             elif trains or event.outcome != "finished":
                 yield f"{ring.name} {start.node}: {what} {event.outcome}{f' ({event.reason})' if event.reason else ''}"
-            if event.outcome == "failed":
+            if event.outcome in ("failed", "stalled"):
                 yield from _failure(workspace, start.node, event)
         case ev.ReserveEstimated() if (
             event.timetable.cutoff_s < ring.locked.timetable.cutoff_s or not event.reserve.fits
@@ -153,4 +158,4 @@ def _failure(workspace: Workspace, node: str, end: ev.JobEnded) -> Iterator[str]
         stderr = log_files(workspace, end.ring, end.job, end)["stderr"]
         yield from (f"  | {inert(line)}" for line in tail(stderr)[-_STDERR_LINES:])
     yield f"  All of its output: jevctl logs {node} --ring {end.ring}"
-    yield f"  Its working copy:  {workspace.job_folder(end.ring, end.job) / 'work'}"
+    yield f"  Its working copy:  {workspace.job_folder(end.ring, end.job) / 'own/work'}"

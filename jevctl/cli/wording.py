@@ -13,7 +13,7 @@ _COLOURS = {
     "cyan": ("running", "searching", "finalizing"),
     "dim": ("waiting", "duplicate"),
     "yellow": ("carried_over",),
-    "red": ("failed", "interrupted", "crashed"),
+    "red": ("failed", "stalled", "interrupted", "crashed"),
 }
 STYLES = {name: colour for colour, names in _COLOURS.items() for name in names}
 
@@ -71,6 +71,12 @@ def local(moment: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size(count: int) -> str:
+    from humanfriendly import format_size  # slow to import
+
+    return str(format_size(count, binary=True))
 
 
 def number(value: float | None) -> str:

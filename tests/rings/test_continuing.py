@@ -30,6 +30,7 @@ def test_later_rings_run_the_project_as_it_was_first_frozen(project):
     sabotage = f"Path({str(project.root / 'long/train.py')!r}).write_text('broken')\n"
     file = project.root / project.node("long", params={"steps": 4, "per_ring": 2})["code"] / "train.py"
     file.write_text(file.read_text().replace("params = ", sabotage + "params = "))
+    project.config["sandbox"] = {"write": ["long"]}
     assert states(project.start("--rings", 3)) == {"long": "done"}
     assert file.read_text() == "broken"
 

@@ -63,7 +63,7 @@ def test_what_a_job_left_unsynced_before_a_reboot_is_not_trusted(project):
     eventually((job / "synced").exists)
     (job / "synced").unlink()
     (job / "start.json").write_text(json.dumps({"boot_id": "an earlier boot", "temporary_folder": ""}))
-    (job / "output/state.json").write_text("")
+    (job / "own/output/state.json").write_text("")
     project.run("recover")
     assert project.state("long")["taken"] == list(range(150))
 

@@ -113,7 +113,7 @@ def test_what_cannot_be_stored_fails_the_job_and_its_working_copy_is_kept(projec
     project.node("node", script)
     node = project.start(code=1)["nodes"]["node"]
     assert node["state"] == "failed" and reason in node["reason"]
-    assert (project.runs / "r1/jobs/1/work/weights").exists()
+    assert (project.runs / "r1/jobs/1/own/work/weights").exists()
 
 
 def test_edits_after_the_lock_reach_no_job(project):

@@ -8,7 +8,7 @@ from jevctl.controller.core.policies.samples import Samples, items_fault, predic
 from jevctl.controller.core.policies.training import trainings_wanted
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Prediction, Training
-from jevctl.controller.core.wants import Want, fate, hopeless
+from jevctl.controller.core.wants import Want, faulty, hopeless
 
 LEADERS = 3  # how many nodes final selection completes the samples of, and the reserve prices
 
@@ -92,7 +92,7 @@ def search_wants(ring: Ring, board: Board) -> Iterator[Want]:
     if baseline in board and not board[baseline].promotion:
         yield from board[baseline].wants
     by_node = (wants for name in project.order if (wants := own_wants(ring, board, name)))
-    wants = [want for wants in by_node if not any(fate(ring, w) in ("failed", "void") for w in wants) for want in wants]
+    wants = [want for wants in by_node if not faulty(ring, wants) for want in wants]
 
     def urgency(want: Want) -> tuple[bool, bool]:
         if isinstance(want.task, Training):  # begun work first, so that `max_nodes` never strands it

@@ -10,7 +10,7 @@ from jevctl.controller.core.policies.guard import duel_of, opening, pair_of
 from jevctl.controller.core.policies.samples import prediction_of, prediction_wanted
 from jevctl.controller.core.policies.screening import Board, best_first, leaders
 from jevctl.controller.core.state import Ring, State
-from jevctl.controller.core.wants import Want, fate, hopeless
+from jevctl.controller.core.wants import Want, faulty, hopeless
 
 
 @dataclass
@@ -65,7 +65,7 @@ def result_wanted(ring: Ring, name: str) -> list[Want]:
 def baseline_is_sound(ring: Ring, board: Board) -> bool:
     entry = board[str(ring.project.selection.baseline)]
     landed = any(result.node == entry.name for result in ring.landed)
-    return landed and not entry.fault and not any(fate(ring, want) in ("failed", "void") for want in entry.wants)
+    return landed and not entry.fault and not faulty(ring, entry.wants)
 
 
 def passed_guard(ring: Ring) -> bool:
@@ -120,8 +120,7 @@ def _guard(ring: Ring, agenda: Agenda) -> None:
     if duel.fault:
         return
     if duel.wants:  # once one sample is out of reach, the others would only wear out the truth
-        lost = [want for want in duel.wants if fate(ring, want) in ("failed", "void")]
-        agenda.wants += lost or duel.wants
+        agenda.wants += faulty(ring, duel.wants) or duel.wants
     elif ring.guard:
         agenda.effects.append(Judge())
     else:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-PROGRESS_FILE = "progress.jsonl"
 _TAIL_BYTES = 16_384
 _MOST_METRICS = 32
 _LONGEST_TEXT = 100

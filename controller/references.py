@@ -1,0 +1,89 @@
+"""Every stored object that a ring names: what `verify` checks, and what `gc` starts from."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from jevctl.controller.core.policies.screening import assess
+from jevctl.controller.core.policies.training import trainings_of
+from jevctl.controller.core.state import Ring
+from jevctl.controller.core.tasks import Training
+from jevctl.controller.scorecard import scores_of
+
+Kind = Literal["document", "tree", "checkpoint", "weights"]  # a data folder's listing is a document
+
+
+class Reference(NamedTuple):
+    hash: str
+    kind: Kind
+    what: str
+    node: str | None = None
+
+    @property
+    def is_tree(self) -> bool:
+        return self.kind != "document"
+
+
+def references(ring: Ring) -> Iterator[Reference]:
+    for hash, kind, what, node in (*_of_lock(ring), *_of_trainings(ring), *_of_jobs(ring), *_of_scores(ring)):
+        if hash:
+            yield Reference(hash, kind, f"{what}{f' of {node}' if node else ''} in {ring.name}", node)
+
+
+_Found = Iterator[tuple[str | None, Kind, str, str | None]]
+
+
+def _of_lock(ring: Ring) -> _Found:
+    project = ring.project
+    for hash, what in (
+        (ring.locked.hash, "the lock"),
+        (project.config, "jevctl.toml"),
+        (ring.snapshot, "the snapshot"),
+    ):
+        yield hash, "document", what, None
+    for view in project.views:
+        for folder in filter(None, (view.train_inputs, view.inputs, view.truth)):
+            yield folder.tree, "document", f"the listing of {folder.path}", None
+    if project.scorer:
+        yield project.scorer.code, "tree", "the scorer", None
+        yield project.scorer.command.environment, "document", "the scorer's environment", None
+    for name, node in project.nodes.items():
+        yield node.code, "tree", "code", name
+        yield from ((tree, "tree", f"asset {asset}", name) for asset, tree in node.assets.items())
+        yield from (
+            (each.environment, "document", "the environment", name) for each in (node.train, node.predict) if each
+        )
+
+
+def _of_trainings(ring: Ring) -> _Found:
+    for name, carried in ring.lock.carried.items():
+        for progress in carried.progress.values():
+            yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in progress.checkpoints)
+            yield progress.weights.tree if progress.weights else None, "weights", "inherited weights", name
+    for name in ring.project.nodes:
+        for _, training in trainings_of(ring, name):
+            work = ring.work[training.key]
+            yield from (
+                (tree, "weights", f"{needed}, an input", name) for needed, tree in training.recipe.needs.items()
+            )
+            yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in work.stored)
+            yield work.output.tree if work.output else None, "weights", "weights", name
+
+
+def _of_jobs(ring: Ring) -> _Found:
+    for number, job in ring.jobs.items():
+        if job.end:
+            yield job.end.logs, "tree", "logs", job.start.node
+            kind: Kind = "weights" if isinstance(job.start.task, Training) else "tree"
+            yield job.end.output, kind, f"the output of job {number}", job.start.node
+    for query in ring.queries.values():
+        yield query.asked.predictions, "tree", "a query", ring.jobs[query.asked.job].start.node
+    yield from ((result.predictions, "tree", "the result", result.node) for result in ring.landed)
+
+
+def _of_scores(ring: Ring) -> _Found:
+    board = assess(ring)
+    for name in ring.project.nodes:
+        for score in scores_of(ring, board, name):
+            what = f"the {score.purpose} score on {score.view} with seed {score.seed}"
+            yield score.weights, "weights", what, name
+            yield from ((tree, "tree", what, name) for tree in (score.predictions, score.scorer, score.output))

@@ -1,0 +1,63 @@
+"""`gc`: dropping what no snapshot, winner or carried-over work needs. It records what it drops before it does."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.controller.core.state import Ring, State
+from jevctl.controller.references import references
+from jevctl.controller.workspace import Workspace
+from jevctl.supervisor.folder import remove_folder
+
+
+def plan_collection(workspace: Workspace, state: State, keep_rings: int | None, weights: bool) -> ev.Collected:
+    rings, store = list(state.rings.values()), workspace.store
+    older = {ring.name for ring in rings[:-keep_rings]} if keep_rings else set()
+    continued = {ring.lock.follows for ring in rings}
+    droppable: set[str] = set()
+    kept: set[str] = set()
+    trees: set[str] = set()
+    for ring in rings:
+        spare = {"checkpoint", *["weights"] * weights} if ring.name in older else set()
+        for reference in references(ring):
+            (droppable if reference.kind in spare else kept).add(reference.hash)
+            trees.update([reference.hash] * reference.is_tree)
+        kept |= set(_winning_weights(ring))
+        for progress in (each for had in snapshot_of(ring).carried.values() for each in had.progress.values()):
+            # A snapshot that nobody has continued may be the only one to hold its unfinished work.
+            if ring.name not in older or (ring.name not in continued and not progress.weights):
+                kept |= {each.hash for each in progress.checkpoints} | set(progress.training.recipe.needs.values())
+                kept |= {progress.weights.tree} if progress.weights else set()
+    dropped = droppable - kept - state.dropped
+    needed = kept - state.dropped
+    # A damaged listing stops this: without it nobody can tell which files it needs.
+    needed |= {entry.content for tree in trees & needed for entry in store.read_tree(tree) if entry.is_file}
+    objects = sorted(set(store.hashes()) - needed)
+    folders = [folder for ring in rings for folder in sorted(workspace.ring_folder(ring.name).glob("jobs/*"))]
+    size = sum(os.stat(store.path(hash)).st_size for hash in objects) + sum(map(_size, folders))
+    names = tuple(str(folder.relative_to(workspace.path)) for folder in folders)
+    return ev.Collected(rings[-1].name, tuple(sorted(dropped)), tuple(objects), names, size)
+
+
+def collect(workspace: Workspace, collected: ev.Collected) -> None:
+    for hash in collected.objects:
+        os.unlink(workspace.store.path(hash))
+    for folder in collected.folders:
+        remove_folder(workspace.path / folder)
+
+
+def _winning_weights(ring: Ring) -> Iterator[str]:
+    """Those of each node whose result landed, of its parents, and of the nodes that any of these need."""
+    carried, nodes = snapshot_of(ring).carried, ring.project.nodes
+    pending, seen = [result.node for result in ring.landed], set()
+    while pending:
+        if (name := pending.pop()) not in seen:
+            seen.add(name)
+            pending += [*nodes[name].needs, *filter(None, [nodes[name].parent])]
+            yield from (each.weights.tree for each in carried[name].progress.values() if each.weights)
+
+
+def _size(folder: Path) -> int:
+    return sum(os.lstat(f"{parent}/{name}").st_size for parent, _, names in os.walk(folder) for name in names)
