@@ -1,27 +1,46 @@
 """A decision: one multiple-choice step of an agent."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
+from blake3 import blake3
 
 from jevctl.errors import suggest
 from jevctl.jev.jsonl import Line, read_lines
 
 NO_TOOL = "none"  # the option of calling no tool
 
+_Kind = TypeVar("_Kind", bound="Prompt")
 _SHAPE = (
     'A decision looks like {"state": "text", "question": "Which tool next?", '
     '"options": {"name": "description"}, "answer": ["name"]}'
 )
 
 
-class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
+class Prompt(msgspec.Struct, frozen=True):
+    """All of a decision that a model may see."""
+
     state: str
     question: str
     options: dict[str, str]
+
+    @property
+    def id(self) -> str:
+        """Ties a prediction to its decision. It comes from the prompt alone, so it cannot give the answer away."""
+        return blake3(msgspec.json.encode([self.state, self.question, self.options], order="sorted")).hexdigest(8)
+
+
+class Decision(Prompt, frozen=True, omit_defaults=True):
     answer: list[str]  # every acceptable option
     teacher: dict[str, float] | None = None
     task: str | int | None = None  # a split keeps each task's decisions together
+
+    @property
+    def group(self) -> str:
+        """The same for decisions that are not independent of each other."""
+        return f"state {self.state}" if self.task is None else f"task {self.task}"
 
     @property
     def tools(self) -> set[str]:
@@ -36,18 +55,31 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def parse_decision(line: Line) -> Decision:
-    decision = line.parse(Decision, _SHAPE)
-    if not decision.options:
-        raise line.error("`options` is empty", 'Give at least one option, as {"name": "description"}.')
+    decision = _parse(line, Decision)
     if not decision.answer:
         raise line.error("`answer` is empty", "List every acceptable option; add an option for doing nothing.")
-    for field, names in ("answer", decision.answer), ("teacher", decision.teacher or {}):
-        for name in names:
-            if name not in decision.options:
-                cause = f"`{field}` names {name!r}, which is not among the options"
-                raise line.error(cause, suggest(name, decision.options))
+    require_options(line, "answer", decision.answer, decision)
+    require_options(line, "teacher", decision.teacher or {}, decision)
     return decision
+
+
+def require_options(line: Line, field: str, names: Iterable[str], prompt: Prompt) -> None:
+    for name in names:
+        if name not in prompt.options:
+            raise line.error(f"`{field}` names {name!r}, which is not among the options", suggest(name, prompt.options))
 
 
 def read_decisions(file: Path) -> list[Decision]:
     return [parse_decision(line) for line in read_lines(file)]
+
+
+def read_prompts(file: Path) -> list[Prompt]:
+    """Decisions with or without their answers, which are not read."""
+    return [_parse(line, Prompt) for line in read_lines(file)]
+
+
+def _parse(line: Line, kind: type[_Kind]) -> _Kind:
+    parsed = line.parse(kind, _SHAPE)
+    if not parsed.options:
+        raise line.error("`options` is empty", 'Give at least one option, as {"name": "description"}.')
+    return parsed

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from jevctl.errors import UsageError
-from jevctl.jev.decisions import Decision
+from jevctl.jev.decisions import Prompt
 from jevctl.jev.models import ADAPTER_WEIGHTS_FILE, Model
 
 SCALE = 20.0  # from cosines to logits; sentence encoders are trained at this scale
@@ -34,17 +34,17 @@ class EncoderScorer:
         self._device = device
         self._cache: dict[str, Tensor] = {}
 
-    def logits(self, decisions: Sequence[Decision]) -> list[Tensor]:
-        states = self._embed([f"{decision.state}\n{decision.question}" for decision in decisions])
-        options = self._embed_options(decisions)
+    def logits(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        states = self._embed([f"{prompt.state}\n{prompt.question}" for prompt in prompts])
+        options = self._embed_options(prompts)
         return [
-            SCALE * torch.stack([options[text] for text in _option_texts(decision)]) @ state
-            for decision, state in zip(decisions, states, strict=True)
+            SCALE * torch.stack([options[text] for text in _option_texts(prompt)]) @ state
+            for prompt, state in zip(prompts, states, strict=True)
         ]
 
-    def prepare(self, decisions: Sequence[Decision]) -> None:
+    def prepare(self, prompts: Sequence[Prompt]) -> None:
         with torch.no_grad():
-            self._embed_options(decisions)
+            self._embed_options(prompts)
 
     def trainable(self) -> nn.ParameterList:
         return nn.ParameterList(weight for weight in self._network.parameters() if weight.requires_grad)
@@ -59,11 +59,11 @@ class EncoderScorer:
         weights = get_peft_model_state_dict(self._network, save_embedding_layers=False)
         (folder / ADAPTER_WEIGHTS_FILE).write_bytes(safetensors.torch.save(weights, {"format": "pt"}))
 
-    def _embed_options(self, decisions: Sequence[Decision]) -> dict[str, Tensor]:
+    def _embed_options(self, prompts: Sequence[Prompt]) -> dict[str, Tensor]:
         known = self._cache
         if torch.is_grad_enabled():  # the weights are about to change
             known, self._cache = {}, {}
-        if new := sorted({text for each in decisions for text in _option_texts(each) if text not in known}):
+        if new := sorted({text for each in prompts for text in _option_texts(each) if text not in known}):
             known.update(zip(new, self._embed(new), strict=True))
         return known
 
@@ -94,8 +94,8 @@ def _load_network(model: Model, trainable: bool) -> Any:
     )
 
 
-def _option_texts(decision: Decision) -> list[str]:
-    return [f"{name}: {description}" for name, description in decision.options.items()]
+def _option_texts(prompt: Prompt) -> list[str]:
+    return [f"{name}: {description}" for name, description in prompt.options.items()]
 
 
 def _passes(pieces: Sequence[Sequence[int]]) -> Iterator[list[int]]:

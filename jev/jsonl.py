@@ -24,13 +24,17 @@ class Line(NamedTuple):
     def parse(self, kind: type[Record], hint: str) -> Record:
         """The line as a `kind`. `hint` says what such a line looks like."""
         try:
-            json.loads(self.text, object_pairs_hook=self._refuse_repeats)  # msgspec would keep the last, silently
+            # msgspec would silently keep the last of two keys, and would call NaN an invalid character.
+            json.loads(self.text, object_pairs_hook=self._refuse_repeats, parse_constant=self._refuse_constant)
             return msgspec.json.decode(self.text, type=kind)
         except json.JSONDecodeError as error:
             cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
             raise self.error(cause, "Write one whole JSON object on each line.") from None
         except (msgspec.DecodeError, RecursionError) as error:
             raise self.error(str(error).replace("`$.", "`"), hint) from None
+
+    def _refuse_constant(self, name: str) -> None:
+        raise self.error(f"{name} is not a finite number", "Correct the program that wrote it.")
 
     def _refuse_repeats(self, pairs: list[tuple[str, Any]]) -> None:
         for key, count in Counter(key for key, _ in pairs).items():

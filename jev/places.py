@@ -26,8 +26,16 @@ def input_file(path: Path) -> Path:
     hint = "Check the path."
     if job.in_ring():
         names = ", ".join(named_folders()) or "this node has none"
-        hint = f"Give a path within the train inputs, or NAME/path within an asset or a needed node ({names})."
+        hint = f"Give a path within the job's inputs, or NAME/path within an asset or a needed node ({names})."
     raise UsageError(f"there is no file {path}", hint)
+
+
+def scored_file(given: Path | None, argument: str, folder_in_ring: Path, name: str) -> Path:
+    """The given file, or `name` in the given folder, or else in the score job's."""
+    if not (given or job.in_ring()):
+        raise UsageError(f"{argument} is needed outside a ring", "Run: jevctl jev score PREDICTIONS TRUTH")
+    path = input_file(given) if given else folder_in_ring
+    return path / name if path.is_dir() else path
 
 
 def new_file(given: Path | None, option: str, name_in_ring: str) -> Path:

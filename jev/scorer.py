@@ -6,14 +6,14 @@ from typing import Protocol
 
 from torch import Tensor, nn
 
-from jevctl.jev.decisions import Decision
+from jevctl.jev.decisions import Prompt
 
 
 class Scorer(Protocol):
-    def logits(self, decisions: Sequence[Decision]) -> list[Tensor]:
-        """For each decision, a logit for each of its options, in their order."""
+    def logits(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        """For each prompt, a logit for each of its options, in their order."""
 
-    def prepare(self, decisions: Sequence[Decision]) -> None:
+    def prepare(self, prompts: Sequence[Prompt]) -> None:
         """Do ahead of time the work that does not depend on the states."""
 
     def trainable(self) -> nn.ParameterList:

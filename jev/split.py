@@ -12,7 +12,7 @@ def hold_out(decisions: Sequence[Decision], share: float, seed: int) -> list[boo
     """Whether each decision is held out: about `share` of them are, and neither side is empty."""
     if not 0 < share < 1:
         raise UsageError(f"cannot hold out a share of {share}", "Give a --share between 0 and 1, such as 0.2.")
-    tasks = [f"state {each.state}" if each.task is None else f"task {each.task}" for each in decisions]
+    tasks = [decision.group for decision in decisions]
     sizes = Counter(tasks)
     if len(sizes) < 2:
         raise UsageError("all the decisions belong to one task", "Give them at least two values of `task`.")

@@ -59,6 +59,12 @@ def test_bom_crlf_and_blank_lines_change_nothing(tmp_path):
         ("train good --out model --epochs 0", "at `epochs`"),
         ("train good --out model --lr nan", "at `lr`"),
         ("train good --out model", 'pip install ".[jev]"'),
+        ("predict good", "--out is needed"),
+        ("predict good --out model", 'pip install ".[jev]"'),
+        ("score", "PREDICTIONS is needed"),
+        ("score good", "TRUTH is needed"),
+        ("view good --inputs model --truth model/truth", "overlap"),
+        ("view good --inputs model --truth .", "already exists"),
         ("eval good", 'pip install ".[jev]"'),
     ],
 )

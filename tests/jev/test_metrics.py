@@ -3,7 +3,8 @@ import math
 import pytest
 
 from jevctl.jev.decisions import Decision
-from jevctl.jev.metrics import Outcome, summarize
+from jevctl.jev.metrics import Outcome, judge, percentiles, summarize
+from jevctl.jev.predictions import Prediction
 
 
 def decision(options, answer):
@@ -12,17 +13,21 @@ def decision(options, answer):
 
 def test_the_figures_match_a_worked_example():
     outcomes = [
-        Outcome(decision("old new none", "old"), True, 0.95, 0.1, 1),
-        Outcome(decision("old new none", "new"), False, 0.95, 0.2, 2),
-        Outcome(decision("new none", "new"), True, 0.55, 0.3, 3),
-        Outcome(decision("new none", "none"), True, 0.55, 0.4, 4),
+        Outcome(decision("old new none", "old"), True, 0.95, 0.1),
+        Outcome(decision("old new none", "new"), False, 0.95, 0.2),
+        Outcome(decision("new none", "new"), True, 0.55, 0.3),
+        Outcome(decision("new none", "none"), True, 0.55, 0.4),
     ]
     summary = summarize(outcomes, seen=[decision("old none", "old")])
-    assert summary.pop("latency_ms") == {"p50": 2, "p95": 4}
+    assert (summary.pop("tasks"), summary.pop("task_accuracy")) == (1, 0.75)
     assert summary.pop("unseen_tools") == pytest.approx({"n": 2, "accuracy": 1, "brier": 0.35, "ece": 0.45})
     assert summary.pop("unseen_answer") == pytest.approx({"n": 2, "accuracy": 0.5, "brier": 0.25, "ece": 0.7})
     assert summary == pytest.approx({"n": 4, "accuracy": 0.75, "brier": 0.25, "ece": 0.45})
     assert summarize(outcomes, seen=[decision("old new", "old")])["unseen_tools"]["accuracy"] is None
+
+
+def test_percentiles_are_values_that_occurred():
+    assert percentiles([4, 1, 3, 2]) == {"p50": 2, "p95": 4}
 
 
 @pytest.mark.parametrize(("answer", "right", "expected"), [("a", 0.5, 0.38), ("a b", 0.8, 0.08)])
@@ -33,3 +38,5 @@ def test_acceptable_options_count_as_one_outcome(answer, right, expected):
     logits = torch.tensor([0.5, 0.3, 0.2]).log()
     assert float(cross_entropy(logits, decision("a b c", answer))) == pytest.approx(-math.log(right))
     assert float(brier(logits, decision("a b c", answer))) == pytest.approx(expected)
+    outcome = judge(decision("a b c", answer), Prediction("", {"a": 0.5, "b": 0.3, "c": 0.2}))
+    assert outcome.brier == pytest.approx(expected)

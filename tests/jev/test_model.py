@@ -18,7 +18,7 @@ torch = pytest.importorskip("torch")
 
 TEMPLATE = Path(jevctl.__file__).parent / "runs" / "decision-model"
 NODES = tomllib.loads((TEMPLATE / "jevctl.toml").read_text())["nodes"]
-TRAIN, EVALUATE = (shlex.split(NODES[name]["train"])[2:] for name in ("model", "evaluation"))
+TRAIN, PREDICT = (shlex.split(NODES["model"][kind])[2:] for kind in ("train", "predict"))
 PARAMS = {"epochs": 2, "lr": 0.002}
 CPU = {"CUDA_VISIBLE_DEVICES": ""}
 OFFLINE = {"HF_HUB_OFFLINE": "1"}
@@ -99,14 +99,31 @@ def test_training_beats_the_untrained_encoder(jev, trained, inputs):
     assert after["brier"] < before["brier"]
 
 
-def test_a_later_job_finds_the_base_among_its_assets(jev, new_job, encoder, trained, inputs):
-    job = new_job(assets={"renamed": encoder, "held-out": TEMPLATE / "data/held-out"}, needs={"model": trained})
-    result = jev(*EVALUATE, "--seen", "decisions.jsonl", env=job.env | OFFLINE | {"JEVCTL_INPUTS": str(inputs)})
+def test_predict_then_score_gives_the_figures_of_eval(jev, new_job, encoder, trained, inputs):
+    truth, seen = TEMPLATE / "truth/search", ("--seen", inputs / "decisions.jsonl")
+    predicting = new_job(assets={"renamed": encoder})
+    given = {"JEVCTL_INPUTS": str(TEMPLATE / "data/search"), "JEVCTL_WEIGHTS": str(trained)}
+    jev(*PREDICT, env=predicting.env | OFFLINE | given)
+    scored = json.loads(jev("score", predicting.output, truth, *seen, "--json").stdout)
 
-    metrics = json.loads(job.files["metrics.json"])
+    evaluating = new_job(assets={"renamed": encoder, "truth": truth}, needs={"model": trained})
+    result = jev("eval", "truth/decisions.jsonl", "--model", "model", *seen, env=evaluating.env | OFFLINE)
+    metrics = json.loads(evaluating.files["metrics.json"])
+    latency = metrics.pop("latency_ms")
+    assert 0 < latency["p50"] <= latency["p95"]
     assert metrics["n"] == metrics["unseen_tools"]["n"] == 51
-    assert 0 < metrics["latency_ms"]["p50"] <= metrics["latency_ms"]["p95"]
+    assert metrics == {name: scored[name] for name in metrics}
     assert f"{metrics['accuracy']:.1%}" in result.stdout
+
+
+def test_damaged_weights_give_no_predictions(jev, trained, inputs, tmp_path):
+    from safetensors.torch import load_file, save_file
+
+    file = shutil.copytree(trained, tmp_path / "damaged") / "adapter_model.safetensors"
+    save_file({name: weight * torch.nan for name, weight in load_file(file).items()}, file)
+    result = jev("predict", inputs / "decisions.jsonl", "--model", "damaged", "--out", "out", code=2)
+    assert "not a finite number" in result.stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_peft_loads_the_folder(trained):
@@ -166,9 +183,9 @@ def test_the_end_of_a_long_state_is_read():
         assert [int(logits.argmax()) for logits in load_scorer(find_model(None)).logits(decisions)] == [0, 1]
 
 
-def test_the_sample_holds_out_whole_tool_sets():
-    train, held_out = (
-        {tool for decision in read_decisions(TEMPLATE / "data" / part / "decisions.jsonl") for tool in decision.tools}
-        for part in ("train", "held-out")
-    )
-    assert train and held_out and not train & held_out
+def test_the_parts_of_the_sample_share_no_tool():
+    parts = [
+        {tool for decision in read_decisions(TEMPLATE / part / "decisions.jsonl") for tool in decision.tools}
+        for part in ("data/train", "truth/search", "truth/guard")
+    ]
+    assert len(set.union(*parts)) == sum(map(len, parts))

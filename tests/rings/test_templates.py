@@ -1,4 +1,3 @@
-import json
 import re
 import subprocess
 import sys
@@ -25,16 +24,20 @@ def test_the_decision_model_template_is_sealed_in_mid_training_and_ends_with_the
     project.start("--detach")
     project.await_step("model")
     project.run("seal")
-    assert states(project.status()) == {"model": "carried_over", "evaluation": "carried_over"}
-    assert states(project.go_on()) == {"model": "done", "evaluation": "done"}
+    assert states(project.status())["model"] == "carried_over"
+    status = project.go_on()
+    assert states(status) == {"untrained": "done", "model": "done"}
+    guard = status["result"]["guard"]
+    assert (guard["candidate"], guard["evidence"], guard["items"]["n"]) == ("model", "held-out items", 10)
+    assert len(set(guard["differences"])) == 1  # which is why the template takes so few samples
+    assert status["result"]["winner"] == ("model" if guard["passed"] else "untrained")
     first, second = project.segments("model")
     ((address, pin),) = first["pins"].items()
     assert address.startswith("hf://") and re.fullmatch("[0-9a-f]{40}", pin["commit"])
     assert second["pins"] == first["pins"] and second["resumed_from"] == first["checkpoint"]["hash"]
-    assert json.loads((project.output("evaluation") / "metrics.json").read_text())["n"] == 51
 
     project.env["HF_HUB_OFFLINE"] = "1"  # the chain has pinned the asset, and the store holds it
-    assert project.go_on("--restart", "model")["nodes"]["model"]["weights"] == second["weights"]["default"]
+    assert project.go_on("--restart", "model")["nodes"]["model"]["weights"] == second["weights"]["search"]
     assert project.segments("model")[-1]["resumed_from"] is None
 
 

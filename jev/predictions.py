@@ -1,0 +1,47 @@
+"""Predictions: a line of probabilities for each decision, in the decisions' order."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from jevctl.jev.decisions import Prompt, require_options
+from jevctl.jev.jsonl import Line, read_lines
+
+PREDICTIONS_FILE = "predictions.jsonl"
+SUM_TOLERANCE = 1e-3  # allows for rounding
+
+_SHAPE = 'A prediction looks like {"id": "its decision\'s id", "probabilities": {"name": 0.9, "other": 0.1}}'
+_ONE_EACH = "Write one prediction for each decision, in the same order and with its `id`."
+
+
+class Prediction(msgspec.Struct, frozen=True):
+    id: str
+    probabilities: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def read_predictions(file: Path, prompts: Sequence[Prompt]) -> list[Prediction]:
+    """Exactly one sound prediction for each prompt."""
+    lines = read_lines(file)
+    predictions = [_parse(line, prompt) for line, prompt in zip(lines, prompts, strict=False)]
+    if len(lines) > len(prompts):
+        raise lines[len(prompts)].error(f"a prediction too many, for {len(prompts)} decisions", _ONE_EACH)
+    if len(lines) < len(prompts):
+        raise lines[-1].error(f"the predictions end after {len(lines)} of {len(prompts)} decisions", _ONE_EACH)
+    return predictions
+
+
+def _parse(line: Line, prompt: Prompt) -> Prediction:
+    prediction = line.parse(Prediction, _SHAPE)
+    if prediction.id != prompt.id:
+        raise line.error(f"the id is {prediction.id!r}, but the decision in this place has {prompt.id!r}", _ONE_EACH)
+    require_options(line, "probabilities", prediction.probabilities, prompt)
+    if missing := [name for name in prompt.options if name not in prediction.probabilities]:
+        raise line.error(f"the option {missing[0]!r} has no probability", "Give every option one, even if it is 0.")
+    if abs((total := sum(prediction.probabilities.values())) - 1) > SUM_TOLERANCE:
+        raise line.error(f"the probabilities add up to {total:g}", "Make them add up to 1.")
+    return prediction
