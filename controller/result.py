@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from jevctl.controller.core.bound import Bound, Evidence
+from jevctl.controller.core.bound import Bound, Evidence, clears
 from jevctl.controller.core.events import GuardBegun, GuardSkipped
-from jevctl.controller.core.lock import Project
+from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.policies.checks import trials_of
 from jevctl.controller.core.policies.guard import differences, duel_of, is_held_out
 from jevctl.controller.core.policies.screening import Board
@@ -56,12 +56,12 @@ class Result(Struct):
     checks: list[CheckResult]
 
 
-def evidence_in_prospect(project: Project) -> str:
-    if project.selection.baseline is None:
+def evidence_in_prospect(lock: Lock) -> str:
+    if lock.project.selection.baseline is None:
         return "There is no baseline, so no guard: the best score wins, with no evidence that it is really the best."
-    if not is_held_out(project):
+    if not is_held_out(lock):
         return (
-            "There is no guard view with data of its own, so the evidence will be seeds alone, or with identical "
+            "No guard view has data that no search has seen, so the evidence will be seeds alone, or with identical "
             "differences a plain comparison. Neither says anything of new data."
         )
     return (
@@ -72,12 +72,11 @@ def evidence_in_prospect(project: Project) -> str:
 
 def guard_of(ring: Ring) -> Guard | None:
     selection, verdict = ring.project.selection, ring.verdict
-    if ring.candidate is None or selection.baseline is None or isinstance(ring.guard, GuardSkipped):
+    if ring.candidate is None or not isinstance(ring.guard, GuardBegun):
         return None
-    seeds = ring.lock.guard_seeds if isinstance(ring.guard, GuardBegun) else ()
-    by_seed = differences(ring, duel_of(ring)) if seeds else []
+    seeds, by_seed = ring.lock.guard_seeds, differences(ring, duel_of(ring))
     guard = Guard(ring.candidate, seeds, by_seed, None, False, "seeds", False, selection.confidence, selection.margin)
-    guard.k = ring.guard.number if ring.guard else None
+    guard.k = ring.guard.number
     if verdict:
         guard.lcb, guard.corrected_lcb, guard.items = verdict.seeds.lcb, verdict.seeds.corrected_lcb, verdict.items
         guard.passed, guard.evidence, guard.complete = verdict.passed, verdict.evidence, True
@@ -95,6 +94,15 @@ def result_of(workspace: Workspace, ring: Ring, board: Board) -> Result | None:
     ]
     path = str(workspace.result_folder(ring.name, winner))
     return Result(winner, _reason(ring, board, winner), path, predictions, guard_of(ring), checks)
+
+
+def why_no_result(ring: Ring, board: Board) -> str | None:
+    baseline = ring.project.selection.baseline
+    if ring.landed or not board or not ring.selection_ended:
+        return None
+    if baseline:
+        return f"the baseline's result has not landed ({_holdup(ring, result_wanted(ring, baseline))})"
+    return _why_no_win(ring, board)
 
 
 def _reason(ring: Ring, board: Board, winner: str) -> str:
@@ -117,21 +125,24 @@ def _why_no_win(ring: Ring, board: Board) -> str:
             return "no candidate has faced the guard yet"
         return (
             "no candidate was promoted in full"
-            if baseline_is_sound(ring, board)
+            if not ring.project.selection.baseline or baseline_is_sound(ring, board)
             else "with a failed baseline no guard runs"
         )
     if isinstance(ring.guard, GuardSkipped):
         return f"{name} failed the guard in {ring.guard.failed_in}, and nothing that its scores name has changed"
-    if ring.verdict is None:
+    if ring.verdict is None and ring.project.selection.baseline:
         duel = duel_of(ring)
         return f"the guard of {name} is incomplete ({duel.fault or _holdup(ring, duel.wants)})"
-    if not ring.verdict.passed:
-        return f"{name} did not clear the margin of {ring.project.selection.margin:g}"
+    if ring.verdict and not ring.verdict.passed:
+        margin = ring.project.selection.margin
+        over = "items" if clears(ring.verdict.seeds.lcb, margin) else "seeds"
+        return f"the lower bound of {name} over {over} does not exceed the margin of {margin:g}"
+    stood = "passed the guard" if ring.verdict else "has the best score"
     for trial in trials_of(ring):
         if trial.check.required and not trial.passed:
             how = "failed" if trial.passed is False else f"is incomplete ({_holdup(ring, trial.wants)})"
-            return f"{name} passed the guard, but its {trial.check.name} check {how}"
-    return f"{name} passed the guard, but its result has not landed ({_holdup(ring, result_wanted(ring, name))})"
+            return f"{name} {stood}, but its {trial.check.name} check {how}"
+    return f"{name} {stood}, but its result has not landed ({_holdup(ring, result_wanted(ring, name))})"
 
 
 def _holdup(ring: Ring, wants: list[Want]) -> str:

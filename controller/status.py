@@ -14,7 +14,7 @@ from jevctl.controller.core.tasks import Checkpoint, kind_of
 from jevctl.controller.history import History
 from jevctl.controller.manifests import is_sealed
 from jevctl.controller.ownership import has_controller
-from jevctl.controller.result import Result, result_of
+from jevctl.controller.result import Result, result_of, why_no_result
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.folder import JobFolder, read_record
@@ -71,6 +71,7 @@ class Status(Struct):
     leaderboard: list[Rank]
     reserve: Reserve | None
     result: Result | None
+    no_result: str | None  # why, once a scored ring has ended without one
 
 
 def moment(ring: Ring, at_s: float) -> str:
@@ -123,6 +124,7 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         leaderboard=_leaderboard(ring, board),
         reserve=ring.reserve,
         result=result_of(workspace, ring, board),
+        no_result=why_no_result(ring, board),
     )
 
 

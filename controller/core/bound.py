@@ -36,6 +36,11 @@ def lower_bound(differences: Sequence[float], confidence: float) -> float | None
     return mean - float(stdtrit(count - 1, confidence)) * math.sqrt(variance / count)
 
 
+def clears(lcb: float | None, margin: float) -> bool:
+    """By more than rounding: 0.8 - 0.7 does not exceed 0.1."""
+    return lcb is not None and lcb > margin and not math.isclose(lcb, margin, rel_tol=1e-9, abs_tol=1e-15)
+
+
 def weigh(
     by_seed: Sequence[float], by_item: Sequence[float], held_out: bool, confidence: float, margin: float, guards: int
 ) -> Verdict:
@@ -47,5 +52,5 @@ def weigh(
 
     seeds, items = bound(by_seed), bound(by_item) if by_item else None
     evidence: Evidence = "seeds" if len(set(by_seed)) > 1 else "plain comparison"
-    passed = all(each.lcb is not None and each.lcb > margin for each in (seeds, items) if each)
+    passed = all(clears(each.lcb, margin) for each in (seeds, items) if each)
     return Verdict(seeds, items, "held-out items" if items and held_out else evidence, passed)

@@ -10,6 +10,7 @@ from jevctl.controller.core.state import Ring
 class Durations:
     def __init__(self, ring: Ring, board: Board, names: list[str]) -> None:
         self._ring = ring
+        self.extrapolated = False  # some figure was scaled up from a smaller view, and may be far too large
         self._longest: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)  # kind, node -> by view
         for name in names:
             entry = board[name]
@@ -39,6 +40,7 @@ class Durations:
             return by_view[view]
         views = self._ring.project.view
         sizes = {name: max(getattr(views[name], folder).bytes, _SMALL_BYTES) for name in (view, *by_view)}
+        self.extrapolated |= any(sizes[view] > 2 * sizes[name] for name in by_view)
         return max((seconds * max(1, sizes[view] / sizes[name]) for name, seconds in by_view.items()), default=None)
 
 

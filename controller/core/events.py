@@ -182,6 +182,7 @@ class ResultLanded(_Event, frozen=True):
 
 class SelectionEnded(_Event, frozen=True):
     at_s: float
+    distrusted: tuple[str, ...] = ()  # keys of scorings that no later ring may reuse
 
 
 class CheckpointsVerified(_Event, frozen=True):

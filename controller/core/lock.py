@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.tasks import Progress, Scoring, Task
 from jevctl.supervisor.records import HealthRule
 
@@ -92,6 +93,11 @@ class View(Struct, frozen=True):
     train_inputs: DataFolder | None = None
     inputs: DataFolder | None = None
     truth: DataFolder | None = None
+
+    @property
+    def data(self) -> str:
+        """The same for two views that would be scored alike."""
+        return key_of([folder and folder.tree for folder in (self.inputs, self.truth)])
 
 
 class Scorer(Struct, frozen=True):
@@ -210,5 +216,6 @@ class Lock(Struct, frozen=True):
     guard_seeds: tuple[int, ...] = ()
     pins: dict[str, Pin] = {}  # of the chain so far
     wins: tuple[Win, ...] = ()  # in this history, oldest first
+    searched: tuple[str, ...] = ()  # the `data` of this ring's search views, and of all earlier ones
     seal_s: float = 0.0  # what the workspace's last seal took
     reserve_algorithm: int = 1

@@ -6,7 +6,7 @@ from itertools import chain
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Effect, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
 from jevctl.controller.core.policies.quota import next_query_event, query_wants
-from jevctl.controller.core.policies.screening import assess, search_wants
+from jevctl.controller.core.policies.screening import assess, search_wants, suspect_scores
 from jevctl.controller.core.policies.selection import agenda_of
 from jevctl.controller.core.policies.training import earlier_output, inherited_weights, training_of
 from jevctl.controller.core.reserve import reestimate
@@ -47,7 +47,7 @@ def plan(state: State, now_s: float, underway: Collection[Effect]) -> Plan:
     effects: list[Effect] = [Supervise(job) for job in ring.running]
     wants: list[Want] = []
     if not ring.hurried:
-        agenda = agenda_of(ring, board)
+        agenda = agenda_of(ring, board, now_s)
         if decisions := agenda.decisions(state, ring):
             return decisions, []
         wants, effects = agenda.wants, effects + agenda.effects
@@ -67,10 +67,15 @@ def plan(state: State, now_s: float, underway: Collection[Effect]) -> Plan:
         return starts, []
     if effects or underway:
         return [], effects
-    return [(ev.SelectionEnded if ring.search_over else ev.SearchEnded)(ring.name, now_s)], []
+    if not ring.search_over:
+        return [ev.SearchEnded(ring.name, now_s)], []
+    distrusted = sorted({sample.scoring.key for sample in suspect_scores(ring, board)})
+    return [ev.SelectionEnded(ring.name, now_s, tuple(distrusted))], []
 
 
 def _lane(ring: Ring, want: Want) -> Lane:
+    if want.optional:
+        return "choice"
     if ring.search_over:
         return "final" if isinstance(want.task, Training) else "last"
     # A result is begun early, but belongs to final selection: cutting it off would only mean making it again.
@@ -87,7 +92,7 @@ def _may_start(ring: Ring, want: Want, now_s: float) -> bool:
 def _starts(ring: Ring, wants: Iterator[tuple[Want, Gpus]], now_s: float) -> Iterator[ev.Event]:
     exposed = set(ring.exposed)
     for number, (want, gpus) in enumerate(wants, start=len(ring.jobs) + 1):
-        node, view, purpose, task = want
+        node, view, purpose, task, _ = want
         if not isinstance(task, Training) and task.recipe.seed not in exposed:
             exposed.add(task.recipe.seed)
             yield ev.SeedExposed(ring.name, task.recipe.seed, purpose)

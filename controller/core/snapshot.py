@@ -5,7 +5,7 @@ from msgspec import Struct
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.lock import Carried, Pin, Win
 from jevctl.controller.core.policies.screening import assess
-from jevctl.controller.core.policies.selection import agenda_of
+from jevctl.controller.core.policies.selection import agenda_of, forfeited_pair, has_won
 from jevctl.controller.core.policies.training import inherited_weights, trainings_of
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring
@@ -26,8 +26,9 @@ class Snapshot(Struct, frozen=True):
 
 def snapshot_of(ring: Ring) -> Snapshot:
     carried = ring.lock.carried | {name: _carried_by(ring, name) for name in ring.project.order}
-    result, wins = ring.landed[-1] if ring.landed else None, ring.lock.wins
-    won = ring.verdict and ring.verdict.passed and result and result.node == ring.candidate
+    result = ring.landed[-1] if ring.landed else None
+    wins = tuple(win for win in ring.lock.wins if win.pair != forfeited_pair(ring))
+    won = has_won(ring) and result and result.node == ring.candidate
     if won and isinstance(ring.guard, ev.GuardBegun):
         win = Win(ring.name, str(ring.candidate), ring.guard.pair)
         wins = (*(each for each in wins if each.pair != win.pair), win)

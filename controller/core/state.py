@@ -157,6 +157,8 @@ def apply(state: State, event: ev.Event) -> State:
             ring.landed.append(event)
         case ev.SelectionEnded():
             ring.selection_ended = event
+            for key in event.distrusted:
+                state.outputs.pop(key, None)
         case ev.CheckpointsVerified():
             ring.checkpoints_verified = True
         case ev.SnapshotWritten():

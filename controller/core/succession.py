@@ -22,6 +22,7 @@ def next_lock(
     until_unix_s: float | None,
     dice: Random,
 ) -> Lock:
+    searched = [view.data for view in project.views if view.role == "search" and view.truth and project.scorer]
     return Lock(
         ring=next_name(state),
         chain=follows.lock.chain if follows else next_name(state),
@@ -33,6 +34,7 @@ def next_lock(
         guard_seeds=_guard_seeds(state, project, dice),
         pins=snapshot.pins if snapshot else {},
         wins=tuple(win for win in snapshot.wins if win.pair not in state.failed_pairs) if snapshot else (),
+        searched=tuple(sorted({*searched, *(state.latest.lock.searched if state.latest else ())})),
         seal_s=_last_seal_s(state),
     )
 

@@ -21,7 +21,7 @@ def show_preview(source: Source, request: Request, json: bool) -> None:
     replay.catch_up()
     drafted = draft(source, replay.state, request, download=False)
     lock, ahead = drafted.lock, forecast(replay.state, drafted)
-    evidence = evidence_in_prospect(lock.project) if lock.project.scorer else None
+    evidence = evidence_in_prospect(lock) if lock.project.scorer else None
     if json:
         nodes = {
             name: {"trainings": count, "when": when, "left_out": _left_out(drafted, lock.project.nodes[name].code)}

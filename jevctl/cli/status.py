@@ -66,6 +66,8 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
         yield from (text((heading, "bold")), *(text(f"  {line}") for line in sums))
     if status.result and most_rows is None:
         yield from result_lines(status.result)
+    if status.no_result:
+        yield text(("no result", "red"), f": {status.no_result}")
     if status.state == "crashed":
         yield "Its controller is gone. `jevctl recover` takes it over; `jevctl seal` ends it."
     elif status.snapshot and any(node.state == "carried_over" for node in status.nodes.values()):

@@ -214,3 +214,56 @@ def test_seal_runs_final_selection_unless_it_is_hurried(project, flags, expected
     eventually(lambda: states(project.status())["good"] == "done")
     project.run("seal", *flags)
     assert winner(project.status()) == expected
+
+
+def test_a_winner_that_fails_a_required_check_on_a_needed_training_no_longer_stands(project):
+    project.scored()
+    project.node("encoder", "(job.output() / 'seed').write_text(str(job.seed()))")
+    project.candidate(
+        "head", 0.9, then="said['score'] -= int((job.needs()['encoder'] / 'seed').read_text())", needs=["encoder"]
+    )
+    assert winner(project.start()) == "head"
+    project.config["selection"]["stability"] = {"train_seeds": [1], "required": True}
+    assert [winner(project.go_on()) for _ in range(2)] == ["base", "base"]
+    del project.config["selection"]["baseline"]
+    assert "stability check failed" in project.go_on()["no_result"]
+
+
+def test_neither_a_repeated_view_nor_a_searched_one_passes_for_more_evidence(project):
+    project.scored()
+    project.view("heldout", "guard")
+    views = project.config["views"]
+    views["again"] = dict(views["heldout"])
+    project.candidate("base", 0.5, then="said['items'] = [0, 0, 0, 1]")
+    project.candidate("lucky", 0.6, then="said['items'] = [1, 1, 0, 0]")
+    assert project.start()["result"]["guard"]["items"]["n"] == 4
+    del views["again"]
+    assert project.go_on()["result"]["guard"] is None
+    views["proxy"]["role"], views["heldout"]["role"] = "guard", "search"
+    assert project.go_on()["result"]["guard"]["evidence"] == "plain comparison"
+
+
+def test_a_gain_of_just_the_margin_does_not_exceed_it(project):
+    project.scored(margin=0.1)
+    project.candidate("base", 0.7)
+    project.candidate("good", 0.8)
+    assert winner(project.start()) == "base"
+
+
+def test_scores_whose_items_differed_in_length_are_not_reused(project):
+    project.scored()
+    project.candidate("base", 0.5, then="said['items'] = [0]")
+    project.candidate("good", 0.9, then="said['items'] = [1, 1]")
+    project.start()
+    project.go_on()
+    assert {job["kind"] for node in ("base", "good") for job in project.segments(node)[1]["jobs"]} == {"score"}
+
+
+def test_a_hung_sample_of_a_rival_and_a_parent_that_never_ends_cost_no_guard(project):
+    project.budget.update(duration="25s", node_tail="1s")
+    project.scored(guard_samples=4)
+    project.candidate("parent", 0.1, COUNTER, params={"steps": 10**6, "pause": 0.05})
+    project.candidate("good", 0.8, then="time.sleep(0.5)", parent="parent")
+    project.candidate("hangs", 0.9, then="time.sleep(300 * (job.seed() == 1))")
+    project.budget["slots"] = 3
+    assert winner(project.start()) == "good"

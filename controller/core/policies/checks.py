@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from jevctl.controller.core.lock import Check
 from jevctl.controller.core.policies.samples import Samples, samples_of
-from jevctl.controller.core.policies.training import variants
+from jevctl.controller.core.policies.training import trainers_behind, variants
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.wants import Want
 
@@ -21,7 +21,7 @@ class Trial(NamedTuple):
 
 def trials_of(ring: Ring) -> list[Trial]:
     project, name = ring.project, ring.candidate
-    if name is None or project.scorer is None or not project.nodes[name].train:
+    if name is None or project.scorer is None or not project.selection.checks or not trainers_behind(project, name):
         return []
     views, seeds = project.views_for["search"], (project.selection.screen_seed,)
     own, trials = samples_of(ring, name, views, seeds, "screen").mean, []

@@ -1,13 +1,14 @@
 """The guard: one candidate against the baseline, seed by seed, on seeds that nothing has seen."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bound import Verdict, weigh
 from jevctl.controller.core.keys import key_of
-from jevctl.controller.core.lock import Project
+from jevctl.controller.core.lock import Lock, Project
 from jevctl.controller.core.policies.samples import (
     Sample,
     items_fault,
@@ -41,7 +42,7 @@ def pair_of(ring: Ring, candidate: str) -> str | None:
             if not all(sides):
                 return None
             setups.append(key_of([sides, scoring_of(project, view, "", -1), project.scorer.goal]))
-        ring.memo[memo] = key_of(sorted(setups))
+        ring.memo[memo] = key_of(sorted(set(setups)))
     return str(ring.memo[memo])
 
 
@@ -49,7 +50,7 @@ def opening(state: State, ring: Ring, pair: str) -> ev.GuardBegun | ev.GuardSkip
     if pair in state.failed_pairs:
         return ev.GuardSkipped(ring.name, state.failed_pairs[pair])
     truths = _truths(ring.project)
-    earlier = [each for each in state.rings.values() if isinstance(each.guard, ev.GuardBegun)]
+    earlier = [each for each in state.rings.values() if each.guard and "guard" in each.exposed.values()]
     return ev.GuardBegun(ring.name, pair, 1 + sum(bool(truths & _truths(each.project)) for each in earlier))
 
 
@@ -81,27 +82,21 @@ def verdict_of(ring: Ring, duel: Duel, items_of: Callable[[Sample], Sequence[flo
     assert project.scorer and isinstance(ring.guard, ev.GuardBegun) and not duel.wants and not duel.fault
 
     def averaged(side: list[Sample]) -> list[float]:
-        by_view = (
-            [items_of(s) for s in side if s.view == view and s.measure.items] for view in project.views_for["guard"]
-        )
-        return [math.fsum(item) / len(item) for by_seed in by_view for item in zip(*by_seed, strict=True)]
+        by_data = defaultdict(list)  # two views of the same data hold the same items, which must not count twice
+        for sample in (sample for sample in side if sample.measure.items):
+            by_data[project.view[sample.view].data].append(items_of(sample))
+        return [math.fsum(item) / len(item) for data in sorted(by_data) for item in zip(*by_data[data], strict=True)]
 
     pairs = zip(averaged(duel.candidate), averaged(duel.baseline), strict=True)
     by_item = [project.scorer.sign * (own - other) for own, other in pairs]
     by_seed = [each for each in differences(ring, duel) if each is not None]
-    return weigh(by_seed, by_item, is_held_out(project), selection.confidence, selection.margin, ring.guard.number)
+    return weigh(by_seed, by_item, is_held_out(ring.lock), selection.confidence, selection.margin, ring.guard.number)
 
 
-def is_held_out(project: Project) -> bool:
-    """Whether the guard's data is other than the search's, by content."""
-    search, guard = (
-        {
-            (view.inputs and view.inputs.tree, view.truth and view.truth.tree)
-            for view in map(project.view.__getitem__, names)
-        }
-        for names in (project.views_for["search"], project.views_for["guard"])
-    )
-    return search.isdisjoint(guard)
+def is_held_out(lock: Lock) -> bool:
+    """Whether no search in the workspace has been scored on the guard's data, by content."""
+    project = lock.project
+    return not any(project.view[name].data in lock.searched for name in project.views_for["guard"])
 
 
 def _truths(project: Project) -> set[str]:

@@ -42,7 +42,11 @@ def prediction_of(ring: Ring, name: str, view: str, seed: int, variant: Variant 
     prediction: Prediction | None = ring.memo.get(memo := ("prediction", name, view, seed, variant))
     if prediction is None:
         node, weights = ring.project.nodes[name], weights_of(ring, name, view, variant)
-        if node.predict and (weights or not node.train) and (needs := needed_weights(ring, name, view)) is not None:
+        if (
+            node.predict
+            and (weights or not node.train)
+            and (needs := needed_weights(ring, name, view, variant)) is not None
+        ):
             recipe = recipe_of(node, node.predict, ring.project.view[view].inputs, seed, node.predict_ablate, needs)
             prediction = ring.memo[memo] = Prediction(recipe, weights.tree if weights else None)
     return prediction
@@ -97,11 +101,15 @@ def samples_of(
 
 def items_fault(reference: Iterable[Sample], samples: Iterable[Sample]) -> str | None:
     """Items are paired by their place, so every score on a view must have as many as its first one."""
-    counts: dict[str, int | None] = {}
+    counts: dict[object, int | None] = {}
     for sample in reference:
-        counts.setdefault(sample.view, sample.measure.items)
+        counts.setdefault(_data(sample), sample.measure.items)
     for sample in samples:
-        if (count := sample.measure.items) != (expected := counts.setdefault(sample.view, count)):
-            lengths = f"{count or 'no'} items, where another score has {expected or 'none'}"
+        if (count := sample.measure.items) != (expected := counts.setdefault(_data(sample), count)):
+            lengths = f"{count or 'no'} items, where the first score there has {expected or 'none'}"
             return f"its scoring on {sample.view} with seed {sample.seed} gave `items` of differing length: {lengths}"
     return None
+
+
+def _data(sample: Sample) -> object:
+    return sample.scoring.recipe.inputs, sample.scoring.truth

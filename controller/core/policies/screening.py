@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
-from jevctl.controller.core.policies.samples import Samples, items_fault, prediction_of, samples_of
+from jevctl.controller.core.policies.samples import Sample, Samples, items_fault, prediction_of, samples_of
 from jevctl.controller.core.policies.training import trainings_wanted
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Prediction, Training
@@ -66,11 +67,22 @@ def assess(ring: Ring) -> Board:
     return board
 
 
+def suspect_scores(ring: Ring, board: Board) -> list[Sample]:
+    """Where items differ in length nobody can tell which score is at fault."""
+    blamed = [entry for entry in board.values() if entry.fault]
+    baseline = [entry for entry in board.values() if blamed and entry.name == ring.project.selection.baseline]
+    return [each for e in blamed + baseline for each in (*e.screen.taken, *(e.promotion.taken if e.promotion else ()))]
+
+
 def leaders(ring: Ring, board: Board) -> list[Entry]:
-    """The best promoted nodes, other than the baseline, that still can be complete."""
+    """The nodes that may yet be the candidate: the best complete one, and the best few that seem better still."""
     baseline = ring.project.selection.baseline
-    alive = (e for e in board.values() if e.stage == "promoted" and not e.fault and not hopeless(ring, e.wants))
-    return best_first(ring, [entry for entry in alive if entry.name != baseline])[:LEADERS]
+    alive = (
+        e for e in board.values() if e.stage in ("promoted", "held") and not e.fault and not hopeless(ring, e.wants)
+    )
+    ranked = best_first(ring, [entry for entry in alive if entry.name != baseline])
+    ahead = list(takewhile(lambda entry: not entry.complete, ranked))
+    return ahead[:LEADERS] + ranked[len(ahead) : len(ahead) + 1]
 
 
 def best_first(ring: Ring, entries: list[Entry]) -> list[Entry]:

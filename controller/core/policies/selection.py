@@ -26,7 +26,7 @@ class Agenda:
         return [opening(state, ring, self.pair)] if self.pair else []
 
 
-def agenda_of(ring: Ring, board: Board) -> Agenda:
+def agenda_of(ring: Ring, board: Board, now_s: float = 0.0) -> Agenda:
     """While the search is on, that is only the results which would stand if it found nothing."""
     agenda, baseline = Agenda(), ring.project.selection.baseline
     if not board:
@@ -40,7 +40,7 @@ def agenda_of(ring: Ring, board: Board) -> Agenda:
     if not ring.search_over or (baseline and not baseline_is_sound(ring, board)):
         return agenda
     if ring.candidate is None:
-        _choose(ring, board, agenda)
+        _choose(ring, board, now_s, agenda)
         return agenda
     if baseline and ring.verdict is None:
         _guard(ring, agenda)
@@ -77,17 +77,19 @@ def has_won(ring: Ring) -> bool:
     return passed_guard(ring) and all(trial.passed for trial in trials_of(ring) if trial.check.required)
 
 
-def failed_pair(ring: Ring) -> str | None:
-    return (
-        ring.guard.pair if isinstance(ring.guard, ev.GuardBegun) and ring.verdict and not ring.verdict.passed else None
+def forfeited_pair(ring: Ring) -> str | None:
+    """The pair that failed this ring's guard, or a check that is required of it."""
+    failed = ring.verdict and (
+        not ring.verdict.passed or any(t.check.required and t.passed is False for t in trials_of(ring))
     )
+    return ring.guard.pair if failed and isinstance(ring.guard, ev.GuardBegun) else None
 
 
 def standing_win(ring: Ring) -> Win | None:
     """The latest win in this history whose scores name nothing that has changed, and whose pair has not failed."""
     project = ring.project
     for win in reversed(ring.lock.wins) if project.selection.baseline else ():
-        if win.node in project.ranked and pair_of(ring, win.node) == win.pair != failed_pair(ring):
+        if win.node in project.ranked and pair_of(ring, win.node) == win.pair != forfeited_pair(ring):
             return win
     return None
 
@@ -103,12 +105,15 @@ def _land_first_of(ring: Ring, names: list[str], agenda: Agenda) -> None:
         return
 
 
-def _choose(ring: Ring, board: Board, agenda: Agenda) -> None:
+def _choose(ring: Ring, board: Board, now_s: float, agenda: Agenda) -> None:
     baseline = ring.project.selection.baseline
     contenders = [board[baseline]] if baseline and not hopeless(ring, board[baseline].wants) else []
     missing = [want for entry in contenders + leaders(ring, board) for want in entry.wants]
-    agenda.wants += missing
     complete = [entry for entry in board.values() if entry.complete and entry.name != baseline]
+    if complete:  # then the guard's time is not spent on waiting for more
+        in_time = now_s < ring.timetable.deadlines("choice", ring.project.budget.node_tail_s).term_s
+        missing = [want._replace(optional=True) for want in missing if in_time]
+    agenda.wants += missing
     if complete and not missing:
         agenda.choice = best_first(ring, complete)[0].name
 

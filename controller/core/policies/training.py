@@ -13,7 +13,7 @@ from jevctl.controller.core.wants import Want
 
 
 class Variant(NamedTuple):
-    """How a check's training differs from the node's own: by its train seed, or else by starting cold."""
+    """How a check repeats all the trainings behind a node: with another train seed, or else from cold."""
 
     train_seed: int | None
 
@@ -59,11 +59,11 @@ def continuing(recipe: Recipe, carried: Carried | None) -> Training:
     return Training(recipe)
 
 
-def needed_weights(ring: Ring, name: str, view: str) -> dict[str, str] | None:
+def needed_weights(ring: Ring, name: str, view: str, variant: Variant | None) -> dict[str, str] | None:
     """None until all of them are known, since they are part of the key."""
     needs = {}
     for needed in ring.project.nodes[name].needs:
-        if (weights := weights_of(ring, needed, view)) is None:
+        if (weights := weights_of(ring, needed, view, variant)) is None:
             return None
         needs[needed] = weights.tree
     return needs
@@ -72,7 +72,11 @@ def needed_weights(ring: Ring, name: str, view: str) -> dict[str, str] | None:
 def training_of(ring: Ring, name: str, view: str, variant: Variant | None = None) -> Training | None:
     """None for a node that does not train, or while its key is unknown."""
     training: Training | None = ring.memo.get(memo := ("training", name, view, variant))
-    if training is None and ring.project.nodes[name].train and (needs := needed_weights(ring, name, view)) is not None:
+    if (
+        training is None
+        and ring.project.nodes[name].train
+        and (needs := needed_weights(ring, name, view, variant)) is not None
+    ):
         recipe = train_recipe(ring.project, name, view, needs)
         if variant is None:
             training = continuing(recipe, ring.lock.carried.get(name))
@@ -94,7 +98,9 @@ def trainings_wanted(ring: Ring, name: str, view: str, purpose: Purpose, variant
     if training := training_of(ring, name, view, variant):
         return [] if ring.work[training.key].output else [Want(name, view, purpose, training)]
     wants = (
-        want for needed in ring.project.nodes[name].needs for want in trainings_wanted(ring, needed, view, purpose)
+        want
+        for needed in ring.project.nodes[name].needs
+        for want in trainings_wanted(ring, needed, view, purpose, variant)
     )
     return list({want.task.key: want for want in wants}.values())
 
@@ -110,6 +116,13 @@ def trainings_of(ring: Ring, name: str) -> Iterator[tuple[str, Training]]:
             for view in project.views_for["search"]:
                 if training := training_of(ring, name, view, variant):
                     yield variant.slot(view), training
+
+
+def trainers_behind(project: Project, name: str) -> list[str]:
+    """The node if it trains, after all that it needs."""
+    node = project.nodes[name]
+    needed = (each for need in node.needs for each in trainers_behind(project, need))
+    return list(dict.fromkeys([*needed, *[name] * bool(node.train)]))
 
 
 def variants(train_seeds: tuple[int, ...]) -> list[Variant]:

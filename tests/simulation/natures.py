@@ -1,0 +1,148 @@
+"""Made-up projects, and how their jobs behave."""
+
+import random
+
+from jevctl.controller.core.lock import (
+    Budget,
+    Check,
+    Command,
+    DataFolder,
+    Node,
+    Project,
+    Scorer,
+    Selection,
+    Terms,
+    View,
+)
+from jevctl.controller.core.tasks import Measure, Prediction, Training
+from jevctl.supervisor.records import HealthRule
+
+HOUR_S = 3600
+COMMAND = Command(("run",), "run", "environment", "runtime")
+
+
+def node(name, quality=0.8, steps=None, predicts=True, **settings):
+    """A node trains if it has `steps`."""
+    params = {"model": name, "quality": quality, "steps": steps} | settings.pop("params", {})
+    return Node("code", COMMAND if steps else None, COMMAND if predicts else None, params=params, **settings)
+
+
+def view(name, role="search", own_training=False, bytes=0):
+    inputs, truth = DataFolder("", f"inputs of {name}", bytes), DataFolder("", f"truth of {name}")
+    return View(
+        name, role, inputs if own_training else DataFolder("", "common"), inputs, truth if role != "final" else None
+    )
+
+
+def project(nodes, views, budget, selection, scorer=Scorer("scorer", COMMAND)):  # noqa: B008
+    health = HealthRule(idle_after_s=20, unknown_after_s=60)
+    return Project("config", budget, tuple(nodes), nodes, tuple(views), scorer, selection, health=health)
+
+
+def random_project(dice):
+    gpus = ("GPU-a", "GPU-b")[: dice.randint(0, 2)]
+    budget = Budget(24 * HOUR_S, HOUR_S / 2, HOUR_S, dice.randint(1, 3), dice.choice([None, None, 2]), gpus, 8)
+    scored, nodes = dice.random() < 0.85, {}
+
+    def terms():
+        return Terms(dice.randint(0, len(gpus)), dice.choice([None, 3, 6]), dice.choice([0, 0, 1]))
+
+    for number in range(dice.randint(2, 5)):
+        steps = dice.choice([1, 3, 8] + [None] * 2 * scored)
+        params = {
+            "temper": dice.choice([None, None, "deaf", "curious"]),
+            "hours": dice.choice([0.2, 1, 4, 30]) / (1 + 3 * (not number)),
+        }
+        nodes[f"n{number}"] = node(
+            dice.choice([f"n{number}"] * 5 + ["n1"]),  # now and then, another's predictions
+            dice.choice([0.5, 0.9]) if number else 0.5,
+            steps,
+            predicts=not (steps and number and dice.random() < 0.2),
+            params=params,
+            needs=tuple(name for name in nodes if nodes[name].train and dice.random() < 0.15),
+            parent=dice.choice([None, None, *nodes]),
+            keep_checkpoints=dice.randint(1, 2),
+            terms=terms(),
+        )
+    roles = [role for role in ("search", "guard", "final") if dice.random() < (0.15 if role == "search" else 0.6)]
+    views = [view("proxy"), *(view(role, role, dice.random() < 0.3) for role in roles)]
+    if not scored:
+        return project(nodes, views, budget, Selection(), None)
+    checks = (Check("stability", (7,), 0.1, dice.random() < 0.5),) * (dice.random() < 0.2)
+    selection = Selection(
+        dice.choice(["n0"] * 6 + [None]), 0, (1, 2)[: dice.randint(1, 2)], dice.randint(2, 3), checks=checks
+    )
+    return project(
+        nodes, views, budget, selection, Scorer("scorer", COMMAND, dice.choice(["max", "min"]), 3, terms=terms())
+    )
+
+
+class Nature:
+    """Every job takes a second and goes well.
+
+    A model gets each item of a view right with the chance `quality`, once and for all, as frozen weights do. Each
+    sample seed then decides a tenth of the items afresh.
+    """
+
+    def __init__(self, seed, item_count=20, gives_items=True):
+        self.seed, self.dice = seed, random.Random(f"nature {seed}")
+        self.items = {}  # by a score's tree
+        self._item_count, self._gives_items = item_count, gives_items
+        self._predicted, self._answers = {}, {}
+
+    def seconds(self, start):
+        return 1.0
+
+    def chore_s(self):
+        return 0.0
+
+    def saves(self):
+        return False
+
+    def trouble(self, start):
+        return None
+
+    def guess(self, start, step):
+        tree = f"guess {step} of {start.node}"
+        self._predicted[tree] = (tree, 0.5, 0)
+        return tree
+
+    def output_of(self, start):
+        task, params = start.task, start.task.recipe.params
+        if isinstance(task, Training):
+            return f"weights {task.key}", None
+        if isinstance(task, Prediction):
+            model = (params["model"], task.recipe.inputs, params["quality"])
+            self._predicted[tree := f"predictions {model} {task.recipe.seed}"] = (
+                model,
+                params["quality"],
+                task.recipe.seed,
+            )
+            return tree, None
+        model, quality, seed = self._predicted[task.predictions]
+        if model not in self._answers:
+            dice = random.Random(f"{self.seed} {model}")
+            self._answers[model] = [dice.random() < quality for _ in range(self._item_count)]
+        items, dice = list(self._answers[model]), random.Random(f"{self.seed} {model} {seed}")
+        for _ in range(self._item_count // 10):
+            items[dice.randrange(self._item_count)] = dice.random() < quality
+        self.items[tree := f"score {task.key}"] = items
+        return tree, Measure(sum(items) / len(items), len(items) if self._gives_items else None)
+
+
+class Unruly(Nature):
+    """Jobs are slow and uneven, and crash, hang, get lost and lose their telemetry."""
+
+    def seconds(self, start):
+        hours = start.task.recipe.params["hours"] if isinstance(start.task, Training) else 0.1
+        return hours * HOUR_S * self.dice.lognormvariate(0, 0.7)
+
+    def chore_s(self):
+        return self.dice.uniform(0, 5)
+
+    def saves(self):
+        return self.dice.random() < 0.4
+
+    def trouble(self, start):
+        troubles = ["crash", "lost", "hang", "blind", "pause", "blind spell"]
+        return self.dice.choice(troubles) if self.dice.random() < 0.04 else None

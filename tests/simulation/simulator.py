@@ -1,0 +1,145 @@
+"""The real core in a made-up world: a fake clock, fake jobs, and a controller that crashes. A seed replays a run."""
+
+import heapq
+import itertools
+import random
+
+from fake_jobs import FakeJob
+
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.actions import Judge, Land, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.keys import key_of
+from jevctl.controller.core.plan import advance
+from jevctl.controller.core.policies.guard import duel_of, verdict_of
+from jevctl.controller.core.policies.training import earlier_output
+from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.succession import next_lock
+from jevctl.controller.core.timetable import first_timetable
+from jevctl.supervisor.records import Origin
+
+
+class World:
+    def __init__(self, seed, nature, rules=None):
+        """`nature` says how jobs behave. `rules` is shown every event before it counts, and every step after."""
+        self.dice, self.nature, self._rules = random.Random(seed), nature, rules
+        self.state, self.ledger = State(), []
+        self.now_s = 0.0
+        self._order = itertools.count()
+
+    @property
+    def ring(self):
+        return self.state.latest
+
+    def run_ring(self, project, follows=None, mishaps=()):
+        """`mishaps` are processes, such as `crash` and `person`."""
+        snapshot = snapshot_of(follows) if follows else None
+        lock = next_lock(self.state, project, follows, snapshot, snapshot.carried if follows else {}, None, self.dice)
+        self.now_s, self.is_down, self.published = 0.0, False, first_timetable(lock, 0)
+        self._agenda, self._tickets, self._inbox, self._underway, self._jobs = [], {}, [], {}, set()
+        self.report(ev.RingLocked(lock.ring, key_of(lock), lock, Origin(0, "", 0), self.published, "host", ""))
+        self._step()
+        for mishap in mishaps:
+            self._wake(mishap)
+        while not self.ring.settled:
+            assert self._agenda, "the ring hangs"
+            self.now_s = self._agenda[0][0]
+            while self._agenda and self._agenda[0][0] == self.now_s:  # what comes together is committed together
+                _, ticket, process = heapq.heappop(self._agenda)
+                if self._tickets.get(process) == ticket:
+                    self._resume(process)
+            if self._stale and not self.is_down:
+                self._step()
+        return self.ring
+
+    def report(self, event):
+        self._inbox.append(event)
+        self._stale = True
+
+    def crash(self, at_s, down_s):
+        yield at_s
+        if self.is_down:
+            return
+        self.is_down = True
+        # Jobs live on and are adopted. Other effects die with the controller, and so does what they had not recorded.
+        for effect in [effect for effect in self._underway if not isinstance(effect, Supervise)]:
+            self._tickets.pop(self._underway.pop(effect), None)
+        yield self.now_s + down_s
+        replayed = State()
+        for event in self.ledger:
+            apply(replayed, ev.decode(*ev.encode(event)))
+        assert _essence(replayed) == _essence(self.state), "the ledger does not hold the whole state"
+        self.state, self.is_down = replayed, False
+        self._inbox[:0] = [query.asked for query in self.ring.queries.values()][-1:]  # found again in its folder
+        self.report(ev.RingRecovered(self.ring.name, self.now_s, "host"))
+        if self.now_s >= self.ring.timetable.stop_s:
+            self.report(ev.EndRequested(self.ring.name, self.now_s, "abort", "recover", "user"))
+
+    def person(self, at_s, haste):
+        yield at_s
+        if not self.is_down:
+            self.report(ev.EndRequested(self.ring.name, self.now_s, haste, "seal", "user"))
+
+    def _wake(self, process, at_s=0.0):
+        """A process is a generator of the times at which it wants to go on. A job may be woken sooner."""
+        self._tickets[process] = ticket = next(self._order)
+        heapq.heappush(self._agenda, (max(at_s, self.now_s), ticket, process))
+
+    def _resume(self, process):
+        if (at_s := next(process, None)) is None:
+            del self._tickets[process]
+            self._jobs.discard(process)
+        else:
+            self._wake(process, at_s)
+
+    def _step(self):
+        events, self._inbox, self._stale = self._inbox, [], False
+        for event in events:
+            apply(self.state, event)
+        decided, effects = advance(self.state, self.now_s, self._underway)
+        self.ledger += events + decided
+        if self._rules:
+            self._rules.check_step(self, events + decided)
+        if self.ring.timetable != self.published or any(isinstance(each, ev.QueryAnswered) for each in decided):
+            self.published = self.ring.timetable
+            for process in sorted(self._jobs, key=self._tickets.get):
+                self._wake(process)
+        for effect in effects:
+            if effect not in self._underway:
+                self._underway[effect] = process = self._perform(effect)
+                self._jobs.update([process] if isinstance(effect, Supervise) else [])
+                self._wake(process)
+
+    def _perform(self, effect):
+        if isinstance(effect, Supervise):
+            yield from FakeJob(self, self.ring.jobs[effect.job].start).live()
+        else:
+            outcome = self._outcome_of(effect)
+            yield self.now_s + self.nature.chore_s()
+            self.report(outcome())
+        del self._underway[effect]
+
+    def _outcome_of(self, effect):
+        ring = self.ring
+        match effect:
+            case Reuse():
+                event = ev.OutputReused(ring.name, effect.key, earlier_output(self.state, ring, effect.key))
+            case Judge():
+                verdict = verdict_of(ring, duel_of(ring), lambda sample: self.nature.items[sample.output.tree])
+                event = ev.GuardJudged(ring.name, verdict)
+            case Land():
+                return lambda: ev.ResultLanded(ring.name, self.now_s, effect.node, ring.work[effect.key].output.tree)
+            case VerifyCheckpoints():
+                event = ev.CheckpointsVerified(ring.name)
+            case WriteSnapshot():
+                event = ev.SnapshotWritten(ring.name, key_of(snapshot_of(ring)))
+        return lambda: event
+
+
+def _essence(state):
+    """Without memos, and the empty records of work that looking a key up leaves."""
+    rings = [
+        vars(ring) | {"memo": None, "work": {key: work for key, work in ring.work.items() if work != type(work)()}}
+        for ring in state.rings.values()
+    ]
+    return vars(state) | {"rings": rings}

@@ -1,0 +1,97 @@
+import os
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+from natures import HOUR_S, Unruly, random_project
+from rules import Rules
+from simulator import World
+
+from jevctl.controller.core import bound, plan, schedule, state, succession
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.policies import quota, selection
+from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.supervisor import health
+
+RINGS_A_SEED = 4
+SEEDS = range(int(os.environ.get("SIMULATED_RINGS", 200)) // RINGS_A_SEED)
+SEEDS = [int(os.environ["SIMULATED_SEED"])] if "SIMULATED_SEED" in os.environ else SEEDS
+
+
+def steps_held(ring):
+    progress = (each for carried in snapshot_of(ring).carried.values() for each in carried.progress.values())
+    return {each.training.key: each.checkpoints[-1].step for each in progress if each.checkpoints}
+
+
+def simulate(seed):
+    world = World(seed, Unruly(seed), Rules())
+    dice = world.dice
+    project = random_project(dice)
+    for _ in range(RINGS_A_SEED):
+        follows = dice.choice([None, *world.state.rings.values(), *[world.ring] * 4])
+        moments_s = [24 * HOUR_S * dice.random() ** 3 for _ in range(3)]
+        mishaps = [world.crash(at_s, 6 * HOUR_S * dice.random() ** 3) for at_s in moments_s[1:] if dice.random() < 0.4]
+        mishaps += [world.person(moments_s[0], dice.choice(["orderly", "now"]))] * (dice.random() < 0.2)
+        before, after = steps_held(follows) if follows else {}, steps_held(world.run_ring(project, follows, mishaps))
+        assert all(after[key] >= step for key, step in before.items()), "work was lost"
+    return world
+
+
+def test_no_rule_is_broken_in_day_long_rings_with_crashes_forks_hangs_and_lost_telemetry():
+    happened = Counter()
+    for seed in SEEDS:
+        try:
+            world = simulate(seed)
+        except Exception as error:
+            raise AssertionError(f"SIMULATED_SEED={seed}: {error!r}") from error
+        happened.update(ev.type_name(type(event)) for event in world.ledger)
+        happened.update(event.outcome for event in world.ledger if isinstance(event, ev.JobEnded))
+        happened.update(each.state for ring in world.state.rings.values() for each in ring.settled.nodes.values())
+    print(dict(happened))
+    needed = "ring_recovered end_requested checkpoint_dropped output_reused query_admitted guard_judged guard_skipped"
+    needed += " reserve_estimated finished unfinished failed stalled lost duplicate carried_over"
+    assert len(SEEDS) == 1 or all(happened[each] for each in needed.split()), happened
+
+
+def test_a_seed_replays_a_run():
+    assert simulate(7).ledger == simulate(7).ledger != simulate(8).ledger
+
+
+def wrapped(function, change):
+    return lambda *arguments, **options: change(function(*arguments, **options))
+
+
+BUGS = {
+    "an equal key was run again": (plan, "earlier_output", lambda *_: None),
+    "not from the last checkpoint": (state.Work, "checkpoint", property(lambda work: next(iter(work.inherited), None))),
+    "a call blocks its own scoring": (schedule, "open_queries", lambda ring: []),
+    "the quota was exceeded": (quota, "_remaining", lambda *_: 1),
+    "a guard seed had been exposed": (
+        succession,
+        "_guard_seeds",
+        lambda _, p, __: tuple(range(50, 50 + p.selection.guard_samples * bool(p.selection.baseline))),
+    ),
+    "a pair was guarded again": (selection, "opening", lambda _, ring, pair: ev.GuardBegun(ring.name, pair, 1)),
+    "a result that no guard earned": (selection, "passed_guard", lambda ring: ring.verdict is not None),
+    "a wrong bound": (bound, "lower_bound", lambda differences, _: sum(differences) / len(differences)),
+    "a job was ended before its limit": (
+        health.Health,
+        "_classify",
+        wrapped(health.Health._classify, lambda found: ("idle", found[1])),
+    ),
+    "a deadline moved later": (
+        plan,
+        "reestimate",
+        wrapped(
+            plan.reestimate, lambda e: e and replace(e, timetable=replace(e.timetable, stop_s=e.timetable.stop_s + 1))
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", BUGS)
+def test_a_bug_planted_in_the_core_is_caught_by_the_rule_that_it_breaks(monkeypatch, rule):
+    monkeypatch.setattr(*BUGS[rule])
+    with pytest.raises(AssertionError, match=rule):
+        for seed in range(100):
+            simulate(seed)
