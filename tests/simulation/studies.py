@@ -59,7 +59,7 @@ def night(seed, fixed_reserve_s=None):
     nodes |= {f"n{n}": node(f"n{n}", dice.uniform(0.6, 0.9), 100) for n in range(30)}
     views = [view("proxy"), view("heldout", "guard", dice.random() < 0.25), view("test", "final", dice.random() < 0.25)]
     budget = Budget(12 * HOUR_S, 300, 600, dice.randint(1, 4), None)
-    world = World(seed, Uneven(seed))
+    world = World(seed, Uneven(seed, item_count=200))
     if fixed_reserve_s is None:
         return world, world.run_ring(project(nodes, views, budget, Selection("base")))
     budget = replace(budget, final_reserve_s=min(fixed_reserve_s, 9 * HOUR_S))
