@@ -27,7 +27,10 @@ SHARED_MEMORY = "/dev/shm"
 
 _NEW_MOUNTS, _NEW_USER, _NEW_NETWORK = 0x20000, 0x10000000, 0x40000000
 _MS_REC_SLAVE, _MS_NOSUID_NODEV = 0x84000, 6
-_PR_SET_NO_NEW_PRIVS = 38
+_PR_CAPBSET_DROP, _PR_SET_NO_NEW_PRIVS = 24, 38
+# Root keeps its say over files, users, low ports, locked memory, priorities and limits. Others get round Landlock:
+# with CAP_SYS_ADMIN or CAP_PERFMON, a job can read the controller's variables in /proc.
+_KEPT_CAPABILITIES = {0, 1, 3, 4, 5, 6, 7, 10, 14, 23, 24}
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 
@@ -59,6 +62,8 @@ def confine(confinement: Confinement, temporary: str) -> None:
         _allow(ruleset, path, _READ)
     for path in (*confinement.write, temporary):
         _allow(ruleset, path, handled & ~_MAKE_DEVICES)
+    for capability in set(range(64)) - _KEPT_CAPABILITIES if os.geteuid() == 0 else ():
+        _libc.prctl(_PR_CAPBSET_DROP, capability, 0, 0, 0)
     _checked(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs")
     _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0), "Landlock")
     os.close(ruleset)
