@@ -23,7 +23,9 @@ def explain_denial(stderr: list[str], confinement: Confinement, secret: set[str]
             if within(real, own):
                 return f"it may not write {path}: copy that into its own folder first"
             if any(within(real, each) for each in secret):
-                return f"it was denied {path}, which no setting grants: truth, scorer and workspace stay hidden"
+                return f"it was denied {path}, which no setting grants: it may hold the truth"
+            if not os.path.exists(real) and any(within(each, os.path.dirname(real)) for each in secret):
+                return f"it was denied {path}: make that file or folder first, and add it to [sandbox] write"
             grant = "[sandbox] write" if readable or not os.path.exists(real) else "[sandbox] read, or to write,"
             return f"it was denied {path}: add that or its folder to {grant} in jevctl.toml"
     return None

@@ -30,7 +30,7 @@ def freeze(config: Config, source: bytes, members: dict[str, Member], pack: Pack
         if not locate(pack.root, name).is_file():
             raise SettingError("lock_files", f"there is no file {name}", RELATIVE)
     apart = folders_apart(config, pack.root) | {pack.workspace.path: "workspace"}
-    sandbox, notify, health = sandbox_of(config, pack.root, apart), notify_of(config), config.health
+    sandbox, notify, health = sandbox_of(config, pack.root, apart), notify_of(config, pack.root), config.health
     freezer = _Freezer(config, pack, budget, apart)
     views, scorer = freezer.views(), freezer.scorer()
     nodes = {name: freezer.node(member) for name, member in members.items()}

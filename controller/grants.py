@@ -63,12 +63,7 @@ class Grants:
         folders = [
             folder for view in project.views for folder in (view.train_inputs, view.inputs, view.truth) if folder
         ]
-        truths = [view.truth.path for view in project.views if view.truth]
-        self.secret = {
-            str(workspace),
-            *project.sandbox.hidden,
-            *(link for truth in truths for link in links_from(truth)),
-        }
+        self.secret = {str(workspace), *project.sandbox.hidden}
         self._private = self.secret | {folder.path for folder in folders}
         self.libraries = cache(self._libraries)
 
@@ -80,7 +75,7 @@ class Grants:
         """By their path on sys.path: the parts of editable packages whose own folder a job could not list."""
         parts: dict[str, str] = {}
         for source in map(os.path.realpath, runtime.editable_sources.values()):
-            if within(source, self._project.root) or any(
+            if within(source, self._project.sandbox.repository) or any(
                 within(each, os.path.dirname(source)) for each in self._private
             ):
                 parts |= {
@@ -95,14 +90,17 @@ class Grants:
             *(found for each in _GPU_DEVICES for found in glob(each) if has_gpus),
         ]
         # Unless each job has its own, what a scorer left there could reach a candidate.
-        return devices + [SHARED_MEMORY] * (self._project.sandbox.namespaces or not scores)
+        safe = not scores and not any(within(each, SHARED_MEMORY) for each in self._private)
+        return devices + [SHARED_MEMORY] * (self._project.sandbox.namespaces or safe)
 
     def _libraries(self, runtime_hash: str) -> list[str]:
         """The system, and the interpreters and libraries of the job and of jevctl itself."""
         project, runtime = self._project, self._project.runtimes[runtime_hash]
         programs = [os.path.dirname(os.path.realpath(each)) for each in (runtime.executable, own_program()) if each]
         folders = [*programs, *filter(os.path.isabs, project.variables["PATH"].split(os.pathsep))]
+        top = project.sandbox.repository
         prefixes = [*runtime.prefixes, sys.prefix, sys.base_prefix]
+        prefixes += [str(file.parent) for folder in {top, project.root} for file in Path(folder).glob("*/pyvenv.cfg")]
         prefixes += [
             os.path.dirname(each) for each in folders if os.path.isfile(f"{each}/../pyvenv.cfg") or manager_of(each)
         ]
@@ -118,18 +116,18 @@ class Grants:
         paths += [each for name in _LIBRARY_VARIABLES for each in project.variables.get(name, "").split(os.pathsep)]
         real = {os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.exists(path)}
         real -= {"/", os.path.expanduser("~")}
-        # Of the project's own folder, only an environment that lies within it.
-        environments = [
-            each for each in map(os.path.realpath, prefixes) if within(each, project.root) and each != project.root
-        ]
-        granted = [path for path in real if any(within(path, each) for each in environments)]
-        granted += [part for path in real for part in around(path, {project.root, *self._private})]
+        # Of the project and its repository, only the environments that lie within.
+        granted = []
+        for prefix in (each for each in map(os.path.realpath, prefixes) if within(each, top)):
+            whole = not within(project.root, prefix)  # else it was made by `python -m venv .`
+            granted += [prefix] if whole else [f"{prefix}/{name}" for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
+        granted += [part for path in real for part in around(path, {top, *self._private})]
         own_sources = [
             jevctl.__path__[0],
             *(entry.path for entry in os.scandir(jevctl.__path__[0]) if entry.is_symlink()),
         ]
         sources = [*runtime.editable_sources.values(), *own_sources]
         for source in map(os.path.realpath, sources):
-            granted += around(source, self._private if within(source, project.root) else {project.root, *self._private})
+            granted += around(source, self._private if within(source, top) else {top, *self._private})
         granted += filter(None, [runtime.executable, *runtime.scripts])
         return sorted(set(granted))

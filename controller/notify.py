@@ -1,6 +1,7 @@
 """Notifications. They only go out, and whatever becomes of one never touches the ring."""
 
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -21,7 +22,10 @@ class Notifier:
 
     def of_event(self, ring: Ring, event: ev.Event) -> None:
         if isinstance(event, ev.JobEnded) and event.outcome in ("failed", "stalled", "void"):
-            node = ring.jobs[event.job].start.node
+            start = ring.jobs[event.job].start
+            if any(job.start.task.key == start.task.key for job in ring.running.values()):  # it is being tried again
+                return
+            node = start.node
             self.send(ring, "failed", f"a job of {node} is {event.outcome}: {event.reason}", node=node)
 
     def of_seal(self, ring: Ring) -> None:
@@ -61,16 +65,16 @@ class Notifier:
 
 def _run(command: tuple[str, ...], folder: str, body: bytes) -> None:
     quiet = subprocess.DEVNULL
-    subprocess.run(
-        command,
-        input=body,
-        cwd=folder,
-        stdout=quiet,
-        stderr=quiet,
-        timeout=_PATIENCE_S,
-        check=True,
-        start_new_session=True,
-    )
+    with subprocess.Popen(
+        command, cwd=folder, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as process:
+        try:
+            process.communicate(body, timeout=_PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
 
 
 def _post(address: str, body: bytes) -> None:

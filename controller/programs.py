@@ -54,6 +54,10 @@ class Resolver:
     def __init__(self, project: Path, variables: dict[str, str]) -> None:
         self._project = project
         self._variables = variables | {"HOME": str(Path.home())}
+        # A relative entry means the job's frozen copy, which is no part of its environment.
+        self._variables["PYTHONPATH"] = os.pathsep.join(
+            filter(os.path.isabs, variables.get("PYTHONPATH", "").split(os.pathsep))
+        )
         self.find = cache(self._find)
         self._probes: dict[str, Runtime] = {}
         self._shimmed: set[str] = set()

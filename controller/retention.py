@@ -9,6 +9,7 @@ from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.references import references
 from jevctl.controller.workspace import Workspace
+from jevctl.errors import IntegrityError
 from jevctl.supervisor.folder import remove_folder
 
 
@@ -25,16 +26,24 @@ def plan_collection(workspace: Workspace, state: State, keep_rings: int | None, 
             (droppable if reference.kind in spare else kept).add(reference.hash)
             trees.update([reference.hash] * reference.is_tree)
         kept |= set(_winning_weights(ring))
-        for progress in (each for had in snapshot_of(ring).carried.values() for each in had.progress.values()):
-            # A snapshot that nobody has continued may be the only one to hold its unfinished work.
-            if ring.name not in older or (ring.name not in continued and not progress.weights):
-                kept |= {each.hash for each in progress.checkpoints} | set(progress.training.recipe.needs.values())
-                kept |= {progress.weights.tree} if progress.weights else set()
+        held = [each for had in snapshot_of(ring).carried.values() for each in had.progress.values()]
+        unfinished = [each for each in held if each.checkpoints and not each.weights]
+        # A snapshot that nobody has continued may alone hold its unfinished work, and the weights behind that.
+        if ring.name not in older or (unfinished and ring.name not in continued):
+            kept |= {
+                each.hash for progress in (unfinished if ring.name in older else held) for each in progress.checkpoints
+            }
+            kept |= {progress.weights.tree for progress in held if progress.weights}
     dropped = droppable - kept - state.dropped
     needed = kept - state.dropped
-    # A damaged listing stops this: without it nobody can tell which files it needs.
-    needed |= {entry.content for tree in trees & needed for entry in store.read_tree(tree) if entry.is_file}
-    objects = sorted(set(store.hashes()) - needed)
+    try:
+        needed |= {entry.content for tree in trees & needed for entry in store.read_tree(tree) if entry.is_file}
+    except IntegrityError as error:
+        hint = (
+            "Restore it from a backup, or drop it too, with --keep-rings N --weights once N later rings do without it."
+        )
+        raise IntegrityError(f"nobody can tell which files a tree needs: {error.cause}", hint) from error
+    objects = sorted({hash for hash in store.hashes() if os.path.exists(store.path(hash))} - needed)
     folders = [folder for ring in rings for folder in sorted(workspace.ring_folder(ring.name).glob("jobs/*"))]
     size = sum(os.stat(store.path(hash)).st_size for hash in objects) + sum(map(_size, folders))
     names = tuple(str(folder.relative_to(workspace.path)) for folder in folders)

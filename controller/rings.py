@@ -1,5 +1,6 @@
 """Starting, continuing and recovering: one loop, over different ledgers."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -22,7 +23,7 @@ from jevctl.controller.notify import Notifier
 from jevctl.controller.ownership import host_name, own, this_process
 from jevctl.controller.retention import collect, plan_collection
 from jevctl.controller.workspace import Workspace
-from jevctl.errors import IntegrityError, RefusedError
+from jevctl.errors import IntegrityError, RefusedError, UsageError
 from jevctl.ledger.fingerprint import FileHashes
 from jevctl.ledger.intake import intake
 from jevctl.ledger.writer import LedgerWriter
@@ -74,6 +75,10 @@ class Controller:
             self._audience.note(f"{ring.name} is sealed already.")
             return ring
         now_s = seconds_since(ring.locked.origin)
+        terms = (each.terms for each in (*ring.project.nodes.values(), ring.project.scorer) if each)
+        missing = sorted({name for each in terms for name in each.secrets if not os.environ.get(name)})
+        if missing and not abort and now_s < ring.timetable.stop_s and not ring.selection_ended:
+            raise UsageError(f"{ring.name} needs the secret {', '.join(missing)}", "Export it again, or `jevctl seal`.")
         events: list[ev.Event] = [ev.RingRecovered(ring.name, now_s, host_name())]
         if abort or now_s >= ring.timetable.stop_s:
             events.append(ev.EndRequested(ring.name, now_s, "abort", "seal" if abort else "recover", current_user()))

@@ -1,5 +1,6 @@
 """What candidates must not see, and the sandbox that keeps it from them."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from jevctl.controller.config import Config, SettingError
@@ -37,12 +38,17 @@ def folders_apart(config: Config, root: Path) -> dict[Path, str]:
                 cause = f"{hidden[key]} overlaps {other}, which candidates read"
                 raise SettingError(key, cause, "Give it a folder of its own, beside that one.")
     apart = {place: "asset" if ".assets." in key else "data" for key, place in seen.items()}
-    return apart | {folder: "scorer" if key == "scoring.code" else "truth" for key, folder in secret.items()}
+    return apart | {folder: "scorer" if key == "scoring.code" else "truth" for folder, key in owners.items()}
 
 
 def sandbox_of(config: Config, root: Path, apart: dict[Path, str]) -> Sandbox:
     written, abi = config.sandbox, landlock_abi()
     hidden = {folder: what for folder, what in apart.items() if what in ("truth", "scorer", "workspace")}
+    for folder in (root, *hidden) if "truth" in hidden.values() else ():
+        hidden |= dict.fromkeys(_git_folders(folder), "git history")
+    trees = [
+        each for each in (root, *root.parents) if (each / ".git").exists() and not Path.home().is_relative_to(each)
+    ]
     if written.enabled and not abi and "truth" in hidden.values():
         raise SettingError("sandbox", "this host has no Landlock, so jobs could read the truth", _OFF)
     confined = written.enabled and abi > 0
@@ -58,7 +64,19 @@ def sandbox_of(config: Config, root: Path, apart: dict[Path, str]) -> Sandbox:
         if inside := [what for folder, what in hidden.items() if locate(root, path).is_relative_to(folder)]:
             raise SettingError(f"sandbox.{key}", f"{path} is part of the {inside[0]}, which stays hidden", "Remove it.")
     read, write = (tuple(str(locate(root, path)) for path in paths) for paths in grants.values())
-    return Sandbox(confined, written.network, namespaces, read, write, tuple(map(str, hidden)))
+    return Sandbox(
+        confined, written.network, namespaces, read, write, tuple(map(str, hidden)), str(trees[-1] if trees else root)
+    )
+
+
+def _git_folders(folder: Path) -> Iterator[Path]:
+    """The history of each repository that holds this folder."""
+    for marker in (each / ".git" for each in (folder, *folder.parents)):
+        if marker.is_dir():
+            yield marker.resolve()
+        elif marker.is_file():  # of a linked work tree or a submodule, whose history lies in another's .git
+            own = (marker.parent / marker.read_text().removeprefix("gitdir:").strip()).resolve()
+            yield own.parent.parent if (own / "commondir").exists() else own
 
 
 def _with_links(folder: Path) -> list[Path]:

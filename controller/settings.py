@@ -1,6 +1,8 @@
 """Settings that depend on each other or on the host: their defaults, and the combinations that cannot work."""
 
 import os
+import shutil
+from pathlib import Path
 
 from jevctl.controller.config import CodeConfig, Config, SettingError
 from jevctl.controller.core.lock import Budget, Check, Notify, Selection, Terms
@@ -41,8 +43,10 @@ def terms_of(table: str, written: CodeConfig, budget: Budget, default_gpus: int)
     return Terms(gpus, written.memory, written.retries, tuple(written.secrets))
 
 
-def notify_of(config: Config) -> Notify:
+def notify_of(config: Config, root: Path) -> Notify:
     written = config.notify
+    if written.command and not shutil.which(root / word if "/" in (word := written.command[0]) else word):
+        raise SettingError("notify.command", f"cannot find the program {word}", "Install it, or put it on PATH.")
     if written.webhook_secret:
         _require_secret("notify.webhook_secret", written.webhook_secret)
     return Notify(tuple(written.on), tuple(written.command or ()), written.webhook, written.webhook_secret)

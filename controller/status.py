@@ -101,7 +101,7 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         nodes[name] = NodeStatus(
             standing.state,
             standing.reason,
-            _progress(workspace, work),
+            _progress(workspace, ring, work),
             work.checkpoint,
             weights,
             board[name].score if name in board else None,
@@ -141,11 +141,15 @@ def _leaderboard(ring: Ring, board: Board) -> list[Rank]:
     return ranks
 
 
-def _progress(workspace: Workspace, work: Work) -> dict[str, Any]:
+def _progress(workspace: Workspace, ring: Ring, work: Work) -> dict[str, Any]:
     if not work.jobs:
         return {}
     job = work.jobs[-1]
-    return job.end.progress if job.end else latest_progress(_folder(workspace, job).progress)
+    if job.end:
+        return job.end.progress
+    live, secrets = latest_progress(_folder(workspace, job).progress), ring.project.nodes[job.start.node].terms.secrets
+    # Secrets are only taken out of it when the job ends.
+    return {name: value for name, value in live.items() if not (secrets and isinstance(value, str))}
 
 
 def _folder(workspace: Workspace, job: Job) -> JobFolder:

@@ -26,7 +26,7 @@ TRUNCATION_ABI, NETWORK_ABI, SCOPES_ABI = 3, 4, 6
 SHARED_MEMORY = "/dev/shm"
 
 _NEW_MOUNTS, _NEW_USER, _NEW_NETWORK = 0x20000, 0x10000000, 0x40000000
-_MS_REC_SLAVE, _MS_NOSUID_NODEV = 0x84000, 6
+_MS_REC_SLAVE, _MS_NOSUID_NODEV, _MS_BIND, _MS_REMOUNT_READ_ONLY = 0x84000, 6, 0x1000, 0x21
 _PR_CAPBSET_DROP, _PR_SET_NO_NEW_PRIVS = 24, 38
 # Root keeps its say over files, users, low ports, locked memory, priorities and limits. Others get round Landlock:
 # with CAP_SYS_ADMIN or CAP_PERFMON, a job can read the controller's variables in /proc.
@@ -52,7 +52,7 @@ def namespaces_work(network: bool) -> bool:
 def confine(confinement: Confinement, temporary: str) -> None:
     abi = landlock_abi()
     if confinement.namespaces:
-        _enter_namespaces(confinement.network)
+        _enter_namespaces(confinement.network, confinement.read, (*confinement.write, temporary))
     handled = (1 << 13) - 1 | _REFER * (abi >= 2) | _TRUNCATE * (abi >= TRUNCATION_ABI)
     # In a network of its own a job keeps its loopback, which its ranks need.
     network = 0 if confinement.network or confinement.namespaces else _TCP_BIND_AND_CONNECT
@@ -78,7 +78,7 @@ def _allow(ruleset: int, path: str, access: int) -> None:
         os.close(descriptor)
 
 
-def _enter_namespaces(network: bool) -> None:
+def _enter_namespaces(network: bool, read: tuple[str, ...] = (), write: tuple[str, ...] = ()) -> None:
     user, group = os.geteuid(), os.getegid()
     _checked(_libc.unshare(_NEW_MOUNTS | _NEW_USER * (user != 0) | _NEW_NETWORK * (not network)), "unshare")
     if user != 0:
@@ -86,10 +86,27 @@ def _enter_namespaces(network: bool) -> None:
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(text)
     _checked(_libc.mount(None, b"/", None, ctypes.c_ulong(_MS_REC_SLAVE), None), "mount")
+    inside = sorted({path for path in (*read, *write) if path.startswith(f"{SHARED_MEMORY}/") and os.path.exists(path)})
+    covered = {path: f"/proc/self/fd/{os.open(path, os.O_PATH)}" for path in inside}
     _checked(_libc.mount(b"tmpfs", SHARED_MEMORY.encode(), b"tmpfs", ctypes.c_ulong(_MS_NOSUID_NODEV), None), "mount")
+    for path, original in covered.items():  # what the job was granted there must not vanish under its own
+        _bind(original, path, writable=path in write)
     if not network:
         with socket.socket() as any_socket:
             fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+
+
+def _bind(original: str, path: str, writable: bool) -> None:
+    """Read-only by its mount, since Landlock lets a job write anywhere in its own /dev/shm."""
+    if not os.path.exists(path):
+        os.makedirs(path if os.path.isdir(original) else os.path.dirname(path), exist_ok=True)
+        if not os.path.isdir(original):
+            os.mknod(path)
+    place = os.fsencode(path)
+    _checked(_libc.mount(os.fsencode(original), place, None, ctypes.c_ulong(_MS_BIND), None), "mount")
+    if not writable:
+        kept = os.statvfs(path).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)  # a user may not clear these
+        _checked(_libc.mount(None, place, None, ctypes.c_ulong(_MS_BIND | _MS_REMOUNT_READ_ONLY | kept), None), "mount")
 
 
 def _checked(result: int, what: str) -> int:

@@ -140,7 +140,8 @@ class Sandbox(Struct, frozen=True):
     namespaces: bool = False
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
-    hidden: tuple[str, ...] = ()  # truth and the scorer
+    hidden: tuple[str, ...] = ()  # truth, the scorer, the workspace, and any git history that may hold them
+    repository: str = ""  # the work tree that the project lies in, or else the project
 
 
 class Notify(Struct, frozen=True):

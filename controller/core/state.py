@@ -90,7 +90,7 @@ class State:
     spent: Counter[tuple[str, str]] = field(default_factory=Counter)  # by chain and node
     charges: dict[tuple[str, str, str], ev.QueryAdmitted] = field(default_factory=dict)  # by chain, node and id
     failed_pairs: dict[str, str] = field(default_factory=dict)  # -> the ring in which it failed
-    dropped: set[str] = field(default_factory=set)  # trees that `gc` took, and no job has made again
+    dropped: set[str] = field(default_factory=set)  # trees that `gc` took, and that were not stored again
 
     @property
     def latest(self) -> Ring | None:
@@ -101,6 +101,9 @@ def apply(state: State, event: ev.Event) -> State:
     """Updates `state` in place, since a copy for each event would make a replay quadratic."""
     if isinstance(event, ev.RingLocked):
         state.rings[event.ring] = _opened(event)
+        project = event.lock.project
+        state.dropped -= {tree for node in project.nodes.values() for tree in (node.code, *node.assets.values())}
+        state.dropped -= {project.scorer.code} if project.scorer else set()
         return state
     ring = state.rings[event.ring]
     match event:
@@ -124,6 +127,7 @@ def apply(state: State, event: ev.Event) -> State:
             ring.exposed[event.seed] = event.purpose
         case ev.QueryAsked():  # a recovered controller may report a call again
             ring.queries.setdefault((event.job, event.token), Query(event))
+            state.dropped.discard(event.predictions)
         case ev.QueryAdmitted():
             ring.queries[event.job, event.token].admitted = event
             state.spent[event.chain, event.node] += event.charged

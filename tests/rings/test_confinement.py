@@ -3,6 +3,7 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 
 import pytest
 from projects import SCRIPTS, bare_python, states
@@ -245,3 +246,39 @@ def test_a_secret_is_redacted_wherever_its_output_is_parted(tmp_path, piece):
         log.drain()
     log.close()
     assert (tmp_path / "log").read_bytes() == b"a[redacted] aba[redacted]ab [redacted]a"
+
+
+def test_truth_is_not_reached_through_an_enclosing_repository_or_frozen_with_the_code(project, tmp_path):
+    project.scored()
+    project.write("../.git/config", ""), project.write("../.env", ""), project.write("../src/acme/tool.py", "")
+    (project.root / "truth/proxy/more").symlink_to(project.write("raw/labels", "the truth"))
+    _, site = bare_python(project.root / ".venv")
+    project.write(site / "paths.pth", f"{tmp_path}\n{tmp_path}/src")
+    params = tries(read=["raw/labels", tmp_path / ".git/config", tmp_path / ".env"])
+    wrapper = f"sh -c '. {project.root}/.venv/bin/activate && python train.py'"
+    project.node("direct", "import acme.tool\n" + TRY, code=".", train=".venv/bin/python train.py", params=params)
+    project.node("wrapped", TRY, train=wrapper, params=params)
+    project.start()
+    assert project.state("direct", "proxy") == project.state("wrapped", "proxy") == []
+    project.config["sandbox"] = {"read": [".."]}
+    project.start("--restart", "direct")
+    assert project.state("direct", "proxy") == [f"read {tmp_path}/.env"]
+
+
+@needs_namespaces
+def test_data_in_shared_memory_stays_readable_and_read_only(project):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as data:
+        project.config["train_inputs"] = str(project.write(f"{data}/x", "").parent)
+        project.node("node", TRY, params=tries(read=[f"{data}/x"], write=[f"{data}/x", "/dev/shm/own"]))
+        project.start()
+    assert project.state("node") == [f"read {data}/x", "write /dev/shm/own"]
+
+
+def test_recover_asks_for_the_secrets_again(project):
+    project.node("long", params={"steps": 10**6, "pause": 0.05}, secrets=["TOKEN"])
+    project.env["TOKEN"] = "hush"
+    controller = project.spawn()
+    project.await_step("long")
+    controller.kill(), controller.wait(), project.env.pop("TOKEN")
+    assert "needs the secret TOKEN" in project.run("recover", code=2).stderr
+    project.run("seal")

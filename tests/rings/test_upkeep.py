@@ -33,13 +33,15 @@ def test_keep_rings_drops_older_checkpoints_and_keeps_their_lineage(project):
 
 
 def test_work_that_only_an_older_chain_carries_is_kept(project):
-    project.node("long", params={"steps": 4, "per_ring": 2})
+    project.node("first")
+    project.node("second", needs=["first"])
+    project.node("long", params={"steps": 4, "per_ring": 2}, needs=["second"])
     project.start()
-    long = project.nodes.pop("long")
-    project.node("other")
+    pipeline = {name: project.nodes.pop(name) for name in list(project.nodes)}
+    project.node("other", train_seed=1)
     project.start()
     assert project.json("gc", "--keep-rings", 1, "--weights")["trees"] == []
-    project.nodes["long"] = long
+    project.nodes.update(pipeline)
     assert states(project.go_on(snapshot="r1"))["long"] == "done"
 
 
@@ -125,3 +127,16 @@ def test_doctor_needs_no_project_and_agrees_with_what_a_ring_then_does(project):
     project.node("fine")
     assert project.start()["confined"] == findings["confine files"]["ok"]
     assert project.segments("fine")[0]["jobs"][0]["usage"]["measured_by"] in findings["measure CPU"]["detail"]
+
+
+def test_dropped_weights_that_come_back_as_an_asset_are_kept(project):
+    project.node("old")
+    weights = project.start()["nodes"]["old"]["weights"]
+    copy = project.fetch(weights)
+    project.nodes.clear()
+    project.node("new", train_seed=1)
+    project.start()
+    assert project.json("gc", "--keep-rings", 1, "--weights")["trees"] == [weights]
+    project.nodes["new"]["assets"] = {"old": str(copy)}
+    project.start()
+    assert project.json("gc")["objects"] == [] and project.fetch(weights).exists()

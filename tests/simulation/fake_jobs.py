@@ -25,6 +25,7 @@ class FakeJob:
         except EndedError as ended:
             (ending,) = ended.args
         outcome, reason = judge(ending, trains, False, self._saved)
+        assert outcome != "finished" or not ending.signalled, "a signalled job counted as finished"
         output, measure = self._nature.output_of(start) if outcome == "finished" else (None, None)
         late = ending.wrapped_up or ending.signalled
         world.report(
@@ -71,8 +72,29 @@ class FakeJob:
                 raise EndedError(Exit(1, self._wrapped_up))
             case "lost":
                 raise EndedError(Exit(None, lost="its warden died"))
+            case "quiet work":
+                yield from self._work_quietly()
             case "pause" | "hang" | "blind spell" | "blind":
                 yield from self._be_watched(trouble)
+
+    def _work_quietly(self):
+        """For several times the limits, with one kind of evidence at a time and the others idle or unreadable."""
+        world, rule = self._world, self._world.ring.project.health
+        health, interval_s = Health(rule, world.now_s), sampling_interval_s(rule)
+        kind = world.dice.choice(["cpu_s", "io_bytes", "gpu_share", "awaits_score", "api"])
+        for count in range(1, int(2 * rule.unknown_after_s / interval_s)):
+            due_s = world.now_s + interval_s
+            while world.now_s < due_s:
+                yield from self._pass(due_s)
+            evidence = {
+                "cpu_s": {"cpu_s": 0.1 * interval_s * count, "gpu_share": None},
+                "io_bytes": {"io_bytes": count << 22},
+                "gpu_share": {"gpu_share": 0.5, "cpu_s": None},
+                "awaits_score": {"awaits_score": True},
+                "api": {"received": count, "step": count // 2},
+            }
+            health.observe(Sample(world.now_s, **evidence[kind]))
+            assert not health.verdict, f"a working job was ended, for all its {kind}"
 
     def _be_watched(self, trouble):
         """Only these spells are sampled: sampling whole days of plain work would take most of the time."""
@@ -95,4 +117,4 @@ class FakeJob:
         if self._world.now_s < (ends_s := self._deadlines.kill_s if deaf else self._deadlines.term_s):
             yield min(until_s or ends_s, ends_s)
         if self._world.now_s >= (self._deadlines.kill_s if deaf else self._deadlines.term_s):
-            raise EndedError(Exit(-9, True, signalled=True))
+            raise EndedError(Exit(self._world.dice.choice([-9, 0]), True, signalled=True))

@@ -2,6 +2,8 @@
 
 import random
 
+from msgspec.structs import replace
+
 from jevctl.controller.core.lock import (
     Budget,
     Check,
@@ -37,6 +39,13 @@ def view(name, role="search", own_training=False, bytes=0):
 def project(nodes, views, budget, selection, scorer=Scorer("scorer", COMMAND)):  # noqa: B008
     health = HealthRule(idle_after_s=20, unknown_after_s=60)
     return Project("config", budget, tuple(nodes), nodes, tuple(views), scorer, selection, health=health)
+
+
+def edited(dice, old):
+    """As a person might between two rings: one node gets other params, and with them other keys."""
+    name = dice.choice(old.order)
+    params = old.nodes[name].params | {"model": f"{name} {dice.random()}"}
+    return replace(old, nodes=old.nodes | {name: replace(old.nodes[name], params=params)})
 
 
 def random_project(dice):
@@ -144,5 +153,5 @@ class Unruly(Nature):
         return self.dice.random() < 0.4
 
     def trouble(self, start):
-        troubles = ["crash", "lost", "hang", "blind", "pause", "blind spell"]
+        troubles = ["crash", "lost", "hang", "blind", "pause", "blind spell", "quiet work", "lost"]
         return self.dice.choice(troubles) if self.dice.random() < 0.04 else None

@@ -44,7 +44,8 @@ class Rules:
     def _job_started(self, ring, event):
         project, task, work = ring.project, event.task, ring.work[event.task.key]
         times, trains = ring.timetable, isinstance(task, Training)
-        assert task.key not in self._seen.outputs, "an equal key was run again"
+        restarted = trains and any(each.restarted for each in ring.lock.carried.values())
+        assert restarted or task.key not in self._seen.outputs, "an equal key was run again"
         assert all(job.end for job in work.jobs), "a task runs twice at once"
         failures = sum(job.end.outcome in ("failed", "stalled") for job in work.jobs)
         assert failures <= project.terms_of(event.node, task).retries, "more retries than were allowed"
@@ -94,9 +95,10 @@ class Rules:
         assert lane != "search" or event.at_s <= ring.timetable.cutoff_s, "a search job outlived the cutoff"
 
     def _checkpoint_dropped(self, ring, event):
-        assert event.checkpoint.step < max(each.step for each in ring.work[event.key].stored) or (
-            ring.work[event.key].stored.count(event.checkpoint) > 1
-        ), "the last checkpoint was dropped"
+        work = ring.work[event.key]
+        keep = min(ring.project.nodes[job.start.node].keep_checkpoints for job in work.jobs)
+        higher = {each.step for each in (*work.inherited, *work.stored) if each.step > event.checkpoint.step}
+        assert len(higher) >= keep or work.stored.count(event.checkpoint) > 1, "a checkpoint to keep was dropped"
 
     def _query_admitted(self, ring, event):
         assert not ring.queries[event.job, event.token].admitted, "a call was admitted twice"
@@ -122,6 +124,24 @@ class Rules:
 
     def _search_ended(self, ring, event):
         assert not ring.running, "final selection began with a job running"
+        cut_short = event.at_s >= ring.timetable.wrap_up_s
+        for work in ring.work.values():
+            ends = [job.end.outcome for job in work.jobs]
+            # Only trainings for the search, which are wanted whatever else has happened, unless a twin view's failed.
+            if (
+                ends
+                and work.jobs[-1].start.purpose == "train"
+                and not cut_short
+                and len(ring.project.views_for["search"]) == 1
+            ):
+                failures, retries = (
+                    sum(map(ends.count, ("failed", "stalled"))),
+                    ring.project.nodes[work.jobs[-1].start.node].terms.retries,
+                )
+                assert ends[-1] != "lost", "a lost job was not resumed"
+                assert ends[-1] not in ("failed", "stalled") or failures > retries, (
+                    "a retry that was due did not happen"
+                )
 
     def _candidate_chosen(self, ring, event):
         baseline = ring.project.selection.baseline

@@ -8,6 +8,7 @@ from fake_jobs import FakeJob
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Judge, Land, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.carry import carry
 from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.guard import duel_of, verdict_of
@@ -34,7 +35,13 @@ class World:
     def run_ring(self, project, follows=None, mishaps=()):
         """`mishaps` are processes, such as `crash` and `person`."""
         snapshot = snapshot_of(follows) if follows else None
-        lock = next_lock(self.state, project, follows, snapshot, snapshot.carried if follows else {}, None, self.dice)
+        restarts = {}
+        while True:  # as a person would, restart each node whose checkpoint is refused
+            taken = carry("", project, snapshot.carried if follows else {}, self.state.outputs, restarts, ())
+            if not taken.conflicts:
+                break
+            restarts |= {conflict.node: None for conflict in taken.conflicts}
+        lock = next_lock(self.state, project, follows, snapshot, taken.carried, None, self.dice)
         self.now_s, self.is_down, self.published = 0.0, False, first_timetable(lock, 0)
         self._agenda, self._tickets, self._inbox, self._underway, self._jobs = [], {}, [], {}, set()
         self.report(ev.RingLocked(lock.ring, key_of(lock), lock, Origin(0, "", 0), self.published, "host", ""))

@@ -1,14 +1,16 @@
 import os
 from collections import Counter
 
+import fake_jobs
 import pytest
 from msgspec.structs import replace
-from natures import HOUR_S, Unruly, random_project
+from natures import HOUR_S, Unruly, edited, random_project
 from rules import Rules
 from simulator import World
 
-from jevctl.controller.core import bound, plan, schedule, state, succession
+from jevctl.controller.core import bound, plan, schedule, state, succession, wants
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.outcome import judge
 from jevctl.controller.core.policies import quota, selection
 from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.supervisor import health
@@ -29,11 +31,13 @@ def simulate(seed):
     project = random_project(dice)
     for _ in range(RINGS_A_SEED):
         follows = dice.choice([None, *world.state.rings.values(), *[world.ring] * 4])
+        project = edited(dice, project) if dice.random() < 0.3 else project
         moments_s = [24 * HOUR_S * dice.random() ** 3 for _ in range(3)]
         mishaps = [world.crash(at_s, 6 * HOUR_S * dice.random() ** 3) for at_s in moments_s[1:] if dice.random() < 0.4]
         mishaps += [world.person(moments_s[0], dice.choice(["orderly", "now"]))] * (dice.random() < 0.2)
         before, after = steps_held(follows) if follows else {}, steps_held(world.run_ring(project, follows, mishaps))
-        assert all(after[key] >= step for key, step in before.items()), "work was lost"
+        same = follows and follows.project == project
+        assert not same or all(after[key] >= step for key, step in before.items()), "work was lost"
     return world
 
 
@@ -64,6 +68,15 @@ def wrapped(function, change):
 BUGS = {
     "an equal key was run again": (plan, "earlier_output", lambda *_: None),
     "not from the last checkpoint": (state.Work, "checkpoint", property(lambda work: next(iter(work.inherited), None))),
+    "a retry that was due did not happen": (wants, "_count", lambda work, *outcomes: len(work.jobs)),
+    "a lost job was not resumed": (wants, "MOST_LOSSES", 0),
+    "a checkpoint to keep was dropped": (state.Work, "kept", lambda work, _, kept=state.Work.kept: kept(work, 1)),
+    "a signalled job counted as finished": (
+        fake_jobs,
+        "judge",
+        lambda ending, *rest: judge(replace(ending, signalled=False), *rest),
+    ),
+    "a working job was ended": (health, "IO_FLOOR_BYTES_S", 1 << 30),
     "a call blocks its own scoring": (schedule, "open_queries", lambda ring: []),
     "the quota was exceeded": (quota, "_remaining", lambda *_: 1),
     "a guard seed had been exposed": (
@@ -77,7 +90,7 @@ BUGS = {
     "a job was ended before its limit": (
         health.Health,
         "_classify",
-        wrapped(health.Health._classify, lambda found: ("idle", found[1])),
+        wrapped(health.Health._classify, lambda found: (found[0].replace("unknown", "idle"), found[1])),
     ),
     "a deadline moved later": (
         plan,
@@ -93,5 +106,5 @@ BUGS = {
 def test_a_bug_planted_in_the_core_is_caught_by_the_rule_that_it_breaks(monkeypatch, rule):
     monkeypatch.setattr(*BUGS[rule])
     with pytest.raises(AssertionError, match=rule):
-        for seed in range(100):
+        for seed in range(2000):
             simulate(seed)
