@@ -54,7 +54,9 @@ def _cgroups() -> Iterator[Finding]:
         "measure I/O", by_tree or "io.stat" in files, "by the process tree" if by_tree else "by cgroup", "not at all"
     )
     yield _found("measure pressure", "cpu.pressure" in files, "by cgroup", "not at all")
-    yield Finding("limit memory", True, "by cgroup" if "memory.max" in files else "by polling, five times a second")
+    yield Finding(
+        "limit memory", True, "by cgroup" if "memory.max" in files else "by polling, up to five times a second"
+    )
 
 
 def _telemetry() -> Iterator[Finding]:

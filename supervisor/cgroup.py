@@ -16,7 +16,9 @@ def own_cgroup() -> Path | None:
         mounts = Path("/proc/self/mountinfo").read_text().splitlines()
         root, place = next(line.split()[3:5] for line in mounts if " - cgroup2 " in line)
         folder = Path(place) / Path(own).relative_to(root)
-        if os.access(folder, os.W_OK) and os.access(folder / "cgroup.procs", os.W_OK):
+        # Below a threaded one, cgroups can be made but not joined. The root has no type.
+        is_domain = Cgroup(folder).read("cgroup.type") in (None, "domain\n")
+        if is_domain and os.access(folder, os.W_OK) and os.access(folder / "cgroup.procs", os.W_OK):
             return folder
     return None
 
@@ -43,7 +45,8 @@ def parent_for_jobs() -> Iterator[Path | None]:
         if [child for child in parent.iterdir() if child.is_dir()] == [aside.path]:  # else jobs live on under them
             with suppress(OSError):
                 (parent / "cgroup.subtree_control").write_text(" ".join(f"-{name}" for name in wanted))
-                Cgroup(parent).join()
+                for pid in aside.pids():  # this one, and any that it started and that still runs
+                    Cgroup(parent).write("cgroup.procs", pid)
                 aside.remove()
 
 

@@ -23,11 +23,16 @@ class Sample(Struct):
     awaits_score: bool = False
     runnable: bool = False
     wait_reason: str = ""
+    partial: bool = False  # some of its processes could not be read
 
 
 def sampling_interval_s(rule: HealthRule) -> float:
     """NVML forgets after about ten seconds."""
-    return min(4.0, max(0.25, min(rule.idle_after_s, rule.stuck_after_s or rule.idle_after_s) / 5))
+    return min(4.0, max(0.25, _shortest_limit_s(rule) / 5))
+
+
+def _shortest_limit_s(rule: HealthRule) -> float:
+    return min(rule.idle_after_s, rule.stuck_after_s or rule.idle_after_s)
 
 
 class Health:
@@ -61,7 +66,7 @@ class Health:
             self.verdict = f"no activity could be measured for {rule.unknown_after_s:g}s ({evidence})"
         elif rule.stuck_after_s and self._stepless_s >= rule.stuck_after_s:
             self.verdict = f"busy for {rule.stuck_after_s:g}s without getting past step {sample.step} ({evidence})"
-        return Reading(activity, evidence, round(self._idle_s, 1), self._stepless_s >= rule.idle_after_s)
+        return Reading(activity, evidence, round(self._idle_s, 1), self._stepless_s >= _shortest_limit_s(rule))
 
     def _classify(self, last: Sample, sample: Sample, advanced: bool) -> tuple[Activity, str]:
         span_s = max(sample.at_s - last.at_s, 1e-3)
@@ -90,6 +95,8 @@ class Health:
             return "unknown", f"{evidence}, network unreadable"
         if cpu_s is None or sample.gpu_share is None:
             return "unknown", evidence
+        if sample.partial:
+            return "unknown", f"{evidence}, some processes unreadable"
         return "idle", f"{evidence}, {sample.wait_reason}" if sample.wait_reason else evidence
 
 

@@ -15,6 +15,7 @@ MARK = "JEVCTL_JOB"  # a variable that a job's processes inherit
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _prctl = ctypes.CDLL(None, use_errno=True).prctl
+_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
 
 
 def adopt_orphans() -> None:
@@ -38,8 +39,41 @@ def reap() -> tuple[dict[int, int], bool]:
     return codes, True
 
 
+def descendants() -> list[int]:
+    """By the kernel's lists of children where it has them, since psutil reads every process of the host."""
+    if not _LISTS_CHILDREN:
+        return [child.pid for child in psutil.Process().children(recursive=True)]
+    found = _children(os.getpid())
+    for pid in found:
+        found += _children(pid)
+    return list(dict.fromkeys(found))
+
+
+def _children(pid: int) -> list[int]:
+    found: list[int] = []
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb", buffering=0) as file:
+                found += map(int, file.read().split())
+    return found
+
+
+def exists(pid: int) -> bool:
+    """Even if /proc hides it."""
+    try:
+        os.getpgid(pid)
+    except ProcessLookupError:
+        return False
+    return True
+
+
 def signal_descendants(number: int) -> None:
-    _signal(psutil.Process().children(recursive=True), number)
+    """The kernel's lists can skip a child while another exits, and psutil misses one that /proc hides."""
+    seen = psutil.Process().children(recursive=True)
+    _signal(seen, number)
+    for pid in set(_children(os.getpid())) - {process.pid for process in seen}:
+        with suppress(OSError):
+            os.kill(pid, number)
 
 
 def kill(cgroup: Cgroup | None) -> None:

@@ -13,6 +13,7 @@ from jevctl.supervisor.folder import JobFolder
 from jevctl.supervisor.gpu import GpuMeter
 from jevctl.supervisor.health import Sample
 from jevctl.supervisor.network import NetworkMeter
+from jevctl.supervisor.processes import descendants, exists
 from jevctl.supervisor.progress import latest_progress
 from jevctl.supervisor.records import Spec, Usage
 
@@ -22,41 +23,42 @@ class Sampler:
         self._folder, self._spec, self._cgroup = folder, spec, cgroup
         self._gpu, self._network = GpuMeter(spec.gpus), NetworkMeter()
         self._sampled_s, self._gpu_s, self._peak_bytes = at_s, 0.0, 0
+        self._step: float | None = None
         self.memory_bytes = 0
 
     def sample(self, at_s: float, logged_bytes: int) -> Sample:
-        processes, cpu_s, io_bytes, resident, waits = self._processes(), 0.0, _reaped_io_bytes(), 0, Counter[str]()
-        readable = 0
-        for process in processes:
-            with suppress(psutil.Error, OSError), process.oneshot():
-                cpu_s += sum(process.cpu_times()[:4])  # with the children that it has reaped
-                readable += 1
-                resident += process.memory_info().rss
-                waits[_wait_reason(process)] += 1
-                counters = process.io_counters()
-                io_bytes = (
-                    None
-                    if io_bytes is None
-                    else io_bytes + counters.read_chars + counters.write_chars + counters.read_bytes
-                )
+        pids, waits = set(self._pids()), Counter[str]()
+        cpu_s, io_bytes, resident, hidden = _reaped_cpu_s(), _reaped_io_bytes(), 0, False
+        for pid in pids:
+            try:
+                with (process := psutil.Process(pid)).oneshot():
+                    cpu_s += sum(process.cpu_times()[:4])  # with the children that it has reaped
+                    resident += process.memory_info().rss
+                    waits[_wait_reason(process)] += 1
+            except (psutil.Error, OSError):
+                hidden |= exists(pid)
+            if io_bytes is not None:
+                with suppress(OSError):
+                    io_bytes += _io_bytes(f"/proc/{pid}/io")
         self.memory_bytes, self._peak_bytes = resident, max(resident, self._peak_bytes)
-        pids = {process.pid for process in processes}
         share = self._gpu.share(pids)
         self._gpu_s += (share or 0) * (at_s - self._sampled_s)
         self._sampled_s = at_s
-        step = latest_progress(self._folder.progress).get("step")
+        if isinstance(step := latest_progress(self._folder.progress).get("step"), int | float):
+            self._step = step  # kept, since later lines without one push it out of sight
         by_cgroup = self._cgroup_cpu_s()
         return Sample(
             at_s,
-            cpu_s=by_cgroup if by_cgroup is not None else cpu_s + _reaped_cpu_s() if readable else None,
+            cpu_s=by_cgroup if by_cgroup is not None else cpu_s if waits else None,
             io_bytes=self._cgroup_io_bytes() if io_bytes is None else io_bytes - logged_bytes,
             gpu_share=share,
             # Only of use beside a step, and not free to read.
-            received=self._network.received(pids) if step is not None else 0,
-            step=step if isinstance(step, int | float) else None,
+            received=self._network.received(pids) if self._step is not None else 0,
+            step=self._step,
             awaits_score=self._folder.awaits_score(),
             runnable="running" in waits,
             wait_reason=", ".join(reason for reason, _ in waits.most_common(2)),
+            partial=hidden and by_cgroup is None,
         )
 
     def surroundings(self) -> dict[str, Any]:
@@ -68,22 +70,6 @@ class Sampler:
             "pressure": cgroup.pressure() if cgroup else None,
             "oom_kills": cgroup.counter("memory.events", "oom_kill") if cgroup else None,
         }
-
-    def over_memory(self, most_bytes: int) -> bool:
-        """Resident sizes count shared pages again for each process, so they only say when to look closer."""
-        resident = own = 0
-        processes = self._processes()
-        for process in processes:
-            with suppress(psutil.Error):
-                resident += process.memory_info().rss
-        self._peak_bytes = max(resident, self._peak_bytes)
-        for process in processes if resident > most_bytes else ():
-            with suppress(OSError), open(f"/proc/{process.pid}/smaps_rollup") as rollup:
-                # Not mapped files, which the kernel can drop.
-                own += 1024 * sum(
-                    int(line.split()[1]) for line in rollup if line.startswith(("Pss_Anon:", "Pss_Shmem:"))
-                )
-        return own > most_bytes
 
     def usage(self, logged_bytes: int, was_stuck: bool) -> Usage:
         """Once every process has been reaped."""
@@ -98,15 +84,8 @@ class Sampler:
             was_stuck,
         )
 
-    def _processes(self) -> list[psutil.Process]:
-        found = []
-        with suppress(psutil.Error, OSError):
-            if self._cgroup is None:
-                return psutil.Process().children(recursive=True)
-            for pid in self._cgroup.pids():
-                with suppress(psutil.Error):
-                    found.append(psutil.Process(pid))
-        return found
+    def _pids(self) -> list[int]:
+        return self._cgroup.pids() if self._cgroup else descendants()
 
     def _cgroup_cpu_s(self) -> float | None:
         used = self._cgroup.counter("cpu.stat", "usage_usec") if self._cgroup else None

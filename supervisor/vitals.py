@@ -8,10 +8,10 @@ import msgspec
 from jevctl.supervisor.cgroup import Cgroup
 from jevctl.supervisor.folder import JobFolder, write_record
 from jevctl.supervisor.health import Health, Sample, sampling_interval_s
+from jevctl.supervisor.memory import MemoryPoll
 from jevctl.supervisor.records import Spec
 from jevctl.supervisor.sample import Sampler
 
-_MEMORY_POLL_S = 0.2
 _LONGEST_WINDOW_S = 300.0
 
 
@@ -21,22 +21,25 @@ class Vitals:
         self.sampler = Sampler(folder, spec, cgroup, now_s)
         self.health = Health(spec.health, now_s)
         self.was_stuck = False
-        self.over_memory = False
-        self._polls_memory = bool(spec.memory_bytes and not (cgroup and cgroup.limit_memory(spec.memory_bytes)))
+        limit = spec.memory_bytes
+        self._memory = MemoryPoll(limit, now_s) if limit and not (cgroup and cgroup.limit_memory(limit)) else None
         self._host_kills = _host_oom_kills()
         self._interval_s = sampling_interval_s(spec.health)
-        self._sample_due_s, self._memory_due_s = now_s + min(self._interval_s, 1), now_s + _MEMORY_POLL_S
+        self._sample_due_s = now_s + min(self._interval_s, 1)
         self._window_from_s, self._window = now_s, Counter[str]()
         self._last: Sample | None = None
 
     @property
     def due_s(self) -> float:
-        return min(self._sample_due_s, self._memory_due_s) if self._polls_memory else self._sample_due_s
+        return min(self._sample_due_s, self._memory.due_s) if self._memory else self._sample_due_s
+
+    @property
+    def over_memory(self) -> bool:
+        return bool(self._memory and self._memory.exceeded)
 
     def look(self, now_s: float, logged_bytes: int) -> None:
-        if self._polls_memory and now_s >= self._memory_due_s:
-            self._memory_due_s = now_s + _MEMORY_POLL_S
-            self.over_memory |= self.sampler.over_memory(self._spec.memory_bytes or 0)
+        if self._memory and now_s >= self._memory.due_s:
+            self._memory.look(now_s)
         if now_s >= self._sample_due_s:
             self._sample_due_s = now_s + self._interval_s
             self._last = self.sampler.sample(now_s, logged_bytes)
