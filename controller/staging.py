@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Command
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Prediction, Scoring, Training
-from jevctl.controller.grants import Grants, links_from
+from jevctl.controller.grants import Grants, links_from, within
 from jevctl.controller.programs import own_program
 from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.workspace import Workspace
@@ -30,6 +31,9 @@ class Stagehand:
         self._cgroup_parent = str(cgroup_parent) if cgroup_parent else None
         self._tools = workspace.ring_folder(ring.name) / "tools"
         self._uses_models = cache(self._has_model_libraries)
+        # If candidates were granted the host's temporary folder, a scorer's scratch files must lie elsewhere.
+        granted, temp = ring.project.sandbox.read + ring.project.sandbox.write, os.path.realpath(tempfile.gettempdir())
+        self._shares_temp = any(within(temp, path) for path in granted)
         self.grants = Grants(ring.project, workspace.path)
 
     def lend_tools(self) -> None:
@@ -64,6 +68,7 @@ class Stagehand:
             gpus=start.gpus,
             memory_bytes=terms.memory_bytes,
             cgroup_parent=self._cgroup_parent,
+            temporary_parent=str(stage.own) if isinstance(start.task, Scoring) and self._shares_temp else None,
             confinement=self._confinement(command, start, stage, models) if project.sandbox.confined else None,
         )
         write_record(stage.spec, spec)

@@ -45,6 +45,7 @@ class Spec(Struct, frozen=True):
     gpus: tuple[str, ...] = ()
     memory_bytes: int | None = None
     cgroup_parent: str | None = None
+    temporary_parent: str | None = None
     confinement: Confinement | None = None
 
 

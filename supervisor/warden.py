@@ -1,6 +1,7 @@
 """The warden: one small process a job, which holds its deadlines whether or not a controller lives."""
 
 import fcntl
+import json
 import os
 import select
 import signal
@@ -36,8 +37,11 @@ def guard(folder: JobFolder, alert: Callable[[], object]) -> None:
         if not claimed or spec is None or folder.start.exists() or folder.exit.exists():
             return
         folder.reserve_exit()
-        # Outside the workspace, because a Unix socket's path (DataLoader workers make them) holds only 107 bytes.
-        temporary, cgroup = tempfile.mkdtemp(prefix="jevctl-"), Cgroup.create(spec.cgroup_parent)
+        # As a rule outside the workspace: a Unix socket's path (DataLoader workers make them) holds only 107 bytes.
+        temporary, cgroup = (
+            tempfile.mkdtemp(prefix="jevctl-", dir=spec.temporary_parent),
+            Cgroup.create(spec.cgroup_parent),
+        )
         try:
             write_record(folder.start, Start(boot_id(), temporary, str(cgroup.path) if cgroup else None))
             ending = _Watch(folder, spec, cgroup, alert).run(temporary)
@@ -56,7 +60,7 @@ class _Watch:
         self._folder, self._spec, self._cgroup, self._alert = folder, spec, cgroup, alert
         if missing := [name for name in spec.secrets if name not in os.environ]:
             raise ValueError(f"the secret {missing[0]} is not set where the controller runs")
-        self._secrets = [value for name in spec.secrets if (value := os.fsencode(os.environ[name]))]
+        self._secrets = {form for name in spec.secrets for form in _spellings(os.environ[name]) if form}
         self._logs = [Log(folder.logs / name, self._secrets) for name in ("stdout", "stderr")]
         self._vitals = Vitals(folder, spec, cgroup, self._now())
         self._deadlines = _PAST
@@ -176,6 +180,12 @@ class _Watch:
 
     def _now(self) -> float:
         return seconds_since(self._spec.origin)
+
+
+def _spellings(secret: str) -> list[bytes]:
+    """As it is, and as JSON and Python's repr escape it."""
+    escaped = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
+    return [os.fsencode(form) for form in (secret, *(quoted[1:-1] for quoted in escaped))]
 
 
 def _signal_changes(folder: Path) -> bool:

@@ -229,7 +229,7 @@ def test_a_secret_reaches_its_job_and_neither_a_key_nor_the_disk(project):
     project.node("told", script, secrets=["TOKEN"])
     project.node("untold", "assert 'TOKEN' not in os.environ\n(job.output() / 'w').touch()")
     assert "export TOKEN" in project.run("start", "--lock", code=2).stderr
-    project.env["TOKEN"] = "hush-hush-1234"
+    project.env["TOKEN"] = 'hush-hush"1ö34'
     assert states(project.start()) == {"told": "done", "untold": "done"}
     assert project.state("told") == 14 and project.json("logs", "told")["stdout"] == "[redacted]\n"
     assert not [file for file in project.runs.rglob("*") if file.is_file() and b"hush-hush" in file.read_bytes()]

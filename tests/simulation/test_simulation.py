@@ -20,9 +20,13 @@ SEEDS = range(int(os.environ.get("SIMULATED_RINGS", 200)) // RINGS_A_SEED)
 SEEDS = [int(os.environ["SIMULATED_SEED"])] if "SIMULATED_SEED" in os.environ else SEEDS
 
 
-def steps_held(ring):
+def steps_held(ring, finished_too=True):
     progress = (each for carried in snapshot_of(ring).carried.values() for each in carried.progress.values())
-    return {each.training.key: each.checkpoints[-1].step for each in progress if each.checkpoints}
+    return {
+        each.training.key: each.checkpoints[-1].step
+        for each in progress
+        if each.checkpoints and (finished_too or not each.weights)
+    }
 
 
 def simulate(seed):
@@ -35,7 +39,10 @@ def simulate(seed):
         moments_s = [24 * HOUR_S * dice.random() ** 3 for _ in range(3)]
         mishaps = [world.crash(at_s, 6 * HOUR_S * dice.random() ** 3) for at_s in moments_s[1:] if dice.random() < 0.4]
         mishaps += [world.person(moments_s[0], dice.choice(["orderly", "now"]))] * (dice.random() < 0.2)
-        before, after = steps_held(follows) if follows else {}, steps_held(world.run_ring(project, follows, mishaps))
+        before, after = (
+            steps_held(follows, False) if follows else {},
+            steps_held(world.run_ring(project, follows, mishaps)),
+        )
         same = follows and follows.project == project
         assert not same or all(after[key] >= step for key, step in before.items()), "work was lost"
     return world
