@@ -75,6 +75,10 @@ class Intake:
         store.synced |= unsynced | shards
         store.trust(self._staged)
 
+    def give_up(self) -> None:
+        """A claim that was left standing would keep a later try's objects from ever being released."""
+        self._store.disclaim(self._claimed)
+
     def discard_drafts(self) -> None:
         for draft in self._drafts:
             os.unlink(draft)
@@ -120,6 +124,9 @@ def intake(store: Store) -> Iterator[Intake]:
     try:
         yield batch
         batch.commit()
+    except Exception:
+        batch.give_up()
+        raise
     finally:
         batch.discard_drafts()
 

@@ -86,8 +86,11 @@ class Store:
         self._verified.update((hash, self._stamp(hash)) for hash in hashes)
 
     def release(self, tree: str) -> None:
-        """Undo one intake of a tree. Only bytes that this instance brought in, and nothing else claims, are deleted."""
-        held = {tree, *(entry.content for entry in self.read_tree(tree) if entry.is_file)}
+        """Undo one intake of a tree."""
+        self.disclaim({tree, *(entry.content for entry in self.read_tree(tree) if entry.is_file)})
+
+    def disclaim(self, held: set[str]) -> None:
+        """Undo one claim of each. Only bytes that this instance brought in, and nothing else claims, are deleted."""
         with self._claims_lock:
             for hash in held & self._claims.keys():
                 self._claims[hash] -= 1
