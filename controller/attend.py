@@ -12,7 +12,7 @@ from jevctl.controller.core.tasks import Measure, Training
 from jevctl.controller.denials import explain_denial
 from jevctl.controller.drift import data_drift, environment_drift
 from jevctl.controller.harvest import Harvest, VerdictError
-from jevctl.controller.patience import is_full, patiently
+from jevctl.controller.patience import is_full, offering_room, patiently
 from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.staging import Stagehand
 from jevctl.controller.workspace import Workspace
@@ -21,7 +21,7 @@ from jevctl.ledger.intake import intake
 from jevctl.ledger.trees import Hasher, UnstorableError
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import LocalExecutor, bury_if_lost, may_be_torn
-from jevctl.supervisor.folder import read_record, remove_folder
+from jevctl.supervisor.folder import list_folder, read_record, remove_folder
 from jevctl.supervisor.progress import encodable, latest_progress, tail
 from jevctl.supervisor.records import Exit, Spec
 
@@ -51,6 +51,10 @@ class Attendant:
         self._was_full = False
 
     def attend(self) -> None:
+        with offering_room(self._make_room):
+            self._attend()
+
+    def _attend(self) -> None:
         stage = self._stage
         try:
             self._run()
@@ -85,22 +89,22 @@ class Attendant:
             remove_folder(spent)
 
     def _run(self) -> None:
-        stage, executor = self._stage, self._site.executor
+        stage = self._stage
         if not stage.path.exists():
             self._launch()
         elif may_be_torn(stage):
             raise VerdictError("lost", "its host went down")
         else:
-            bury_if_lost(stage)
+            patiently(lambda: bury_if_lost(stage))
         try:
-            if (ending := executor.wait(stage, _SOON_S)) is None:
+            if (ending := self._wait(_SOON_S)) is None:
                 self._refuse_drift()  # now rather than after hours; a quick job is only checked at its end
             while ending is None:
                 self._collect(None)
-                ending = executor.wait(stage, _SOON_S if self._harvest.unsettled else None)
+                ending = self._wait(_SOON_S if self._harvest.unsettled else None)
         except VerdictError:
-            stage.abort.touch()
-            while (ending := executor.wait(stage)) is None:
+            patiently(stage.abort.touch)
+            while (ending := self._wait(None)) is None:
                 pass
             self._ending = Exit(ending.code, usage=ending.usage, ended_s=ending.ended_s)
             raise
@@ -108,6 +112,9 @@ class Attendant:
             self._ended_at = time.monotonic()
         self._ending = ending
         self._collect(ending)
+
+    def _wait(self, timeout_s: float | None) -> Exit | None:
+        return patiently(lambda: self._site.executor.wait(self._stage, timeout_s))
 
     def _launch(self) -> None:
         try:
@@ -141,15 +148,15 @@ class Attendant:
             raise VerdictError("void", drift)
 
     def _make_room(self) -> None:
-        """The other jobs, and the ledger, need the space more than a failed job's leavings do."""
+        """The other jobs, and the ledger, need the space more than an ended job's leavings do."""
+        stage = self._stage
+        if (ending := read_record(stage.exit, Exit)) is None:
+            return
         self._was_full = True
-        for folder in (
-            self._stage.work,
-            self._stage.home,
-            self._stage.offered_output,
-            *self._stage.checkpoints.glob("*.tmp"),
-        ):
-            remove_folder(folder)
+        drafts = [name for name in list_folder(stage.checkpoints) if name.endswith(".tmp")]
+        for folder in (stage.work, stage.home, stage.offered_output, *(stage.checkpoints / name for name in drafts)):
+            if ending.code != 0 or not stage.output().is_relative_to(folder):
+                remove_folder(folder)
 
     def _look_into_it(self) -> None:
         stage, spec = self._stage, read_record(self._stage.spec, Spec)

@@ -43,7 +43,7 @@ class Harvest:
         self._store, self._stage, self._start = store, stage, start
         self._saving_since: dict[str, float] = {}
         self._published_at: dict[str, float] = {}
-        self._being_written: set[str] = set()
+        self._being_written: dict[str, float | None] = {}  # since when it has had no writer, if it has none
         self._looked_at = 0.0
         self.unsettled = False  # a checkpoint is published, and not yet taken
 
@@ -56,10 +56,8 @@ class Harvest:
             seen.setdefault(name.removesuffix(".tmp"), self._looked_at)
         if ending is None:
             ready = list(filter(self._has_settled, steps))
-        else:  # one that was still being written when its job was ended is torn
-            ready = [
-                step for step in steps if step not in self._being_written or ending.code in (0, UNFINISHED_EXIT_CODE)
-            ]
+        else:
+            ready = [step for step in steps if ending.code in (0, UNFINISHED_EXIT_CODE) or not self._may_be_torn(step)]
         self.unsettled = len(ready) < len(steps)
         claimed = list(self._claimed(self._stage.checkpoints, "checkpoint", ready))
         claimed.sort(key=lambda folder: int(folder.name.partition("-")[2]))
@@ -97,12 +95,12 @@ class Harvest:
                 predictions = patiently(partial(self._store_alone, folder / "predictions", "the folder"))
                 file = folder / "call.json"
                 call = (read_record(file, _Call) if file.is_file() and not file.is_symlink() else None) or _Call()
-                self._stage.awaited.mkdir(exist_ok=True)
+                patiently(partial(self._stage.awaited.mkdir, exist_ok=True))
                 if not (self._stage.answers / token).exists():
-                    (self._stage.awaited / token).touch()
+                    patiently((self._stage.awaited / token).touch)
                 yield ev.QueryAsked(self._start.ring, self._start.job, token, call.view, call.id, predictions)
             except VerdictError as refusal:
-                self._stage.answer(token, ev.Answer(error=refusal.reason, exit_code=2))
+                patiently(partial(self._stage.answer, token, ev.Answer(error=refusal.reason, exit_code=2)))
             _discard(folder)
 
     def output(self, batch: Intake) -> tuple[str, Measure | None]:
@@ -124,20 +122,29 @@ class Harvest:
 
     def _has_settled(self, step: str) -> bool:
         """A job should be done with a checkpoint when it renames it. One that goes on writing is waited for."""
-        folder = self._stage.checkpoints / step
-        paths = [
-            str(folder),
-            *(f"{parent}/{name}" for parent, *kinds in os.walk(folder) for names in kinds for name in names),
-        ]
+        paths = _paths(self._stage.checkpoints / step)
         with suppress(OSError):  # it is changing even now
             stats = [os.lstat(path) for path in paths]
             files = (path for path, info in zip(paths, stats, strict=True) if stat.S_ISREG(info.st_mode))
             # Some file systems grant no leases, and so seem to have writers for every file.
-            writing = not may_have_writers(str(self._stage.spec)) and any(map(may_have_writers, files))
-            (self._being_written.add if writing else self._being_written.discard)(step)
+            if not may_have_writers(str(self._stage.spec)) and any(map(may_have_writers, files)):
+                self._being_written[step] = None
+            elif step in self._being_written:  # a kill closes files too, a moment before the job's end is known
+                closed_at = self._being_written[step] = self._being_written[step] or self._looked_at
+                if self._looked_at - closed_at > _QUIET_S:
+                    del self._being_written[step]
             quiet = abs(time.time() - max(info.st_ctime for info in stats)) >= _QUIET_S
-            return quiet and not writing
+            return quiet and step not in self._being_written
         return False
+
+    def _may_be_torn(self, step: str) -> bool:
+        """Of a job that did not end by its own choice. Nobody may have been looking while it wrote."""
+        with suppress(OSError):
+            folder, *inside = map(os.lstat, _paths(self._stage.checkpoints / step))
+            # The rename set the folder's ctime. A write sets both times; a new link or a copied date sets only one.
+            if any(min(info.st_mtime_ns, info.st_ctime_ns) > folder.st_ctime_ns for info in inside):
+                return True
+        return step in self._being_written
 
     def _store_alone(self, folder: Path, what: str) -> str:
         with intake(self._store) as batch:
@@ -152,11 +159,11 @@ class Harvest:
             place = taken / f"{kind}-{name}"
             if os.path.lexists(place):  # its turn comes once that one is stored
                 continue
-            taken.mkdir(exist_ok=True)
+            patiently(partial(taken.mkdir, exist_ok=True))
             try:
                 if (offered / name).is_dir() and not (offered / name).is_symlink():
                     (offered / name).chmod(0o755)  # moving a folder writes to it
-                (offered / name).rename(place)
+                patiently(partial((offered / name).rename, place))
             except FileNotFoundError:  # the job took it back
                 continue
             except PermissionError as error:
@@ -175,7 +182,13 @@ def _take(batch: Intake, folder: Path, what: str) -> str:
 
 def _discard(folder: Path) -> None:
     # Renamed first: a half-deleted folder must never be found again under its name.
-    remove_folder(folder.rename(folder.with_name(f"spent-{os.urandom(4).hex()}")))
+    remove_folder(patiently(partial(folder.rename, folder.with_name(f"spent-{os.urandom(4).hex()}"))))
+
+
+def _paths(folder: Path) -> list[str]:
+    """The folder, and then all that is in it."""
+    inside = (f"{parent}/{name}" for parent, *kinds in os.walk(folder) for names in kinds for name in names)
+    return [str(folder), *inside]
 
 
 def _has_files(folder: Path) -> bool:

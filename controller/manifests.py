@@ -6,6 +6,7 @@ import msgspec
 
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.state import Ring
+from jevctl.controller.patience import patiently
 from jevctl.controller.workspace import Workspace
 from jevctl.ledger.chain import Head
 from jevctl.ledger.durable import sync, write_durably
@@ -22,9 +23,13 @@ class StopManifest(msgspec.Struct, frozen=True):
 
 def write_stop_manifest(workspace: Workspace, ring: Ring, head: Head) -> None:
     manifest = StopManifest(ring.name, ring.locked.hash, ring.snapshot, *head)
-    workspace.ring_folder(ring.name).mkdir(exist_ok=True)
-    sync(workspace.path)
-    write_durably(workspace.stop_manifest(ring.name), canonical(manifest) + b"\n")
+
+    def write() -> None:
+        workspace.ring_folder(ring.name).mkdir(exist_ok=True)
+        sync(workspace.path)
+        write_durably(workspace.stop_manifest(ring.name), canonical(manifest) + b"\n")
+
+    patiently(write)
 
 
 def is_sealed(workspace: Workspace, ring: Ring) -> bool:
