@@ -2,11 +2,13 @@
 
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jevctl.errors import UsageError
 from jevctl.ledger.chain import Ledger
+from jevctl.ledger.durable import sync
 from jevctl.ledger.objects import Store
 
 CONFIG_NAME = "jevctl.toml"
@@ -48,6 +50,8 @@ class Workspace:
                     f'Restore its ledger.db, or set workspace = "ANOTHER_FOLDER" in {CONFIG_NAME}.',
                 )
             self.path.mkdir(parents=True, exist_ok=True)
+            with suppress(PermissionError):  # a folder may be writable without being readable
+                sync(self.path.parent)
             with (self.path / ".gitignore").open("a") as ignored:  # by name, as TensorBoard may be using runs/ too
                 ignored.write(
                     "\n/.gitignore\n/controller.*\n/hashes.cache\n/ledger.db*\n/objects/\n/r[0-9]*/\n/scratch/\n"
