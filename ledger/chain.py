@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jevctl.errors import IntegrityError, UsageError
+from jevctl.errors import IntegrityError, JevctlError, UsageError
 from jevctl.ledger.hashing import digest
 
 REVISION = "0001"  # the newest in migrations/versions
@@ -106,4 +106,7 @@ class Ledger:
             with closing(sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S)) as connection:
                 return connection.execute(query, values).fetchall()
         except sqlite3.DatabaseError as error:
+            # Rolling back needs room. Whoever took that for damage would restore a backup over a sound ledger.
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_IOERR", "SQLITE_FULL")):
+                raise JevctlError(f"cannot read {self.path}: {error}", "See whether its disk is full.") from error
             raise _broken(f"SQLite cannot read {self.path}: {error}") from error

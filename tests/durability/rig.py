@@ -53,13 +53,11 @@ class Rig:
         # The last piece is empty, or a line that the kill cut short.
         calls = [Call(*line.split("\t")) for line in log.read_text().split("\n")[:-1]] if log else []
         calls.append(Call("exit", "", "", ""))
-        run = Run(code, said.with_suffix(".out").read_text(), said.with_suffix(".err").read_text(), calls)
-        assert "Traceback" not in run.stderr, run.stderr
-        return run
+        return Run(code, said.with_suffix(".out").read_text(), said.with_suffix(".err").read_text(), calls)
 
     def succeed(self, root, *words, **options):
         run = self.run(root, *words, **options)
-        assert run.code == 0, f"{words}: exit {run.code}\n{run.stdout}\n{run.stderr}"
+        assert run.code == 0 and "Traceback" not in run.stderr, f"{words}: exit {run.code}\n{run.stdout}\n{run.stderr}"
         return run
 
     def close(self):

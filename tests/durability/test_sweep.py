@@ -68,6 +68,7 @@ def test_the_chain_comes_to_the_same_end_after_a_fault_at_any_write(rig, undistu
         struck += run.was_struck
         try:
             assert run.code in (EXIT_CODES[fault] if run.was_struck else {0}), run.stderr
+            assert "Traceback" not in run.stderr and "damaged" not in run.stderr, run.stderr
             finish(rig, root)
             assert outcome(rig, root) == expected
         except AssertionError as error:
