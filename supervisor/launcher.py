@@ -10,6 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+if __name__ == "__main__":  # msgspec does without it, and it would add 1.4 MiB to each warden
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+
 import msgspec
 
 from jevctl.supervisor.confine import landlock_abi

@@ -19,7 +19,7 @@ from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.status import Status, status_of
 from jevctl.controller.workspace import Workspace
-from jevctl.errors import IntegrityError
+from jevctl.errors import IntegrityError, JevctlError
 from jevctl.supervisor.progress import tail
 
 _REFRESH_S = 1.0
@@ -117,6 +117,8 @@ class Watcher:
     def _follow(self, ring: str, over: threading.Event) -> None:
         try:
             follow(self._workspace, ring, over)
+        except JevctlError as error:  # the controller reports its own faults
+            self.note(f"The ring cannot be shown: {error.cause}")
         except OSError:  # the terminal was closed; Python would fail on it again at exit
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
