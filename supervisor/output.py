@@ -90,7 +90,7 @@ def trim_progress(file: Path) -> None:
                 stream.seek(-_CHUNK_BYTES, os.SEEK_END)
                 end = stream.read(_CHUNK_BYTES).partition(b"\n")[2]
                 stream.seek(0)
-                stream.write(end)
+                stream.write(end[: end.rfind(b"\n") + 1])  # whole lines, or the next would be joined to a part
                 stream.truncate()
 
 

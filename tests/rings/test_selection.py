@@ -256,7 +256,8 @@ def test_scores_whose_items_differed_in_length_are_not_reused(project):
     project.candidate("good", 0.9, then="said['items'] = [1, 1]")
     project.start()
     project.go_on()
-    assert {job["kind"] for node in ("base", "good") for job in project.segments(node)[1]["jobs"]} == {"score"}
+    for node in ("base", "good"):
+        assert [job["kind"] for job in project.segments(node)[1]["jobs"] if job["seed"] == 0] == ["score"]
 
 
 def test_a_hung_sample_of_a_rival_and_a_parent_that_never_ends_cost_no_guard(project):
