@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
-from jevctl.controller.core.state import Ring, State
-from jevctl.controller.history import Replay, ring_of_snapshot
+from jevctl.controller.core.state import Ring
+from jevctl.controller.history import Replay, leading_to, ring_of_snapshot
 from jevctl.controller.manifests import anchor_faults, manifest_fault
 from jevctl.controller.references import references
 from jevctl.controller.workspace import Workspace
@@ -43,7 +43,9 @@ def audit(workspace: Workspace, snapshot: str | None = None) -> Audit:
     state = replay.state
     if not state.rings and not faults:
         raise UsageError(f"no ring has been locked in {workspace.path}", "Run `jevctl start --lock`.")
-    rings = list(state.rings.values()) if snapshot is None or faults else _leading_to(state, snapshot)
+    rings = list(state.rings.values())
+    if snapshot is not None and not faults:
+        rings = leading_to(ring_of_snapshot(state, snapshot), state.rings.__getitem__)
     for ring in rings:
         # The latest ring may be short of its manifest only because its seal is under way.
         if ring.settled and (ring is not state.latest or workspace.stop_manifest(ring.name).exists()):
@@ -61,13 +63,6 @@ def audit(workspace: Workspace, snapshot: str | None = None) -> Audit:
             nodes = sorted({node for _, node in used if node})
             faults.append(Fault(damaged.cause, damaged.hash, nodes, list(dict.fromkeys(what for what, _ in used))))
     return Audit(not faults, replay.head.seq if replay.head else 0, len(rings), len(hashes), faults)
-
-
-def _leading_to(state: State, snapshot: str) -> list[Ring]:
-    rings = [ring_of_snapshot(state, snapshot)]
-    while follows := rings[-1].lock.follows:
-        rings.append(state.rings[follows])
-    return rings[::-1]
 
 
 def _users(store: Store, rings: Iterable[Ring], dropped: set[str]) -> dict[str, list[tuple[str, str | None]]]:

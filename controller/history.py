@@ -1,6 +1,6 @@
 """Reading rings from the ledger, as few of them as the question needs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import msgspec
 
@@ -8,7 +8,7 @@ from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring, State, apply
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError, suggest
-from jevctl.ledger.chain import GENESIS, Head, Record, checked
+from jevctl.ledger.chain import GENESIS, Head, checked
 
 _SHORTEST_PREFIX = 4
 
@@ -23,9 +23,7 @@ class Replay:
         self._after_seq = after_seq
 
     def catch_up(self, before_seq: int = 2**62) -> list[ev.Event]:
-        return self.fold(self._ledger.records(self.head.seq if self.head else self._after_seq, before_seq))
-
-    def fold(self, records: Iterable[Record]) -> list[ev.Event]:
+        records = self._ledger.records(self.head.seq if self.head else self._after_seq, before_seq)
         events, last = [], None
         for last in checked(records, self.head):
             events.append(ev.decode(last.type, last.data))
@@ -70,13 +68,6 @@ class History:
             raise _incomplete(min(lost))
         return ring
 
-    def leading_to(self, name: str | None = None) -> list[Ring]:
-        """A ring and those that it was continued from, oldest first."""
-        rings = [self.ring(name)]
-        while rings[-1].lock.follows:
-            rings.append(self.ring(rings[-1].lock.follows))
-        return rings[::-1]
-
     def spent(self, chain: str, node: str) -> int:
         """Of a node's quota, in every fork of its chain."""
         records = self._workspace.ledger.of_type(ev.type_name(ev.QueryAdmitted))
@@ -84,7 +75,7 @@ class History:
         return sum(query.charged for query in queries if (query.chain, query.node) == (chain, node))
 
     def of_node(self, node: str, ring: str | None = None) -> list[Ring]:
-        rings = self.leading_to(ring)
+        rings = leading_to(self.ring(ring), self.ring)
         if had := [each for each in rings if node in each.project.nodes]:
             return had
         known = {name for each in rings for name in each.project.nodes}
@@ -92,6 +83,14 @@ class History:
         if len(rings) < len(self._spans):
             hint += " For a node of another chain, pass --ring."
         raise UsageError(f"there is no node {node} in the history of {rings[-1].name}", hint)
+
+
+def leading_to(last: Ring, ring_called: Callable[[str], Ring]) -> list[Ring]:
+    """A ring and those that it was continued from, oldest first."""
+    rings = [last]
+    while follows := rings[-1].lock.follows:
+        rings.append(ring_called(follows))
+    return rings[::-1]
 
 
 def _incomplete(ring: str) -> IntegrityError:

@@ -50,6 +50,7 @@ def carry(
     accepts: Collection[str],
 ) -> Carry:
     result = Carry(_sent_back(inherited, restarts), [], {})
+    held = _by_key(result.carried)
     for name in (name for name in project.order if project.nodes[name].train):
         for view in project.view:
             needed = {each: result.prospects[each, view].weights for each in project.nodes[name].needs}
@@ -65,22 +66,26 @@ def carry(
                         slot: replace(old, training=training) for slot, had in carried.progress.items() if had == old
                     }
                     result.carried[name] = carried = replace(carried, progress=carried.progress | moved)
+                    held = _by_key(result.carried)
                 elif conflict not in result.conflicts:
                     result.conflicts.append(conflict)
-            sharing = {
-                other: had
-                for other, each in result.carried.items()
-                for had in each.progress.values()
-                if had.training.key == training.key
-            }
-            if name in restarts and restarts[name] is None:  # it may have been begun under another name
-                result.carried.update(dict.fromkeys(sharing, Carried(restarted=True)))
-                sharing = {}
-            own = next(iter(sharing.values()), None)
+            if name in restarts and restarts[name] is None and training.key in held:  # perhaps under another name
+                result.carried.update(dict.fromkeys(held[training.key], Carried(restarted=True)))
+                held = _by_key(result.carried)
+            own = next(iter(held.get(training.key, {}).values()), None)
             weights = (own.weights if own else None) or outputs.get(training.key)
             step = own.checkpoints[-1].step if own and own.checkpoints else None
             result.prospects[name, view] = Prospect(training, None if carried.restarted else weights, step)
     return result
+
+
+def _by_key(carried: Mapping[str, Carried]) -> dict[str, dict[str, Progress]]:
+    """For each training key, the nodes that hold progress under it."""
+    held: dict[str, dict[str, Progress]] = {}
+    for name, had in carried.items():
+        for progress in had.progress.values():
+            held.setdefault(progress.training.key, {})[name] = progress
+    return held
 
 
 def _earlier(project: Project, carried: Carried, view: str) -> Progress | None:
