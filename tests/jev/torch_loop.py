@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 from pathlib import Path
 
 import numpy
@@ -15,6 +16,8 @@ torch.manual_seed(0)
 data = torch.randn(20, 8)
 model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.BatchNorm1d(8), torch.nn.Dropout(), torch.nn.Linear(8, 1))
 if ranks > 1:
+    # With the same exit code, but without the interpreter's teardown, in which gloo's threads now and then abort.
+    sys.exit = os._exit
     torch.distributed.init_process_group("gloo")
     model = torch.nn.parallel.DistributedDataParallel(model)
 for seed in random.seed, numpy.random.seed, torch.manual_seed:
@@ -35,5 +38,5 @@ for step in steps(len(batches), model=model, optimizer=optimizer, scheduler=sche
 weights = {name: value.tolist() for name, value in model.state_dict().items()}
 (job.output() / f"rank-{rank}").write_text(repr((weights, torch.get_num_threads())))
 if ranks > 1:
-    torch.distributed.barrier()  # gloo can abort if the interpreter exits straight after a backward pass
-    torch.distributed.destroy_process_group()
+    torch.distributed.barrier()
+    sys.exit(0)
