@@ -149,12 +149,19 @@ class Reserve(Struct, frozen=True):
     total_s: float
     priced: str | None  # the candidate whose final selection would take longest
     fits: bool
+    after_choice_s: float  # what is needed once the candidate is chosen
 
 
 class ReserveEstimated(_Event, frozen=True):
     at_s: float
     reserve: Reserve
     timetable: Timetable
+
+
+class ChoiceDue(_Event, frozen=True):
+    """A node is complete, so the samples that others still lack may no longer take the guard's time."""
+
+    by_s: float
 
 
 class CandidateChosen(_Event, frozen=True):
@@ -223,6 +230,7 @@ Event = (
     | QueryAdmitted
     | QueryAnswered
     | ReserveEstimated
+    | ChoiceDue
     | CandidateChosen
     | GuardBegun
     | GuardSkipped

@@ -1,7 +1,5 @@
 """The final reserve: how much time final selection needs, estimated again whenever a duration comes in."""
 
-from msgspec.structs import replace
-
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bill import Bill
 from jevctl.controller.core.policies.screening import Board, leaders
@@ -34,11 +32,11 @@ def reestimate(state: State, ring: Ring, board: Board, now_s: float) -> ev.Reser
     if tail_s > ring.project.budget.node_tail_s:
         moved = moved.final_by(times.final_cutoff_s - tail_s, times.final_cutoff_s)
     after_choice_s = SAFETY * (bill.seconds - bill.before_choice_s) + tail_s * bill.trains
-    moved = replace(moved, choice_s=times.final_cutoff_s - after_choice_s)
     same = last is not None and last.fits == fits and abs(total_s - last.total_s) <= _NEWS * last.total_s
     if (same or not board) and _alike(moved, times):
         return None
-    return ev.ReserveEstimated(ring.name, now_s, ev.Reserve(tuple(parts), total_s, bill.candidate, fits), moved)
+    reserve = ev.Reserve(tuple(parts), total_s, bill.candidate, fits, round(after_choice_s, 3))
+    return ev.ReserveEstimated(ring.name, now_s, reserve, moved)
 
 
 def _alike(one: Timetable, other: Timetable) -> bool:

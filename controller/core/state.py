@@ -149,6 +149,8 @@ def apply(state: State, event: ev.Event) -> State:
         case ev.SearchEnded():
             ring.timetable = ring.timetable.search_by(event.at_s, event.at_s)
             ring.search_over = True
+        case ev.ChoiceDue():
+            ring.timetable = ring.timetable.choice_by(event.by_s)
         case ev.CandidateChosen():
             ring.candidate = event.node
         case ev.GuardBegun() | ev.GuardSkipped():

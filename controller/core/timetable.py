@@ -23,7 +23,7 @@ class Timetable(Struct, frozen=True):
     final_wrap_up_s: float
     final_cutoff_s: float  # what is left until stop is for sealing
     stop_s: float
-    choice_s: float  # the candidate is chosen by then, if any node is complete; an estimate until the search ends
+    choice_s: float  # the candidate is chosen by then
 
     def search_by(self, wrap_up_s: float, cutoff_s: float) -> "Timetable":
         return replace(self, wrap_up_s=min(self.wrap_up_s, wrap_up_s), cutoff_s=min(self.cutoff_s, cutoff_s))
@@ -31,6 +31,9 @@ class Timetable(Struct, frozen=True):
     def final_by(self, wrap_up_s: float, cutoff_s: float) -> "Timetable":
         wrap_up_s, cutoff_s = min(self.final_wrap_up_s, wrap_up_s), min(self.final_cutoff_s, cutoff_s)
         return replace(self, final_wrap_up_s=wrap_up_s, final_cutoff_s=cutoff_s)
+
+    def choice_by(self, choice_s: float) -> "Timetable":
+        return replace(self, choice_s=min(self.choice_s, choice_s))
 
     def deadlines(self, lane: Lane, node_tail_s: float) -> Deadlines:
         last_s = min(self.final_cutoff_s, self.choice_s) if lane == "choice" else self.final_cutoff_s

@@ -18,7 +18,7 @@ class Want(NamedTuple):
     view: str
     purpose: Purpose
     task: Task
-    optional: bool = False  # final selection will go on without it, rather than be late
+    optional: bool = False  # once any node is complete, final selection goes on without it rather than be late
 
 
 def fate(ring: Ring, want: Want) -> Fate:

@@ -261,10 +261,11 @@ def test_scores_whose_items_differed_in_length_are_not_reused(project):
 
 
 def test_a_hung_sample_of_a_rival_and_a_parent_that_never_ends_cost_no_guard(project):
-    project.budget.update(duration="25s", node_tail="1s")
-    project.scored(guard_samples=4)
+    project.budget.update(duration="36s", node_tail="1s")
+    project.scored(guard_samples=6)
     project.candidate("parent", 0.1, COUNTER, params={"steps": 10**6, "pause": 0.05})
-    project.candidate("good", 0.8, then="time.sleep(0.5)", parent="parent")
+    # Held for its parent until wrap-up, and slower than the tail: no node is complete when the search ends.
+    project.candidate("good", 0.8, then="time.sleep(2)", parent="parent")
     project.candidate("hangs", 0.9, then="time.sleep(300 * (job.seed() == 1))")
     project.budget["slots"] = 3
     assert winner(project.start()) == "good"

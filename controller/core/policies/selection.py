@@ -10,6 +10,7 @@ from jevctl.controller.core.policies.guard import duel_of, opening, pair_of
 from jevctl.controller.core.policies.samples import prediction_of, prediction_wanted
 from jevctl.controller.core.policies.screening import Board, best_first, leaders
 from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.tasks import Training
 from jevctl.controller.core.wants import Want, faulty, hopeless
 
 
@@ -17,12 +18,15 @@ from jevctl.controller.core.wants import Want, faulty, hopeless
 class Agenda:
     wants: list[Want] = field(default_factory=list)
     effects: list[Effect] = field(default_factory=list)
+    choice_by_s: float | None = None  # once waiting for rivals could cost the guard
     choice: str | None = None  # the candidate, once it can be told
     pair: str | None = None  # once the guard can open
 
     def decisions(self, state: State, ring: Ring) -> list[ev.Event]:
         if self.choice:
             return [ev.CandidateChosen(ring.name, self.choice)]
+        if self.choice_by_s is not None:
+            return [ev.ChoiceDue(ring.name, self.choice_by_s)]
         return [opening(state, ring, self.pair)] if self.pair else []
 
 
@@ -110,10 +114,14 @@ def _choose(ring: Ring, board: Board, now_s: float, agenda: Agenda) -> None:
     contenders = [board[baseline]] if baseline and not hopeless(ring, board[baseline].wants) else []
     missing = [want for entry in contenders + leaders(ring, board) for want in entry.wants]
     complete = [entry for entry in board.values() if entry.complete and entry.name != baseline]
-    if complete:  # then the guard's time is not spent on waiting for more
-        in_time = now_s < ring.timetable.deadlines("choice", ring.project.budget.node_tail_s).term_s
-        missing = [want._replace(optional=True) for want in missing if in_time]
-    agenda.wants += missing
+    times = ring.timetable
+    if complete and missing and ring.reserve:  # then the guard's time is not spent on waiting for more
+        due_s = times.final_cutoff_s - ring.reserve.after_choice_s
+        agenda.choice_by_s = due_s if due_s < times.choice_s else None
+    if complete and now_s >= times.deadlines("choice", ring.project.budget.node_tail_s).term_s:
+        missing = []
+    # A sample is optional from its start, since another node may become complete while it runs.
+    agenda.wants += [want._replace(optional=bool(complete) or not isinstance(want.task, Training)) for want in missing]
     if complete and not missing:
         agenda.choice = best_first(ring, complete)[0].name
 
