@@ -8,7 +8,7 @@ from blake3 import blake3
 
 from jevctl.errors import UsageError
 from jevctl.jev.decisions import NO_TOOL, Decision
-from jevctl.jev.jsonl import Line, read_lines
+from jevctl.jsonl import Line, read_lines
 
 _QUESTION = "Which tool next?"
 _NO_TOOL_DESCRIPTION = "None of the above."  # shares no word with the question, which would draw an encoder to it

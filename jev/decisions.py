@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, Literal, TypeVar, get_args
 
 import msgspec
 from blake3 import blake3
 
 from jevctl.errors import suggest
-from jevctl.jev.jsonl import Line, read_lines
+from jevctl.jsonl import Line, read_lines
+
+Point = Literal["tool", "argument", "action", "memory_read", "memory_write", "reflect", "stop", "route"]
+POINTS: tuple[Point, ...] = get_args(Point)
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 NO_TOOL = "none"  # the option of calling no tool
 
@@ -19,12 +23,13 @@ _SHAPE = (
 )
 
 
-class Prompt(msgspec.Struct, frozen=True):
+class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     """All of a decision that a model may see."""
 
     state: str
     question: str
     options: dict[str, str]
+    point: Point = "tool"
 
     @property
     def id(self) -> str:
@@ -32,10 +37,14 @@ class Prompt(msgspec.Struct, frozen=True):
         return blake3(msgspec.json.encode([self.state, self.question, self.options], order="sorted")).hexdigest(8)
 
 
-class Decision(Prompt, frozen=True, omit_defaults=True):
+class Decision(Prompt, frozen=True, kw_only=True):
     answer: list[str]  # every acceptable option
-    teacher: dict[str, float] | None = None
+    teacher: dict[str, Probability] | None = None
     task: str | int | None = None  # a split keeps each task's decisions together
+    label: Literal["truth", "llm"] = "truth"  # figures on an LLM's own choices are agreement, not accuracy
+    llm: str | None = None  # what the large model chose
+    success: bool | None = None  # of the task
+    after_error: bool = False  # an earlier step of the task was wrong
 
     @property
     def group(self) -> str:

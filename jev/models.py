@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 import msgspec
 from blake3 import blake3
 
-from jevctl import job
+from jevctl import job, places
 from jevctl.errors import UsageError
-from jevctl.jev import places
 from jevctl.jev.settings import Settings
 
 CARD_FILE = "jev.json"

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 
 from jevctl.jev.decisions import Prompt, require_options
-from jevctl.jev.jsonl import Line, read_lines
+from jevctl.jsonl import Line, read_lines
 
 PREDICTIONS_FILE = "predictions.jsonl"
 SUM_TOLERANCE = 1e-3  # allows for rounding

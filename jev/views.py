@@ -7,7 +7,7 @@ import msgspec
 
 from jevctl.errors import UsageError
 from jevctl.jev.decisions import Decision
-from jevctl.jev.jsonl import write_lines
+from jevctl.jsonl import write_lines
 
 DECISIONS_FILE = "decisions.jsonl"
 

@@ -83,7 +83,7 @@ def test_split_keeps_tasks_whole_and_lines_as_they_were(jev, write_jsonl, new_jo
 
 @pytest.mark.parametrize("share", [0.01, 0.99])
 def test_neither_side_of_a_split_is_empty(share):
-    decisions = [Decision("", "", {"a": ""}, ["a"], task=task) for task in "xxxy"]
+    decisions = [Decision("", "", {"a": ""}, answer=["a"], task=task) for task in "xxxy"]
     assert set(hold_out(decisions, share, seed=0)) == {True, False}
     with pytest.raises(UsageError, match="one task"):
         hold_out(decisions[:3], share, seed=0)

@@ -8,7 +8,7 @@ from jevctl.jev.predictions import Prediction
 
 
 def decision(options, answer):
-    return Decision("", "", dict.fromkeys(options.split(), ""), answer.split())
+    return Decision("", "", dict.fromkeys(options.split(), ""), answer=answer.split())
 
 
 def test_the_figures_match_a_worked_example():

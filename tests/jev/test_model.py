@@ -178,7 +178,7 @@ def test_a_missing_model_is_named_before_torch_is_imported(python, inputs, model
 def test_the_end_of_a_long_state_is_read():
     options = {"forecast": "Tells the weather.", "recipe": "Finds a recipe."}
     endings = "Will it rain or snow? " * 100, "How do I bake a cake? " * 100
-    decisions = [Decision("okay " * 1500 + ending, "Which?", options, ["recipe"]) for ending in endings]
+    decisions = [Decision("okay " * 1500 + ending, "Which?", options, answer=["recipe"]) for ending in endings]
     with torch.no_grad():
         assert [int(logits.argmax()) for logits in load_scorer(find_model(None)).logits(decisions)] == [0, 1]
 

@@ -4,17 +4,16 @@ from pathlib import Path
 
 import click
 
-from jevctl import job
+from jevctl import job, places
 from jevctl.cli.jev.shared import file_argument, seed_option
 from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json, tell
 from jevctl.errors import UsageError
-from jevctl.jev import places
 from jevctl.jev.bfcl import read_bfcl
 from jevctl.jev.decisions import parse_decision, read_decisions
-from jevctl.jev.jsonl import read_lines, write_lines
 from jevctl.jev.split import hold_out
 from jevctl.jev.views import DECISIONS_FILE, write_view
+from jevctl.jsonl import read_lines, write_lines
 
 
 @click.command("import")

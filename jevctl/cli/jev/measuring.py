@@ -7,17 +7,17 @@ from typing import Any
 import click
 import msgspec
 
-from jevctl import job
+from jevctl import job, places
 from jevctl.cli.jev.shared import base_option, file_argument, model_option, throttled
 from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json, tell
-from jevctl.jev import places, runtime
+from jevctl.jev import runtime
 from jevctl.jev.decisions import Decision, Prompt, read_decisions, read_prompts
-from jevctl.jev.jsonl import write_lines
 from jevctl.jev.metrics import judge, percentiles, summarize, task_accuracies
 from jevctl.jev.models import find_model
 from jevctl.jev.predictions import PREDICTIONS_FILE, Prediction, read_predictions
 from jevctl.jev.views import DECISIONS_FILE
+from jevctl.jsonl import write_lines
 
 _seen_option = click.option(
     "--seen", metavar="TRAIN_FILE", type=PATH, help="Also give figures for tools that are not in this file."

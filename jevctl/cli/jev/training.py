@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 import msgspec
 
+from jevctl import places
 from jevctl.cli.jev.shared import base_option, file_argument, model_option, seed_option, throttled
 from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json, tell
-from jevctl.jev import places, runtime
+from jevctl.jev import runtime
 from jevctl.jev.decisions import read_decisions
 from jevctl.jev.models import Card, find_model
 from jevctl.jev.settings import Settings, choose_settings

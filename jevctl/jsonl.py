@@ -29,9 +29,15 @@ class Line(NamedTuple):
             return msgspec.json.decode(self.text, type=kind)
         except json.JSONDecodeError as error:
             cause = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
-            raise self.error(cause, "Write one whole JSON object on each line.") from None
+            place = self._replace(number=self.number + error.lineno - 1)
+            raise place.error(cause, "Write one whole JSON object on each line.") from None
         except (msgspec.DecodeError, RecursionError) as error:
             raise self.error(str(error).replace("`$.", "`"), hint) from None
+
+    def fields(self) -> set[str]:
+        """The keys, if it is an object."""
+        value = self.parse(object, "Write one JSON object on each line.")
+        return set(value) if isinstance(value, dict) else set()
 
     def _refuse_constant(self, name: str) -> None:
         raise self.error(f"{name} is not a finite number", "Correct the program that wrote it.")
@@ -44,13 +50,39 @@ class Line(NamedTuple):
 
 def read_lines(file: Path) -> list[Line]:
     """The lines that are not blank; there is at least one."""
+    return _lines(file, read_text(file))
+
+
+def read_documents(file: Path) -> list[Line]:
+    """JSON Lines; or one JSON document, however it is indented, of which an array gives its elements."""
+    text = read_text(file)
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        whole = msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if "trailing characters" in str(error) or not text.strip():
+            return _lines(file, text)
+        return [Line(file, 1, text)]  # parsing it names the fault
+    parts = msgspec.json.decode(whole, type=list[msgspec.Raw]) if text.lstrip().startswith("[") else [whole]
+    documents, start, number = [], 0, 1
+    for part in (bytes(each).decode() for each in parts):
+        found = text.index(part, start)
+        number += text.count("\n", start, found)
+        documents.append(Line(file, number, part))
+        start, number = found + len(part), number + part.count("\n")
+    return documents or _lines(file, "")
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}", "Give the path of a JSON Lines file.") from None
+        raise UsageError(f"cannot read {file}: {error.strerror}", "Give the path of a text file.") from None
     except UnicodeDecodeError as error:
         number = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{file}, line {number}: not UTF-8 text", "Save the file as UTF-8.") from None
+
+
+def _lines(file: Path, text: str) -> list[Line]:
     # Not splitlines(), which also breaks at characters that a JSON string may hold.
     lines = [Line(file, number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:

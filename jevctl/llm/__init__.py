@@ -1,0 +1,1 @@
+"""Large models: what a chat is made of, logs of chats, and clients for the APIs."""
