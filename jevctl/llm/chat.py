@@ -33,7 +33,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
 class Reply(Struct, frozen=True):
     text: str = ""
     calls: tuple[Call, ...] = ()
-    cost: float = 0.0  # dollars
+    cost: float = 0.0  # dollars; NaN where it is not known, so that no sum of costs is silently too low
     seconds: float = 0.0
 
 

@@ -1,0 +1,46 @@
+"""The ways in which a call fails, said alike for every provider."""
+
+from textwrap import shorten
+
+from jevctl.llm.chat import ModelError
+from jevctl.llm.spec import Spec
+
+_HINTS = {
+    400: "Check that the model supports the request. If it takes no temperature, add ,temperature=false to its spec.",
+    401: "Check the key. A server given by url= gets one only with key=VARIABLE.",
+    403: "Check that the key may use this model.",
+    404: "Check the model's name and the url.",
+    429: "Make fewer calls at once, or raise retries= in its spec.",
+}
+
+
+class RejectedError(ModelError):
+    """The server answered with an error status, and so bills nothing."""
+
+
+class NonsenseError(ModelError):
+    """A reply that cannot be used. The endpoint adds the model's name."""
+
+    def __init__(self, cause: str, hint: str = "Try again, or use a stronger model.") -> None:
+        super().__init__(cause, hint)
+
+
+def rejected(spec: Spec, status: int, detail: object) -> RejectedError:
+    said = shorten(str(detail).replace(spec.secret(), "[key]"), 300, placeholder="…")
+    return RejectedError(f"{spec.name} answered with status {status}: {said}", _HINTS.get(status, "Try again later."))
+
+
+def timed_out(spec: Spec) -> ModelError:
+    return ModelError(f"{spec.name} did not answer in {spec.timeout:g} s", "Raise timeout= in its spec.")
+
+
+def unreachable(spec: Spec) -> ModelError:
+    return ModelError(f"the connection to {spec.name} at {spec.base_url} failed", "Check that the server is up.")
+
+
+def truncated() -> NonsenseError:
+    return NonsenseError("the reply was cut short", "Raise max_tokens= in its spec, or shorten the chat.")
+
+
+def refused() -> NonsenseError:
+    return NonsenseError("the model refused", "Reword the request, or use another model.")
