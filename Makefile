@@ -6,7 +6,9 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 .PHONY: setup test lint package demo bench
 
+# The tests get llama.cpp from conda-forge, unless it is on PATH. Only they need it, so setup goes on without.
 setup: $(VENV)/.ready
+	-$(VENV)/bin/python tests/llama.py
 
 # torch comes first, or another package would pull in gigabytes of CUDA for a machine with no GPU.
 # The CPU build is taken from pip's own sources if they have it, then from PyTorch's index.
