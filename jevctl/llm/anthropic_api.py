@@ -56,7 +56,7 @@ class AnthropicApi:
         try:
             return self._client.post("/v1/messages", body=body, cast_to=bytes)  # the SDK's own types validate nothing
         except anthropic.APIStatusError as error:
-            raise faults.rejected(self._spec, error.status_code, error.body) from None
+            raise faults.RejectedError(self._spec, error.status_code, error.body) from None
         except anthropic.APITimeoutError:
             raise faults.timed_out(self._spec) from None
         except anthropic.APIConnectionError:
@@ -98,7 +98,7 @@ def _supported(schema: dict[str, Any]) -> dict[str, Any]:
     """The API enforces only part of JSON Schema. The SDK moves the rest into descriptions, where it can."""
     try:
         return anthropic.transform_schema(schema)
-    except (ValueError, AssertionError):
+    except ValueError:
         return schema
 
 

@@ -1,6 +1,6 @@
 """The ways in which a call fails, said alike for every provider."""
 
-from textwrap import shorten
+import json
 
 from jevctl.llm.chat import ModelError
 from jevctl.llm.spec import Spec
@@ -17,17 +17,18 @@ _HINTS = {
 class RejectedError(ModelError):
     """The server answered with an error status, and so bills nothing."""
 
+    def __init__(self, spec: Spec, status: int, body: object) -> None:
+        self.status = status
+        self.body = json.dumps(body).replace(json.dumps(spec.secret())[1:-1], "[key]")  # some servers echo it
+        cause = f"{spec.name} answered with status {status}: {self.body[:300]}"
+        super().__init__(cause, _HINTS.get(status, "Try again later."))
+
 
 class NonsenseError(ModelError):
     """A reply that cannot be used. The endpoint adds the model's name."""
 
     def __init__(self, cause: str, hint: str = "Try again, or use a stronger model.") -> None:
         super().__init__(cause, hint)
-
-
-def rejected(spec: Spec, status: int, detail: object) -> RejectedError:
-    said = shorten(str(detail).replace(spec.secret(), "[key]"), 300, placeholder="…")
-    return RejectedError(f"{spec.name} answered with status {status}: {said}", _HINTS.get(status, "Try again later."))
 
 
 def timed_out(spec: Spec) -> ModelError:

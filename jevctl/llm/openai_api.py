@@ -85,7 +85,7 @@ def as_model_errors(spec: Spec) -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        raise faults.rejected(spec, error.status_code, error.body) from None
+        raise faults.RejectedError(spec, error.status_code, error.body) from None
     except openai.APITimeoutError:
         raise faults.timed_out(spec) from None
     except openai.APIConnectionError:
@@ -152,15 +152,21 @@ class LogprobChooser:
 
 
 def read_reply(completion: Any) -> Reply:
-    """Stricter than reading a log: a call with broken arguments is no call."""
     choice = _first_choice(completion)
     if choice.finish_reason == "length":
         raise faults.truncated()
-    said = choice.message.read()
-    for call in choice.message.tool_calls or ():
-        if isinstance(written := call.function.arguments, str) and written:
-            json_object(written, f"the arguments of {call.function.name}")
+    said = read_strictly(choice.message)
     return Reply(said.text, said.calls)
+
+
+def read_strictly(message: WireMessage) -> Message:
+    """Unlike in a log, a call with broken arguments is a fault."""
+    if message.tool_calls and message.function_call:
+        raise NonsenseError("the reply has both tool_calls and a function_call")
+    for function in filter(None, [*(call.function for call in message.tool_calls or ()), message.function_call]):
+        if isinstance(function.arguments, str) and function.arguments:
+            json_object(function.arguments, f"the arguments of {function.name}")
+    return message.read()
 
 
 def _first_choice(completion: Any) -> _Choice:

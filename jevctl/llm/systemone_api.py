@@ -56,7 +56,7 @@ class SystemOneApi:
         except typesafe_sdk.TypeSafeAPIResponseValidationError as error:
             return msgspec.json.encode(error.body)  # it was paid for, and the reading names the fault
         except typesafe_sdk.TypeSafeAPIError as error:
-            raise faults.rejected(self._spec, error.status, error.body) from None
+            raise faults.RejectedError(self._spec, error.status, error.body) from None
         except typesafe_sdk.TypeSafeAPITimeoutError:
             raise faults.timed_out(self._spec) from None
         except typesafe_sdk.TypeSafeAPIConnectionError:

@@ -1,6 +1,7 @@
 """What a turn must satisfy, whichever API takes it: a well-formed chat in, and the reply that was asked for out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -10,6 +11,7 @@ from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from msgspec.structs import replace
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from jevctl.errors import UsageError
 from jevctl.llm.chat import Message, Reply, Tool
@@ -69,14 +71,24 @@ def json_object(text: str, what: str) -> dict[str, Any]:
 
 class _Schema:
     def __init__(self, schema: dict[str, Any], what: str) -> None:
-        kind = validator_for(schema, default=Draft202012Validator)
+        self._what = what
         try:
-            kind.check_schema(schema)
+            self._validator = _validator(msgspec.json.encode(schema))
         except SchemaError as error:
             raise UsageError(f"the schema for {what} is wrong: {error.message}", "Write it as JSON Schema.") from None
-        self._validator = kind(schema, registry=Registry())  # the default registry would download a $ref
-        self._what = what
 
     def check(self, value: object) -> None:
-        if error := best_match(self._validator.iter_errors(value)):
+        try:
+            error = best_match(self._validator.iter_errors(value))
+        except Unresolvable as missing:
+            raise UsageError(f"the schema for {self._what} lacks {missing.ref}", "Put it under $defs.") from None
+        if error:
             raise NonsenseError(f"{self._what} break their schema at {error.json_path}: {error.message[:200]}")
+
+
+@lru_cache(maxsize=1024)  # an agent offers the same tools at every step, and checking a schema takes milliseconds
+def _validator(written: bytes) -> Any:
+    schema = msgspec.json.decode(written)
+    kind = validator_for(schema, default=Draft202012Validator)
+    kind.check_schema(schema)
+    return kind(schema, registry=Registry())  # the default registry would download a $ref
