@@ -1,11 +1,11 @@
 """Real llama.cpp servers for tests, which speak OpenAI's API and Anthropic's.
 
-    from llama import llama  # noqa: F401
+    pytest_plugins = ["llama"]
 
     def test_it(llama):
         connect(llama().spec()).complete(…)  # llama(LARGER) serves the 360M model
 
-`python tests/llama.py` installs llama.cpp ahead of time.
+`python tests/llama.py` installs llama.cpp ahead of time. Tests may import this file first, so PYTEST_DONT_REWRITE.
 """
 
 import os

@@ -11,6 +11,7 @@ import safetensors
 RECIPE = f"{zlib.crc32(Path(__file__).read_bytes()):08x}"  # a change here makes earlier conversions stale
 
 # SmolLM2's own template drops tools, and llama.cpp learns from a template how a call is written.
+# It shows one call a turn, or so small a model repeats itself until it is cut off.
 _TEMPLATE = r"""
 {%- if tools %}
     {{- '<|im_start|>system\nCall a tool as <tool_call>\n{"name": ..., "arguments": ...}\n</tool_call>. Tools:\n' }}
@@ -19,7 +20,7 @@ _TEMPLATE = r"""
 {%- endif %}
 {%- for message in messages %}
     {{- '<|im_start|>' + message.role + '\n' + (message.content or '') }}
-    {%- for call in message.tool_calls or [] %}
+    {%- for call in (message.tool_calls or [])[:1] %}
         {{- '<tool_call>\n{"name": "' + call.function.name + '", "arguments": ' }}
         {{- call.function.arguments | tojson }}{{ '}\n</tool_call>' }}
     {%- endfor %}
