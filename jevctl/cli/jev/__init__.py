@@ -4,9 +4,10 @@ import click
 
 from jevctl.cli.jev.data import import_logs, split, view
 from jevctl.cli.jev.measuring import evaluate, predict, score
+from jevctl.cli.jev.serving import proxy, serve
 from jevctl.cli.jev.training import train
 
 
-@click.group(commands=[import_logs, split, view, train, predict, score, evaluate])
+@click.group(commands=[import_logs, split, view, train, predict, score, evaluate, serve, proxy])
 def jev_command() -> None:
     """Import decisions, and train and evaluate decision models."""
