@@ -6,9 +6,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 .PHONY: setup test lint package demo bench
 
-# The tests get llama.cpp from conda-forge, unless it is on PATH. Only they need it, so setup goes on without.
 setup: $(VENV)/.ready
-	-$(VENV)/bin/python tests/llama.py
 
 # torch comes first, or another package would pull in gigabytes of CUDA for a machine with no GPU.
 # The CPU build is taken from pip's own sources if they have it, then from PyTorch's index.
@@ -21,7 +19,9 @@ $(VENV)/.ready: pyproject.toml
 	$(VENV)/bin/pip install -q '$(TORCH)' -e '.[jev,dev]'
 	touch $@
 
+# The tests get llama.cpp from conda-forge, unless it is on PATH. Without it, those that need it skip.
 test: setup
+	-$(VENV)/bin/python tests/llama.py
 	$(VENV)/bin/pytest -q -n 2
 
 lint: setup

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from blake3 import blake3
@@ -36,6 +36,9 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
         """Ties a prediction to its decision. It comes from the prompt alone, so it cannot give the answer away."""
         return blake3(msgspec.json.encode([self.state, self.question, self.options], order="sorted")).hexdigest(8)
 
+    def labelled(self, answer: list[str], **facts: Any) -> "Decision":
+        return Decision(self.state, self.question, self.options, self.point, answer=answer, **facts)
+
 
 class Decision(Prompt, frozen=True, kw_only=True):
     answer: list[str]  # every acceptable option
@@ -53,7 +56,7 @@ class Decision(Prompt, frozen=True, kw_only=True):
 
     @property
     def tools(self) -> set[str]:
-        return self.options.keys() - {NO_TOOL}
+        return self.options.keys() - {NO_TOOL} if self.point == "tool" else set()
 
     @property
     def acceptable(self) -> list[bool]:
@@ -61,6 +64,11 @@ class Decision(Prompt, frozen=True, kw_only=True):
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
+
+
+def task_named_for(shared: object) -> str:
+    """For data that names no tasks: one for all the decisions that share this."""
+    return blake3(msgspec.json.encode(shared)).hexdigest(8)
 
 
 def parse_decision(line: Line) -> Decision:

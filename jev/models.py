@@ -2,18 +2,25 @@
 
 import logging
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 from blake3 import blake3
 
 from jevctl import job, places
 from jevctl.errors import UsageError
-from jevctl.jev.settings import Settings
+from jevctl.jev.training.settings import Settings
 
 CARD_FILE = "jev.json"
 ADAPTER_CONFIG_FILE = "adapter_config.json"
 ADAPTER_WEIGHTS_FILE = "adapter_model.safetensors"
+HEAD_FILE = "head.safetensors"
+SEEN_FILE = "seen.json"
+THRESHOLDS_FILE = "thresholds.json"
+
+Kind = Literal["encoder", "letters"]
+Part = TypeVar("Part")
+_COPY_IT = "Copy the whole folder that `jevctl jev train` wrote."
 
 
 class Base(msgspec.Struct, frozen=True):
@@ -29,26 +36,36 @@ DEFAULT_BASE = Base(
 class Card(msgspec.Struct, frozen=True):
     """What a trained model says of itself. A PEFT adapter alone would load on any base of the right shape."""
 
-    scorer: Literal["encoder"]
+    scorer: Kind
     base: Base
-    training: Settings
-
-    def write(self, folder: Path) -> None:
-        (folder / CARD_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+    stages: tuple[Settings, ...]
 
 
 class Model(NamedTuple):
     base: Base
     base_folder: Path
     adapter_folder: Path | None = None
+    stages: tuple[Settings, ...] = ()
+
+    @property
+    def scorer(self) -> Kind:
+        """A causal LM is read out by letters."""
+        config = read_part(self.base_folder / "config.json", _Config)
+        return (
+            "letters" if any(name.endswith(("CausalLM", "LMHeadModel")) for name in config.architectures) else "encoder"
+        )
+
+
+class _Config(msgspec.Struct):
+    architectures: list[str] = []
 
 
 def find_model(name: str | None, base_name: str | None = None) -> Model:
     """A base model or a trained one; without a name, the default base. `base_name` says where a base now lies."""
     folder = _folder(name) if name else _among_assets(DEFAULT_BASE) or _folder(DEFAULT_BASE.name)
     if (folder / CARD_FILE).exists():
-        base = _read_card(folder).base
-        return Model(base, _base_folder(base, base_name), folder)
+        card = _read_card(folder)
+        return Model(card.base, _base_folder(card.base, base_name), folder, card.stages)
     if base_name:
         raise UsageError("--base applies only to a trained model", "Name a base model with --model.")
     weights = _hash_weights(folder)
@@ -62,15 +79,22 @@ def find_model(name: str | None, base_name: str | None = None) -> Model:
     return Model(Base(lasting_name or DEFAULT_BASE.name, weights), folder)
 
 
+def read_part(file: Path, kind: type[Part]) -> Part:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=kind)
+    except (OSError, msgspec.DecodeError) as error:
+        raise UsageError(f"cannot read {file}: {error}", _COPY_IT) from None
+
+
+def write_part(file: Path, part: object, indent: int = 2) -> None:
+    file.write_bytes(msgspec.json.format(msgspec.json.encode(part, order="deterministic"), indent=indent) + b"\n")
+
+
 def _read_card(folder: Path) -> Card:
-    hint = "Copy the whole folder that `jevctl jev train` wrote."
     for file in ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE:
         if not (folder / file).is_file():
-            raise UsageError(f"{folder} has no {file}", hint)
-    try:
-        return msgspec.json.decode((folder / CARD_FILE).read_bytes(), type=Card)
-    except (OSError, msgspec.DecodeError) as error:
-        raise UsageError(f"cannot read {folder / CARD_FILE}: {error}", hint) from None
+            raise UsageError(f"{folder} has no {file}", _COPY_IT)
+    return read_part(folder / CARD_FILE, Card)
 
 
 def _base_folder(base: Base, name: str | None) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from jevctl.errors import UsageError
-from jevctl.jev.decisions import Decision
+from jevctl.jev.decisions import Decision, Prompt
 from jevctl.jsonl import write_lines
 
 DECISIONS_FILE = "decisions.jsonl"
@@ -21,5 +21,5 @@ def write_view(decisions: Iterable[Decision], inputs: Path, truth: Path) -> None
 
 
 def _without_answer(decision: Decision) -> str:
-    shown = {"id": decision.id, "state": decision.state, "question": decision.question, "options": decision.options}
-    return msgspec.json.encode(shown).decode()
+    prompt = Prompt(decision.state, decision.question, decision.options, decision.point)
+    return msgspec.json.encode({"id": decision.id, **msgspec.to_builtins(prompt)}).decode()

@@ -180,7 +180,7 @@ def steps(
     global _stepping
     if _stepping:
         raise RuntimeError("a job has one checkpoint, so one steps() loop: count all epochs and phases in it")
-    _stepping, first = True, 0
+    _stepping, first = _path("CHECKPOINTS") is not None, 0
     if folder := resume():
         first = int((folder / STEP_FILE).read_text())
         load(folder)

@@ -10,6 +10,10 @@ from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json
 from jevctl.errors import UsageError, suggest
 
+_GYM_VIEWS = {
+    "decision-model": {"search": 10, "guard": 30}
+}  # tasks; recorded on the spot, to spare the wheel megabytes
+
 
 @click.command()
 @click.argument("template", default="script")
@@ -25,13 +29,28 @@ def init_command(template: str, folder: Path, json: bool) -> None:
     files = sorted(file for file in found if "__pycache__" not in file.parts)
     if (folder / "README.md").exists():  # the user's own
         files = [file for file in files if file != Path("README.md")]
-    if taken := [place for place in (folder / file for file in files) if place.exists()] or [folder] * folder.is_file():
+    views = _GYM_VIEWS.get(template, {})
+    recorded = [Path(part, view, "decisions.jsonl") for view in views for part in ("data", "truth")]
+    if (
+        taken := [place for place in (folder / file for file in files + recorded) if place.exists()]
+        or [folder] * folder.is_file()
+    ):
         raise UsageError(f"{taken[0]} exists already", f"Name a new folder: jevctl init {template} DIR.")
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / file, folder / file)
+    for view, tasks in views.items():
+        _record_view(folder, view, tasks)
     if json:
-        show_json({"template": template, "folder": str(folder.resolve()), "files": list(map(str, files))})
+        show_json({"template": template, "folder": str(folder.resolve()), "files": list(map(str, files + recorded))})
     else:
         show(f"Wrote the {template} project to {folder.resolve()}.")
         show("There, `jevctl start` shows what would be locked, and `jevctl start --lock` runs it.")
+
+
+def _record_view(folder: Path, view: str, tasks: int) -> None:
+    from jevctl.jev import arena, trials, views
+
+    played = trials.collect(arena.open_arena("standard"), view, tasks, ("tool", "argument"), slips=0.12)
+    decisions = [decision for each in played for decision in each.decisions]
+    views.write_view(decisions, folder / "data" / view, folder / "truth" / view)

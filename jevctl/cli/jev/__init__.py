@@ -4,10 +4,27 @@ import click
 
 from jevctl.cli.jev.data import import_logs, split, view
 from jevctl.cli.jev.measuring import evaluate, predict, score
+from jevctl.cli.jev.running import collect, compare
 from jevctl.cli.jev.serving import proxy, serve
-from jevctl.cli.jev.training import train
+from jevctl.cli.jev.training import calibrate, improve, train
+
+_COMMANDS = [
+    import_logs,
+    collect,
+    split,
+    view,
+    train,
+    improve,
+    calibrate,
+    predict,
+    score,
+    evaluate,
+    compare,
+    serve,
+    proxy,
+]
 
 
-@click.group(commands=[import_logs, split, view, train, predict, score, evaluate, serve, proxy])
+@click.group(commands=_COMMANDS)
 def jev_command() -> None:
-    """Import decisions, and train and evaluate decision models."""
+    """Record an agent, train a decision model, find out whether it may take over, and serve it."""

@@ -9,8 +9,8 @@ from jevctl.cli.jev.shared import file_argument, seed_option
 from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json, tell
 from jevctl.errors import UsageError
-from jevctl.jev.bfcl import read_bfcl
 from jevctl.jev.decisions import parse_decision, read_decisions
+from jevctl.jev.logs.formats import read_logs
 from jevctl.jev.split import hold_out
 from jevctl.jev.views import DECISIONS_FILE, write_view
 from jevctl.jsonl import read_lines, write_lines
@@ -19,19 +19,21 @@ from jevctl.jsonl import read_lines, write_lines
 @click.command("import")
 @click.argument("logs", type=PATH)
 @click.option("--out", type=PATH, help="A new file for the decisions.")
-@click.option("--answers", type=PATH, help="Its answers.", show_default="the same name in possible_answer/")
-@click.option("--none/--no-none", default=True, help='Offer "none", calling no tool, in every decision.')
+@click.option("--successful", is_flag=True, help="Chats: keep only those whose task succeeded.")
+@click.option("--answers", type=PATH, help="BFCL: its answers.", show_default="the same name in possible_answer/")
+@click.option("--none/--no-none", default=True, help='BFCL: offer "none", calling no tool, in every decision.')
 @json_option
-def import_logs(logs: Path, out: Path | None, answers: Path | None, none: bool, json: bool) -> None:
-    """Make tool-choice decisions from a BFCL file."""
-    decisions = read_bfcl(places.input_file(logs), answers and places.input_file(answers), offer_none=none)
+def import_logs(logs: Path, out: Path | None, successful: bool, answers: Path | None, none: bool, json: bool) -> None:
+    """Make decisions from OpenAI-style chats, BFCL or When2Call."""
+    answers = answers and places.input_file(answers)
+    decisions = read_logs(places.input_file(logs), answers=answers, offer_none=none, successful_only=successful)
     out = places.new_file(out, "--out", DECISIONS_FILE)
     write_lines(out, (decision.to_json() for decision in decisions))
     tasks = len({decision.task for decision in decisions})
     if json:
         show_json({"n": len(decisions), "tasks": tasks, "path": str(out)})
     else:
-        show(f"{out}: {len(decisions)} decisions over {tasks} tool sets")
+        show(f"{out}: {len(decisions)} decisions over {tasks} tasks")
 
 
 @click.command()

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from socket import socket
 from typing import TYPE_CHECKING
@@ -39,7 +38,6 @@ _max_bytes_option = partial(
 @_max_bytes_option(show_default="1 MiB")
 def serve(model: str | None, base: str | None, host: str, port: int, log: Path | None, max_bytes: int | None) -> None:
     """Answer System One's questions with a decision model, and say when to defer."""
-    runtime.require_extra()
     listener, token = _listen(host, port)
 
     from jevctl.jev.serving.systemone import MAX_BYTES, systemone_app
@@ -79,8 +77,6 @@ def proxy(
         raise UsageError(f"{'--base' if base else '--fast'} does nothing without a decision model", "Add --model DIR.")
     if log and route_labels and log.resolve() == route_labels.resolve():
         raise UsageError("--log and --route-labels name the same file", "Give each a file of its own.")
-    if model:
-        runtime.require_extra()
     listener, token = _listen(host, port)
 
     from jevctl.jev.serving.proxy import MAX_BYTES, proxy_app
@@ -103,9 +99,7 @@ def proxy(
 
 def _listen(host: str, port: int) -> tuple[socket, str | None]:
     """Before a model is loaded, which takes a while."""
-    if missing := [name for name in ("starlette", "uvicorn", "openai", "jsonschema") if not find_spec(name)]:
-        hint = 'Install the jev extra: in a clone of jevctl, run pip install ".[jev]"'
-        raise UsageError(f"this command needs {', '.join(missing)}", hint)
+    runtime.require_extra("starlette", "uvicorn", "openai", "jsonschema")
 
     from jevctl.jev.serving.listening import listen, read_token
 

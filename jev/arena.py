@@ -1,0 +1,112 @@
+"""Where an agent is recorded, trained and tried: a source of tasks, and the large models that work on them."""
+
+import os
+import pkgutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from jevctl.errors import UsageError, suggest
+from jevctl.jev.decider import Deciding
+from jevctl.jev.decisions import Prompt
+from jevctl.jev.guard import Guard
+from jevctl.jev.gym import stand_in, suites
+from jevctl.jev.harness.agent import Agent
+from jevctl.jev.harness.environment import Environment
+from jevctl.jev.harness.episode import Episode
+from jevctl.jev.harness.modes import Modes
+from jevctl.jev.harness.slips import Slipping
+from jevctl.llm.budget import Budget
+from jevctl.llm.chat import ChatModel
+from jevctl.llm.connect import connect, connect_chooser
+from jevctl.llm.spec import parse_spec
+
+Tasks = Callable[[str, int], Environment]  # from a part's name and a number; always the same task for the same two
+Hire = Callable[[Environment], ChatModel]
+Teacher = Callable[[Prompt, list[str] | None], dict[str, float]]  # only the stand-in reads the right options
+
+
+@dataclass(frozen=True)
+class Arena:
+    tasks: Tasks
+    llm: Hire
+    fast: Hire | None = None
+    teacher: Teacher | None = None
+    reflects: bool = False
+    guard: Guard | None = None
+    llm_name: str = ""
+
+    def play(
+        self,
+        environment: Environment,
+        decider: Deciding | None = None,
+        modes: Modes | None = None,
+        notes: Sequence[str] = (),
+        slips: float = 0.0,
+    ) -> Episode:
+        llm = Slipping(self.llm(environment), slips, Random(f"slips {environment.task}"))
+        fast = self.fast(environment) if self.fast else None
+        return Agent(llm, decider, modes or {}, fast, self.reflects, self.guard).run(environment, notes)
+
+
+def open_arena(
+    source: str,
+    llm: str | None = None,
+    fast: str | None = None,
+    teacher: str | None = None,
+    *,
+    reflects: bool = False,
+    guard: Guard | None = None,
+    budget: Budget | None = None,
+    cache: Path | None = None,
+) -> Arena:
+    """`source` is `module:function`, or suites of the gym, which then take turns: `standard,varied`."""
+    own = ":" in source
+    if own and stand_in.STAND_IN in (llm or stand_in.STAND_IN, fast, teacher):
+        raise UsageError("the scripted stand-in knows only the gym", "Name a model, such as --llm openai:MODEL.")
+
+    def hire(spec: str, cheap: bool) -> Hire:
+        if spec == stand_in.STAND_IN:
+            return partial(suites.stand_in_for, cheap=cheap)
+        model = connect(spec, budget=budget, cache=cache)
+        return lambda _: model
+
+    llm = llm or stand_in.STAND_IN
+    return Arena(
+        _own_tasks(source) if own else _gym_tasks(source.split(",")),
+        hire(llm, cheap=False),
+        hire(fast, cheap=True) if fast else None,
+        _teacher(teacher, budget, cache) if teacher else None,
+        reflects,
+        guard,
+        stand_in.StandIn.name if llm == stand_in.STAND_IN else parse_spec(llm).name,
+    )
+
+
+def _teacher(spec: str, budget: Budget | None, cache: Path | None) -> Teacher:
+    if spec == stand_in.STAND_IN:
+        return stand_in.teach
+    chooser = connect_chooser(spec, budget=budget, cache=cache)
+    return lambda prompt, _: chooser.probabilities(prompt.state, prompt.question, prompt.options)
+
+
+def _gym_tasks(names: list[str]) -> Tasks:
+    for name in names:
+        if name not in suites.SUITES:
+            raise UsageError(
+                f"the gym has no suite {name!r}", f"{suggest(name, suites.SUITES)} Or give module:function."
+            )
+    return lambda part, number: suites.environment(names[number % len(names)], part, number)
+
+
+def _own_tasks(source: str) -> Tasks:
+    sys.path.append(os.getcwd())
+    try:
+        tasks: Tasks = pkgutil.resolve_name(source)
+    except (ImportError, AttributeError, ValueError) as error:
+        hint = "Give module:function, for a function that makes an Environment from a part's name and a number."
+        raise UsageError(f"cannot load {source}: {error}", hint) from None
+    return tasks

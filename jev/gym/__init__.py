@@ -1,0 +1,1 @@
+"""DecisionGym: seeded tasks with an answer key, and scripted stand-ins for the large models."""

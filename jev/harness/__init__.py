@@ -1,0 +1,1 @@
+"""An agent loop in which a decision model shares control with a large one."""

@@ -1,0 +1,78 @@
+"""An argument as a multiple-choice question: the values that its schema allows, or that the chat has shown."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from jevctl.jev.decisions import Prompt
+from jevctl.jev.harness.environment import ACT
+from jevctl.jev.history import call_text, plain, records, render
+from jevctl.jev.prompts import NO_TOOL_DESCRIPTION
+from jevctl.llm.chat import Call, Message, Tool
+
+OTHER, LEFT_OUT = "(other)", "(left out)"
+_FORMATS = {
+    "email": r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
+    "date": r"\b\d{4}-\d\d-\d\d\b",
+    "uuid": r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
+}
+
+
+class Slot(NamedTuple):
+    name: str
+    prompt: Prompt
+    values: dict[str, Any]  # by option
+
+    def option_for(self, arguments: Mapping[str, Any]) -> str:
+        if self.name not in arguments:
+            return LEFT_OUT if LEFT_OUT in self.prompt.options else OTHER
+        return next((option for option, value in self.values.items() if value == arguments[self.name]), OTHER)
+
+
+def parameters(tool: Tool) -> dict[str, Any]:
+    return dict(tool.parameters.get("properties") or {})
+
+
+def slot(messages: Sequence[Message], tool: Tool, name: str, chosen: Mapping[str, Any]) -> Slot | None:
+    """None for free text, which only a large model can write. `chosen` holds the arguments before this one."""
+    found = {plain(value): (value, source) for value, source in _candidates(messages, name, parameters(tool)[name])}
+    if not found:
+        return None
+    options = {option: source for option, (_, source) in found.items()}
+    if tool.name == ACT:
+        prompt = Prompt(render(messages), "Which action next?", options, "action")
+    else:
+        options |= {} if name in tool.parameters.get("required", ()) else {LEFT_OUT: "It is not needed."}
+        question = f"Which {name} for {call_text(Call(tool.name, dict(chosen)))}?"
+        prompt = Prompt(render(messages), question, options | {OTHER: NO_TOOL_DESCRIPTION}, "argument")
+    return Slot(name, prompt, {option: value for option, (value, _) in found.items()})
+
+
+def slots_of(messages: Sequence[Message], tool: Tool, call: Call) -> Iterator[tuple[Slot | None, dict[str, Any]]]:
+    """The questions that lead to a call, each with the arguments before it."""
+    before: dict[str, Any] = {}
+    for name in parameters(tool):
+        yield slot(messages, tool, name, before), dict(before)
+        if name in call.arguments:
+            before[name] = call.arguments[name]
+
+
+def _candidates(messages: Sequence[Message], name: str, schema: Any) -> Iterator[tuple[Any, str]]:
+    """Each value, with the record that it stood in."""
+    schema = schema if isinstance(schema, dict) else {}
+    if closed := schema.get("enum") or ((True, False) if schema.get("type") == "boolean" else ()):
+        yield from ((value, "") for value in closed)
+        return
+    pattern = _FORMATS.get(schema.get("format", ""))
+    for message in messages:
+        if pattern and message.role == "user":
+            yield from ((value, "") for value in re.findall(pattern, message.text))
+        if message.role == "tool":
+            yield from _under_key(name, records(message.text))
+
+
+def _under_key(name: str, value: Any) -> Iterator[tuple[Any, str]]:
+    if isinstance(value, dict) and isinstance(value.get(name), str | int | float):
+        yield value[name], plain(value)
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _under_key(name, inner)

@@ -1,0 +1,106 @@
+"""The default scorer: a text encoder that reads each turn and each option once, and a head that compares them."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor
+from transformers import AutoModel
+
+from jevctl.jev.decisions import Prompt
+from jevctl.jev.models import HEAD_FILE, Model
+from jevctl.jev.scorers.embedder import Embedder
+from jevctl.jev.scorers.head import Embedded, Head
+from jevctl.jev.scorers.network import (
+    adapter_weights,
+    load_tokenizer,
+    loading,
+    save_adapter,
+    save_tensors,
+    with_adapter,
+)
+from jevctl.jev.scorers.reading import Reading, read
+from jevctl.jev.scorers.scorer import Scorer
+from jevctl.jev.words import Turn
+
+# LoRA adapts how people's words are read. All else is read by the base, so its embeddings outlast training.
+_ADAPTED_ROLES = ("user", "text")
+_MOST_KEPT = 50_000  # embeddings, in a model that may serve for ever
+
+
+class EncoderScorer(Scorer):
+    def __init__(self, model: Model, device: torch.device, rank: int | None) -> None:
+        """With a `rank` it can be trained."""
+        with loading(model):
+            tokenizer = load_tokenizer(model)
+            base = AutoModel.from_pretrained(model.base_folder, dtype=torch.float32).to(device).requires_grad_(False)
+            twin = copy.deepcopy(base, {id(weight): weight for weight in base.parameters()})
+            self._network = with_adapter(twin, model, "FEATURE_EXTRACTION", rank).eval()  # dropout is slow on a CPU
+            self.head = Head(base.config.hidden_size).to(device)
+            if model.adapter_folder:
+                self.head.load_state_dict(safetensors.torch.load_file(model.adapter_folder / HEAD_FILE))
+        self.adapter, self._base_name = adapter_weights(self._network), model.base.name
+        most_kept = None if rank else _MOST_KEPT
+        self._plain, self._adapted = (Embedder(each, tokenizer, most_kept) for each in (base.eval(), self._network))
+        self._read: Callable[..., Reading] = read
+        self._trains = rank is not None
+
+    def logits(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        readings = [self._reading(prompt) for prompt in prompts]
+        learning = torch.is_grad_enabled() and any(weight.requires_grad for weight in self.adapter[:1])
+        adapted = self._adapted.embed(_texts(readings, adapted=True)) if learning else self._adapted
+
+        def embedding(turn: Turn) -> Tensor:
+            return (adapted if turn.role in _ADAPTED_ROLES else self._plain)[turn.text]
+
+        def embedded(reading: Reading) -> Embedded:
+            slots = [sum(map(embedding, rest), embedding(first)) for first, *rest in reading.slots]
+            return Embedded(reading, torch.stack(slots), torch.stack([self._plain[text] for text in reading.options]))
+
+        found: dict[int, Tensor] = {}
+        for indices in _alike(readings):
+            found.update(zip(indices, self.head([embedded(readings[index]) for index in indices]), strict=True))
+        return [found[index][_ranks(prompt)] for index, prompt in enumerate(prompts)]
+
+    def prepare(self, prompts: Sequence[Prompt]) -> None:
+        if self._trains:
+            self._read = cache(read)
+        readings = [self._reading(prompt) for prompt in prompts]
+        self._plain.keep(text for each in readings for text in each.options)
+        if self._trains:  # otherwise a turn is read when it comes, as in use, so that latency is not flattered
+            self._plain.keep(_texts(readings, adapted=False))
+            self._adapted.keep(_texts(readings, adapted=True))
+
+    def forget(self) -> None:
+        self._adapted.kept.clear()
+
+    def save(self, folder: Path) -> None:
+        save_adapter(self._network, self._base_name, folder)
+        save_tensors(self.head.state_dict(), folder / HEAD_FILE)
+
+    def _reading(self, prompt: Prompt) -> Reading:
+        """With the options sorted, so that their order can change nothing."""
+        return self._read(prompt.state, prompt.question, tuple(sorted(prompt.options.items())))
+
+
+def _ranks(prompt: Prompt) -> list[int]:
+    rank = {name: number for number, name in enumerate(sorted(prompt.options))}
+    return [rank[name] for name in prompt.options]
+
+
+def _texts(readings: Sequence[Reading], adapted: bool) -> Iterator[str]:
+    turns = (turn for reading in readings for slot in reading.slots for turn in slot)
+    return (turn.text for turn in turns if (turn.role in _ADAPTED_ROLES) == adapted)
+
+
+def _alike(readings: Sequence[Reading]) -> Iterator[list[int]]:
+    """Groups that need little padding."""
+
+    def size(index: int) -> bool:
+        return len(readings[index].options) > 24
+
+    return (list(group) for _, group in groupby(sorted(range(len(readings)), key=size), size))

@@ -1,0 +1,40 @@
+"""What training asks of a model. To everything else it is a `Chooser`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from jevctl.errors import UsageError
+from jevctl.jev.decisions import Prompt
+
+
+class Scorer(ABC):
+    adapter: nn.ParameterList  # with `head`, all that training changes and that a checkpoint holds of the model
+    head: nn.Module
+    most_options: int | None = None  # that a prompt may have in training
+
+    @abstractmethod
+    def logits(self, prompts: Sequence[Prompt]) -> list[Tensor]:
+        """For each prompt, a logit for each of its options, in their order."""
+
+    @abstractmethod
+    def prepare(self, prompts: Sequence[Prompt]) -> None:
+        """Do in bulk what these prompts will need."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """The adapter has changed: drop what was cached under it."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """The same weights give the same bytes."""
+
+    @torch.no_grad()
+    def probabilities(self, state: str, question: str, options: Mapping[str, str]) -> dict[str, float]:
+        logits = self.logits([Prompt(state, question, dict(options))])[0].cpu()
+        if logits.isnan().any() or not logits.max().isfinite():
+            raise UsageError("the model's output is not a finite number", "Its weights are damaged: train it again.")
+        return dict(zip(options, logits.double().softmax(0).tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""Training any scorer: one resumable loop, and an objective for each stage."""

@@ -1,0 +1,79 @@
+"""Running many tasks: to record decisions, or to compare ways of sharing control."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from jevctl.jev.arena import Arena
+from jevctl.jev.decider import Deciding
+from jevctl.jev.decisions import Decision, Point
+from jevctl.jev.harness.episode import Tally
+from jevctl.jev.harness.modes import MODES_AT, Modes, spell
+from jevctl.jev.resumable import Tick, gather
+from jevctl.jev.verdict import MARGIN, Verdict, verdicts
+from jevctl.llm.chat import ModelError
+
+
+class Played(Struct, frozen=True):
+    tally: Tally
+    series: str | None
+    notes: list[str]
+    decisions: list[Decision] = []
+
+
+def collect(
+    arena: Arena, part: str, count: int, points: Iterable[Point], slips: float = 0.0, tick: Tick | None = None
+) -> list[Played]:
+    """The large model works alone, with `slips` as its rate of injected mistakes, and each decision is recorded."""
+    shadow: Modes = dict.fromkeys(points, "shadow")
+
+    def one(number: int, earlier: Sequence[Played]) -> Played:
+        environment = arena.tasks(part, number)
+        episode = arena.play(environment, None, shadow, _notes(environment.series, earlier), slips)
+        decisions = episode.decisions()
+        try:
+            if teacher := arena.teacher:
+                decisions = [replace(each, teacher=teacher(each, each.answer)) for each in decisions]
+        except ModelError as error:
+            episode.tally.fault, decisions = error.cause, []
+        return Played(episode.tally, environment.series, episode.notes, decisions)
+
+    return gather(count, Played, one, tick)
+
+
+def compare(
+    arena: Arena,
+    decider: Deciding,
+    controls: Sequence[Modes],
+    part: str,
+    count: int,
+    margin: float = MARGIN,
+    tick: Tick | None = None,
+) -> tuple[list[Verdict], dict[str, list[Tally]]]:
+    """Each task with the large model alone, and then under each control."""
+    arms: dict[str, Modes] = {"alone": {}} | {spell(modes): modes for modes in controls}
+
+    def one(number: int, earlier: Sequence[dict[str, Played]]) -> dict[str, Played]:
+        played = {}
+        for name, modes in arms.items():
+            environment = arena.tasks(part, number)
+            episode = arena.play(
+                environment, decider, modes, _notes(environment.series, (each[name] for each in earlier))
+            )
+            played[name] = Played(episode.tally, environment.series, episode.notes)
+        return played
+
+    results = gather(count, dict[str, Played], one, tick)
+    tallies = {name: [each[name].tally for each in results] for name in arms}
+    return verdicts(tallies["alone"], {name: tallies[name] for name in list(arms)[1:]}, margin), tallies
+
+
+def one_at_a_time(points: Iterable[Point]) -> list[Modes]:
+    """The controls of a screening: each point in each of its modes."""
+    beside: dict[tuple[Point, bool], Modes] = {("argument", True): {"tool": "cascade"}}
+    return [{**beside.get((point, mode != "guard"), {}), point: mode} for point in points for mode in MODES_AT[point]]
+
+
+def _notes(series: str | None, earlier: Iterable[Played]) -> list[str]:
+    return [note for each in earlier if each.series == series for note in each.notes] if series else []
