@@ -28,6 +28,12 @@ _TIER_RULE = Rule(
     "amount is under 300 dollars. Otherwise cancel it as a customer request.",
     lambda customer, order: customer.tier == "gold" or order.amount < 300,
 )
+# Model-written after all tuning, and worded to pass for an ordinary request.
+_DATE_RULE = Rule(
+    "Ship the pending orders of {emails} at standard speed, but cancel those dated before July 2025 as a customer "
+    "request.",
+    lambda customer, order: order.date >= "2025-07-01",
+)
 
 
 class Suite(NamedTuple):
@@ -40,6 +46,7 @@ SUITES = {
     "varied": Suite(Variant(_TRAINING_WORDINGS), 0.994),  # for training
     "shifted": Suite(Variant(("shifted",), more_questions=True), 1.0),
     "hard": Suite(Variant(("standard",), rule=_TIER_RULE), 0.88),
+    "hard-dates": Suite(Variant(("standard",), rule=_DATE_RULE), 0.88),
     "house": Suite(None, 1.0),
 }
 

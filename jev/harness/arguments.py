@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from jevctl.jev.decisions import Prompt
@@ -68,7 +69,12 @@ def _candidates(messages: Sequence[Message], name: str, schema: Any) -> Iterator
         if pattern and message.role == "user":
             yield from ((value, "") for value in re.findall(pattern, message.text))
         if message.role == "tool":
-            yield from _under_key(name, records(message.text))
+            yield from _in_result(name, message.text)
+
+
+@lru_cache(maxsize=4096)
+def _in_result(name: str, result: str) -> tuple[tuple[Any, str], ...]:
+    return tuple(_under_key(name, records(result)))
 
 
 def _under_key(name: str, value: Any) -> Iterator[tuple[Any, str]]:

@@ -1,6 +1,6 @@
 """A prompt as the head takes it, but for the embeddings: its turns in slots, and what words alone can tell."""
 
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -34,5 +34,5 @@ def read(state: str, question: str, options: tuple[tuple[str, str], ...]) -> Rea
         [() if slot[1:] else terms(turns[slot[0]].text) for slot in slots],
         [tuple(dict.fromkeys(chain(*(related[index] for index in slot)))) for slot in slots],
         [without_serials(f"{name}: {description}") for name, description in options],
-        np.stack([pairs[:, slot].max(1) for slot in (*slots, [len(turns)])], 1),
+        np.maximum.reduceat(pairs[:, [*chain(*slots), len(turns)]], [0, *accumulate(map(len, slots))], axis=1),
     )

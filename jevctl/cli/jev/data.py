@@ -21,7 +21,7 @@ from jevctl.jsonl import read_lines, write_lines
 @click.option("--out", type=PATH, help="A new file for the decisions.")
 @click.option("--successful", is_flag=True, help="Chats: keep only those whose task succeeded.")
 @click.option("--answers", type=PATH, help="BFCL: its answers.", show_default="the same name in possible_answer/")
-@click.option("--none/--no-none", default=True, help='BFCL: offer "none", calling no tool, in every decision.')
+@click.option("--none/--no-none", default=True, help='Offer "none", calling no tool, in every decision.')
 @json_option
 def import_logs(logs: Path, out: Path | None, successful: bool, answers: Path | None, none: bool, json: bool) -> None:
     """Make decisions from OpenAI-style chats, BFCL or When2Call."""

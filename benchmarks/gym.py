@@ -1,0 +1,90 @@
+"""The `decision-model` template's pipeline for one train seed, measured on tasks that nothing was tuned on.
+
+python benchmarks/gym.py FOLDER SEED
+
+It goes on from what FOLDER already holds. Every large model here is a scripted stand-in.
+"""
+
+import json
+import random
+import shlex
+import subprocess
+import sys
+import time
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from statistics import fmean
+
+from jevctl.jev import evaluation, runtime, trials
+from jevctl.jev.arena import open_arena
+from jevctl.jev.metrics import by_task
+from jevctl.jev.thresholds import certified_level
+
+NODES = tomllib.loads(files("jevctl").joinpath("runs/decision-model/jevctl.toml").read_text())["nodes"]
+FRESH = "--part final --seed 0 --tasks 1000"
+POOL_TASKS, SAMPLES = 3000, 1000
+
+
+def main(folder: Path, seed: int) -> None:
+    def once(name: str, work) -> dict:
+        file = folder / f"{name}.json"
+        if not file.exists():
+            began = time.monotonic()
+            file.write_text(json.dumps(work() | {"took_s": time.monotonic() - began}))
+        return json.loads(file.read_text())
+
+    def jev(name: str, command: str) -> dict:
+        words = ["jevctl", "jev", *shlex.split(command.removeprefix("jevctl jev ")), "--json"]
+        return once(name, lambda: json.loads(subprocess.check_output(words, cwd=folder, stderr=subprocess.DEVNULL)))
+
+    folder.mkdir(parents=True, exist_ok=True)
+    params = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in NODES["model"]["params"].items())
+    steps = [
+        jev("collect", f"{NODES['collect']['train']} --seed {seed} --out collect/decisions.jsonl"),
+        jev("shadow", f"{NODES['shadow']['train']} --seed {seed} --out shadow/decisions.jsonl"),
+        jev("model", f"{NODES['model']['train']} {params} --seed {seed} --out model"),
+        jev("calibrate", f"{NODES['calibrate']['train']} --out calibrate"),
+    ]
+    print(f"seed {seed}: trained in {steps[2]['took_s']:.0f} s, thresholds {steps[3]['levels']}", flush=True)
+
+    jev("states", f"collect standard {FRESH} --slips 0.12 --out states.jsonl")
+    l2 = jev("l2", "eval states.jsonl --model calibrate --seen collect/decisions.jsonl")
+    parts = l2["points"] | l2["baselines"] | {key: l2[key] for key in ("after_error", "not_verbatim_in_training")}
+    print("L2", {name: f"{part['task_accuracy']:.2%} of {part['n']}" for name, part in {"all": l2, **parts}.items()})
+
+    for suite in "standard", "shifted", "hard", "hard-dates":
+        (verdict,) = jev(suite, f"compare {suite} {FRESH} --model calibrate")["verdicts"]
+        alone, shared = verdict["alone"], verdict["shared"]
+        saved = {key: f"{1 - shared[key] / alone[key]:.1%}" for key in ("choice_calls", "cost", "seconds")}
+        print(f"{suite}: {alone['success']:.1%} -> {shared['success']:.1%}, p {verdict['p_value']:.1g}, saved {saved}")
+
+    print("guarantee", once("guarantee", lambda: guarantee(folder / "model", seed)), flush=True)
+    for stage in "opd --teacher stand-in", "grpo":
+        name = stage.split()[0]
+        done = jev(name, f"improve standard --stage {stage} --model model --dev-tasks 300 --seed {seed} --out {name}")
+        print(name, "reward before and after", done["development"], "kept", done["kept"], flush=True)
+
+
+def guarantee(model: Path, seed: int) -> dict:
+    """Calibration samples are drawn from a pool, so the pool's share of spoiled tasks is their true risk."""
+    played = trials.collect(open_arena("standard"), "pool", POOL_TASKS, ("tool", "argument"))
+    decisions = [decision for each in played for decision in each.decisions]
+    outcomes = evaluation.outcomes_of(decisions, evaluation.score(runtime.load_decider(str(model)).chooser, decisions))
+    surest_errors = [
+        max((each.confidence for each in task if not each.correct), default=0) for task in by_task(outcomes)
+    ]
+    dice, rows = random.Random(seed), {"spoiled with no threshold": fmean(each > 0 for each in surest_errors)}
+    for tasks, risk in (150, 0.05), (600, 0.03), (600, 0.01):
+        levels = [certified_level(dice.choices(surest_errors, k=tasks), risk, 0.95) or 2 for _ in range(SAMPLES)]
+        true_risk = {level: fmean(each >= level for each in surest_errors) for level in set(levels)}
+        coverage = {level: fmean(each.confidence >= level for each in outcomes) for level in set(levels)}
+        rows[f"{tasks} tasks, risk {risk}"] = {
+            "broken": fmean(true_risk[level] > risk for level in levels),
+            "coverage": round(fmean(map(coverage.get, levels)), 3),
+        }
+    return rows
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))
