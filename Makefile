@@ -39,7 +39,7 @@ demo: setup
 	jevctl -C $(DEMO) start --lock --detach
 	@echo "Waiting for the training to get going, and then moving the cutoff forward."
 	@while jevctl -C $(DEMO) status | grep -Eq '^r1 +searching' \
-	  && ! jevctl -C $(DEMO) status | grep -Eq 'model.*step ([3-9]|[0-9]{2,})/'; do sleep 0.2; done
+	  && ! jevctl -C $(DEMO) status | grep -Eq 'model .*step [1-9]'; do sleep 0.2; done
 	jevctl -C $(DEMO) seal
 	jevctl -C $(DEMO) status
 	jevctl -C $(DEMO) continue --from last

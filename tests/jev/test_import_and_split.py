@@ -3,8 +3,8 @@ import json
 import pytest
 
 from jevctl.errors import UsageError
-from jevctl.jev.bfcl import read_bfcl
 from jevctl.jev.decisions import Decision, read_decisions
+from jevctl.jev.logs.bfcl import read_bfcl
 from jevctl.jev.split import hold_out
 
 

@@ -1,25 +1,21 @@
 """Training and evaluation, with the real encoder."""
 
 import json
-import shlex
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
 
-import jevctl
 from jevctl.errors import UsageError
-from jevctl.jev.decisions import Decision, read_decisions
+from jevctl.jev.decisions import Decision
 from jevctl.jev.models import DEFAULT_BASE, find_model
 from jevctl.jev.runtime import load_scorer
 
 torch = pytest.importorskip("torch")
 
-TEMPLATE = Path(jevctl.__file__).parent / "runs" / "decision-model"
-NODES = tomllib.loads((TEMPLATE / "jevctl.toml").read_text())["nodes"]
-TRAIN, PREDICT = (shlex.split(NODES["model"][kind])[2:] for kind in ("train", "predict"))
-PARAMS = {"epochs": 2, "lr": 0.002}
+SAMPLE = Path(__file__).parent / "sample"  # model-written
+TRAIN, PREDICT = ["train", "decisions.jsonl", "--model", "encoder"], ["predict", "decisions.jsonl"]
+PARAMS = {"epochs": 3, "lr": 0.002, "focus": 0.5}
 CPU = {"CUDA_VISIBLE_DEVICES": ""}
 OFFLINE = {"HF_HUB_OFFLINE": "1"}
 
@@ -32,8 +28,7 @@ def encoder():
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
-    lines = (TEMPLATE / "data/train/decisions.jsonl").read_text().splitlines(keepends=True)
-    (folder / "decisions.jsonl").write_text("".join(lines[:23]))  # one tool set, in three steps
+    shutil.copy(SAMPLE / "train.jsonl", folder / "decisions.jsonl")  # one tool set, in two steps
     return folder
 
 
@@ -70,14 +65,14 @@ def other_encoder(encoder, tmp_path):
 
 def test_training_cut_off_twice_in_a_ring_writes_the_same_bytes(train_in_ring, trained):
     first = train_in_ring(CPU, wrap_up=True)
-    second = train_in_ring(CPU | {"OMP_NUM_THREADS": "1"}, wrap_up=True, resume=first.checkpoint)
+    second = train_in_ring(CPU | {"OMP_NUM_THREADS": "2"}, wrap_up=True, resume=first.checkpoint)
     last = train_in_ring(CPU, resume=second.checkpoint)
 
     assert last.files == {file.name: file.read_bytes() for file in trained.iterdir()}
     progress = [json.loads(line) for line in last.progress.read_text().splitlines()]
     assert [(each["step"], each["total"]) for each in progress if "loss" in each] == [(3, 6), (4, 6), (5, 6), (6, 6)]
-    # The adapter and Adam's two moments; the encoder is 90 MB.
-    assert sum(file.stat().st_size for file in second.checkpoint.iterdir()) < 10e6
+    # The adapter, the head and Adam's two moments; the encoder is 90 MB.
+    assert sum(file.stat().st_size for file in second.checkpoint.iterdir()) < 30e6
 
 
 @pytest.mark.gpu
@@ -99,10 +94,11 @@ def test_training_beats_the_untrained_encoder(jev, trained, inputs):
     assert after["brier"] < before["brier"]
 
 
-def test_predict_then_score_gives_the_figures_of_eval(jev, new_job, encoder, trained, inputs):
-    truth, seen = TEMPLATE / "truth/search", ("--seen", inputs / "decisions.jsonl")
+def test_predict_then_score_gives_the_figures_of_eval(jev, new_job, encoder, trained, inputs, tmp_path):
+    truth, seen = tmp_path / "truth", ("--seen", inputs / "decisions.jsonl")
+    jev("view", SAMPLE / "held-out.jsonl", "--inputs", "inputs", "--truth", truth)
     predicting = new_job(assets={"renamed": encoder})
-    given = {"JEVCTL_INPUTS": str(TEMPLATE / "data/search"), "JEVCTL_WEIGHTS": str(trained)}
+    given = {"JEVCTL_INPUTS": str(tmp_path / "inputs"), "JEVCTL_WEIGHTS": str(trained)}
     jev(*PREDICT, env=predicting.env | OFFLINE | given)
     scored = json.loads(jev("score", predicting.output, truth, *seen, "--json").stdout)
 
@@ -112,7 +108,9 @@ def test_predict_then_score_gives_the_figures_of_eval(jev, new_job, encoder, tra
     latency = metrics.pop("latency_ms")
     assert 0 < latency["p50"] <= latency["p95"]
     assert metrics["n"] == metrics["unseen_tools"]["n"] == 51
-    assert metrics == {name: scored[name] for name in metrics}
+    assert all(metrics[name] == scored[name] for name in ("accuracy", "brier", "ece", "unseen_tools"))
+    assert metrics["baselines"].keys() == {"bm25", "template"} and metrics["of_training_tasks"] == 0
+    assert all(b"<svg" in evaluating.files[f"{name}.svg"] for name in ("calibration", "risk-coverage"))
     assert f"{metrics['accuracy']:.1%}" in result.stdout
 
 
@@ -183,9 +181,9 @@ def test_the_end_of_a_long_state_is_read():
         assert [int(logits.argmax()) for logits in load_scorer(find_model(None)).logits(decisions)] == [0, 1]
 
 
-def test_the_parts_of_the_sample_share_no_tool():
-    parts = [
-        {tool for decision in read_decisions(TEMPLATE / part / "decisions.jsonl") for tool in decision.tools}
-        for part in ("data/train", "truth/search", "truth/guard")
-    ]
-    assert len(set.union(*parts)) == sum(map(len, parts))
+def test_a_long_history_and_the_order_of_its_options_change_nothing_that_they_should_not(trained):
+    scorer, options = load_scorer(find_model(str(trained))), {"forecast": "Tells the weather.", "recipe": "Finds one."}
+    chatter = "\ntool: ok" * 200
+    rain, cake = (scorer.probabilities(f"user: {text}{chatter}", "?", options) for text in ("Will it rain?", "A cake?"))
+    assert rain["forecast"] > cake["forecast"]
+    assert scorer.probabilities(f"user: A cake?{chatter}", "?", dict(reversed(options.items()))) == cake

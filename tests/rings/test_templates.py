@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -19,16 +20,20 @@ def test_the_script_template_gives_the_same_weights_in_a_ring_as_outside_one(pro
 def test_the_decision_model_template_is_sealed_in_mid_training_and_ends_with_the_same_bytes(project):
     project.env["OMP_NUM_THREADS"] = "1"
     project.run("init", "decision-model")
-    decisions = project.root / "data/train/decisions.jsonl"
-    decisions.write_text("".join(decisions.read_text().splitlines(keepends=True)[:64]))
+    config = project.root / "jevctl.toml"
+    fewer = {"1800": "24", "600": "10", "300": "5"}
+    config.write_text(re.sub(r"(?<=--tasks )\d+", lambda tasks: fewer[tasks[0]], config.read_text()))
     project.start("--detach")
     project.await_step("model")
     project.run("seal")
     assert states(project.status())["model"] == "carried_over"
     status = project.go_on()
-    assert states(status) == {"untrained": "done", "model": "done"}
+    assert states(status) == dict.fromkeys(("collect", "model", "shadow", "calibrate", "evaluate", "untrained"), "done")
+    assert "always defers" in project.json("logs", "calibrate")["stdout"]  # so few tasks certify nothing
+    (verdict,) = json.loads((project.output("evaluate", "search") / "verdict.json").read_text())["verdicts"]
+    assert (verdict["tasks"], verdict["non_inferior"], verdict["shared"]["taken"]) == (5, False, 0)
     guard = status["result"]["guard"]
-    assert (guard["candidate"], guard["evidence"], guard["items"]["n"]) == ("model", "held-out items", 10)
+    assert (guard["candidate"], guard["evidence"], guard["items"]["n"]) == ("model", "held-out items", 30)
     assert len(set(guard["differences"])) == 1  # which is why the template takes so few samples
     assert status["result"]["winner"] == ("model" if guard["passed"] else "untrained")
     first, second = project.segments("model")
