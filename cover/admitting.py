@@ -1,0 +1,160 @@
+"""Taking one predicate through the gates."""
+
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+from msgspec.structs import replace
+
+from jevctl.cover.asking import Asker
+from jevctl.cover.equivalence import difference
+from jevctl.cover.faithfulness import Objection, Text
+from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, try_check
+from jevctl.cover.language import Language
+from jevctl.cover.reading.reader import Reading
+from jevctl.cover.rulebook import Admission
+from jevctl.cover.rules import Predicate, Rules
+from jevctl.cover.samples import survey
+from jevctl.cover.syntax import CheckError, Node
+from jevctl.cover.synthesis import Candidate, fill
+from jevctl.cover.values import Record
+from jevctl.errors import UsageError
+from jevctl.llm.chat import ChatModel
+
+
+class Gatekeeper:
+    def __init__(
+        self,
+        rules: Rules,
+        records: Sequence[Record],
+        settings: Settings,
+        asker: Asker,
+        extractor: ChatModel | None = None,
+    ) -> None:
+        self.rules, self.records, self.settings = rules, records, settings
+        self._asker, self._extractor = asker, extractor
+        self.language = Language.of(rules)
+        self.samples = survey(self._typed(records), rules.fields)
+        self._written = {
+            each.id: [self._parsed(each, "check"), self._parsed(each, "when")] for each in rules.predicates
+        }
+
+    def admit(self, predicate: Predicate, candidates: Sequence[Candidate] = ()) -> Admission:
+        """Its written check, or else the first of the synthesized `candidates`, if the others agree with it."""
+        when, text = self._written[predicate.id][1], self._text(predicate)
+        refused = Admission(predicate.id, "judge", None, "it has no check", predicate.check)
+        if when:
+            scope = self._scope(when, text)
+            if isinstance(scope, Failure):
+                return _stopped(refused, scope)
+            refused = replace(refused, when=str(when), surely=scope and scope.surely)
+        if predicate.check is not None:
+            candidates = [Candidate(predicate.check)]
+        if not candidates:
+            return refused
+        candidate = candidates[0]
+        refused = replace(refused, check=candidate.check)
+        of_form = {name for reading in text.readings for name in reading.of_form} if text else set()
+        trial = self.trial(predicate, candidate, of_form if not text or text.readings else self.rules.fields.keys())
+        if failure := trial.failure(self.settings):
+            return _stopped(refused, failure)
+        check = self.language_for(candidate).parse(candidate.check)
+        if predicate.check is None and not candidate.slots and (failure := self._disagreement(candidates)):
+            return _stopped(refused, failure)
+        admitted = replace(refused, route="code", reason="it passed G0 to G3", check=str(check), slots=candidate.slots)
+        if not text or candidate.slots:
+            return replace(admitted, surely=None)
+        reading = text.match(check, when)
+        if isinstance(reading, Objection):
+            return _stopped(refused, Failure("faithfulness", *reading))
+        return self._routed(admitted, refused, reading)
+
+    def trial(self, predicate: Predicate, candidate: Candidate, verbatim: Collection[str] = ()) -> Trial:
+        language = self.language_for(candidate)
+        try:
+            check = language.parse(candidate.check)
+        except CheckError as error:
+            return Trial(refusal=Failure("G0", f"it is no usable check: {error}"))
+        slots, fields, extractor = candidate.slots, self.rules.fields, self._extractor
+        if refusal := refuse_slots(check, slots, predicate.text) if slots else refuse_fields(check, fields):
+            return Trial(refusal=refusal)
+
+        def values_of(records: Sequence[Record]) -> list[Record]:
+            if slots and extractor:
+                records = self._asker.each(lambda record: fill(slots, record, fields, extractor, self._asker), records)
+            return [language.values(record) for record in records]
+
+        return try_check(check, language, self.samples.strings, self.applicable(predicate), values_of, verbatim)
+
+    def example(self, predicate: Predicate) -> Record:
+        """The record that a synthesizer is shown. It stays out of the gates."""
+        return next(iter(self._within(predicate)), {})
+
+    def applicable(self, predicate: Predicate) -> list[Record]:
+        return self._within(predicate)[predicate.check is None :]
+
+    def language_for(self, candidate: Candidate) -> Language:
+        slots = {slot.name: slot.type for slot in candidate.slots}
+        return Language(slots, self.language.calendar) if slots else self.language
+
+    def _within(self, predicate: Predicate) -> list[Record]:
+        when = self._written[predicate.id][1]
+        applies = self.language.program(when) if when else None
+        return [each for each in self.records if not applies or applies(self.language.values(each)) is not False]
+
+    def _typed(self, records: Sequence[Record]) -> list[Record]:
+        return [self.language.values(record) for record in records]
+
+    def _parsed(self, predicate: Predicate, key: str) -> Node | None:
+        source = getattr(predicate, key)
+        try:
+            return None if source is None else self.language.parse(source)
+        except CheckError as error:
+            hint = "Write it in CEL over the declared fields, such as: amount <= 500 && currency == 'USD'"
+            raise UsageError(f"predicate {predicate.id}: its `{key}` cannot be used: {error}", hint) from None
+
+    def _text(self, predicate: Predicate) -> Text | None:
+        if not self.settings.faithfulness:
+            return None
+        others = [node for key, nodes in self._written.items() if key != predicate.id for node in nodes if node]
+        spoken_for = {name for node in others for name in node.names()}
+        return Text(predicate.text, self.rules.fields, self.language, self.samples, spoken_for, self.settings.strict)
+
+    def _scope(self, when: Node, text: Text | None) -> Reading | Failure | None:
+        failure = refuse_fields(when, self.rules.fields) or try_check(
+            when, self.language, self.samples.strings, self.records, self._typed
+        ).failure(self.settings)
+        if failure:
+            return failure._replace(reason=f"`when`: {failure.reason}")
+        scope = text.match_scope(when) if text else None
+        return Failure("faithfulness", *scope) if isinstance(scope, Objection) else scope
+
+    def _disagreement(self, candidates: Sequence[Candidate]) -> Failure | None:
+        if not self.settings.agreement:
+            return None
+        if len(candidates) < 2:
+            return Failure("agreement", "no second usable check was written, so none confirms this one")
+        for one, other in combinations((self.language.parse(each.check) for each in candidates), 2):
+            if found := difference(self.language, one, other, self.samples.strings):
+                return Failure(
+                    "agreement", f"`{one}` and `{other}` were both written for it, and disagree", found.record
+                )
+        return None
+
+    def _routed(self, admitted: Admission, refused: Admission, reading: Reading) -> Admission:
+        unread = "; ".join(reading.unread)
+        if unread and not self.settings.splitting:
+            return _stopped(refused, Failure("faithfulness", f'only a judge can settle "{unread}"'))
+        reason = f'code settles what it can, and a judge "{unread}"' if unread else "the check says what the text says"
+        return replace(
+            admitted,
+            route="split" if unread else "code",
+            reason=reason,
+            surely=reading.surely,
+            possibly=reading.possibly,
+            unread=reading.unread,
+            presumed=reading.presumed,
+        )
+
+
+def _stopped(admission: Admission, failure: Failure) -> Admission:
+    return replace(admission, gate=failure.gate, reason=failure.reason, counterexample=failure.counterexample)

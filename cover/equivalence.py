@@ -1,0 +1,94 @@
+"""Telling conditions apart by how they behave at their boundaries."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import chain
+from typing import Any, NamedTuple
+
+from jevctl.cover.language import Language
+from jevctl.cover.probes import UNSEEN, Probe, Prober
+from jevctl.cover.syntax import Node, conditions
+from jevctl.cover.values import shown
+
+Seen = Mapping[str, Collection[str]]
+Path = tuple[int, ...]
+
+_TRIES = 30
+
+
+class Difference(NamedTuple):
+    record: dict[str, Any]
+    first: bool  # what the first condition says of it
+
+
+def difference(
+    language: Language, one: Node, other: Node, seen: Seen, presumes: Sequence[Node] = (), or_unseen: bool = False
+) -> Difference | None:
+    """A record at some boundary of either, on which they disagree.
+
+    Left out are those on which careful people differ: a deadline's last evening, a business day counted from a Sunday,
+    a value that nobody has seen. Enforcement escalates such a record if check and text disagree on it.
+    """
+    prober = Prober(language, [one, other, *presumes], seen)
+    first, second, *premises = prober.nodes
+    by_business_days = all(any("business" in part.op for part in node.walk()) for node in (one, other))
+
+    def is_plain(probe: Probe) -> bool:
+        moments = [value for value in probe.values() if isinstance(value, datetime)]
+        return (
+            (or_unseen or not any(value == UNSEEN and len(seen.get(name, ())) > 1 for name, value in probe.items()))
+            and all(prober.value(premise, probe) for premise in premises)
+            and not prober.is_rounding(probe)
+            and (not by_business_days or all(_is_open(language, moment) for moment in moments))
+        )
+
+    for probe in prober.probes():
+        a, b = prober.value(first, probe), prober.value(second, probe)
+        if {a, b} == {True, False} and is_plain(probe):
+            return Difference({name: shown(value) for name, value in prober.shown(probe).items()}, a)
+    return None
+
+
+def is_sensitive(language: Language, node: Node, seen: Seen) -> bool:
+    """Whether its verdict depends on anything."""
+    prober = Prober(language, [node], seen)
+    return _takes_both(prober.value(prober.nodes[0], probe) for probe in prober.probes())
+
+
+def idle_condition(language: Language, node: Node, seen: Seen) -> Node | None:
+    """One that can never change the verdict alone."""
+    prober = Prober(language, [node], seen)
+    (root,) = prober.nodes
+    for path, target in _occurrences(root):
+        flipped = _replaced(root, path, Node("!", (target,)))
+        probes = chain.from_iterable(prober.around(root, target) for _ in range(_TRIES))
+        deciding = (each for each in probes if prober.value(root, each) != prober.value(flipped, each))
+        if not _takes_both(prober.value(target, probe) for probe in deciding):
+            return prober.concrete(target)
+    return None
+
+
+def _takes_both(values: Iterator[Any]) -> bool:
+    answers = (value for value in values if value is not None)
+    first = next(answers, None)
+    return any(value != first for value in answers)
+
+
+def _occurrences(node: Node, path: Path = ()) -> list[tuple[Path, Node]]:
+    if list(conditions(node)) == [node]:
+        return [] if node.op == "literal" else [(path, node)]
+    return [each for at, arg in enumerate(node.args) for each in _occurrences(arg, (*path, at))]
+
+
+def _replaced(node: Node, path: Path, new: Node) -> Node:
+    if not path:
+        return new
+    args = (_replaced(arg, path[1:], new) if at == path[0] else arg for at, arg in enumerate(node.args))
+    return Node(node.op, tuple(args))
+
+
+def _is_open(language: Language, moment: datetime) -> bool:
+    try:
+        return language.calendar.is_business_day(moment)
+    except ValueError:
+        return False

@@ -1,0 +1,126 @@
+"""What a statement demands: must, may, need not, only if, unless."""
+
+from jevctl.cover.reading.clauses import condition, duty, only, restrictions
+from jevctl.cover.reading.facts import Fact, Place
+from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, implies, some
+from jevctl.cover.reading.pieces import Unreadable
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.vocabulary import CLAIMANTS
+from jevctl.cover.reading.words import sense_of
+
+
+def demand(statement: Statement) -> Truth:
+    if statement.having("then", "iff"):
+        return _two_sided(statement)
+    mood = "may" if statement.only and not statement.negated else statement.mood
+    said = {"must": _must, "may": _may, "excused": _excused, "exempt": _exempt}[mood](statement)
+    applies = _conditions(statement, "heading")
+    if statement.follows:
+        if not (premises := _conditions(statement.follows, "if", "only if", "scope", "subject")):
+            raise Unreadable('its "otherwise" follows no condition', statement.words)
+        applies.append(~every(premises))
+    return implies(every(applies), some([*_conditions(statement, "unless"), said]))
+
+
+def _conditions(statement: Statement, *roles: str) -> list[Truth]:
+    return [truth for clause in statement.having(*roles) if (truth := condition(clause))]
+
+
+def _must(statement: Statement) -> Truth:
+    clause = statement.duty
+    limiting = restrictions(clause)
+    demanded = duty(clause, statement.negated, limiting)
+    premises = [*_conditions(statement, "if", "scope"), *only(clause, limiting)]
+    subject, provisos = _conditions(statement, "subject"), _conditions(statement, "only if")
+    if statement.negated and (provisos or statement.only):
+        raise Unreadable('it joins "not" with "only"', statement.words)
+    if provisos:
+        return implies(every([*premises, *subject, demanded or TRUE]), every(provisos))
+    if statement.counts_subject and not statement.negated:
+        return implies(every(premises), every([*subject, demanded or TRUE]))
+    if demanded:
+        return implies(every([*premises, *subject]), demanded)
+    if statement.elaborated:
+        return TRUE
+    if statement.negated and (premises or subject):
+        return implies(every([*premises, *subject]), FALSE)  # "Transfers over 500 dollars are prohibited."
+    if subject and not any(word.tag == "word" for word in clause.words):
+        return implies(every(premises), every(subject))  # "A receipt is required."
+    raise Unreadable("no field holds what it demands", clause.words or statement.words)
+
+
+def _may(statement: Statement) -> Truth:
+    """A permission forbids the act outside its terms. A claimant's right demands the act within them."""
+    clause, act = statement.duty, _act(statement)
+    done = only(clause, [act] if act else [])
+    limits = [truth] if (truth := duty(clause, False, [act] if act else [])) else []
+    subject, provisos = _conditions(statement, "subject"), _conditions(statement, "only if")
+    premises = _conditions(statement, "if", "scope")
+    if statement.counts_subject:
+        return implies(every(premises), every([*subject, *limits]))
+    if any(each.opened_with_only for each in statement.having("subject")):
+        if not subject:
+            raise Unreadable('no field holds what its "only" picks out', statement.words)
+        return implies(every([*premises, *done, *limits]), every([*subject, *provisos]))
+    if statement.only or provisos:
+        trailing = [each for each in statement.clauses[statement.clauses.index(clause) :] if each.role == "if"]
+        leading = [each for each in statement.having("if", "scope") if each not in trailing]
+        terms = [*limits, *provisos, *filter(None, map(condition, trailing))]
+        if not terms:
+            raise Unreadable("no field holds its terms", clause.words)
+        return implies(every([*filter(None, map(condition, leading)), *subject, *done]), every(terms))
+    if act is None:
+        return _must(statement) if limits else every(premises or subject)
+    if not (limits or premises):
+        return TRUE
+    claims = any(word.lower in CLAIMANTS for each in statement.having("subject") for word in each.words)
+    if act.kind == "flag" and (claims or sense_of("allow") in act.fields[0].senses):
+        return implies(every([*premises, *subject, *limits]), done[0])
+    return implies(every([*subject, *done]), every([*premises, *limits]))
+
+
+def _act(statement: Statement) -> Fact | None:
+    """The fact that stands for what is permitted: the verb or its object names it, or it goes beyond a limit."""
+    clause = statement.duty
+    for piece in clause.pieces:
+        verbs = Place(statement, clause, piece).verbs
+        for fact in sorted(piece.facts, key=lambda each: piece.words.index(each.at)):
+            before = clause.words[: clause.words.index(fact.at)]
+            direct = not any(word.tag in ("link", "that", "measure", "only", "if", "after", "not") for word in before)
+            named = fact.kind != "change" and any(verb in fact.words for verb in verbs)
+            if fact.kind in ("flag", "tool", "change") and (direct or named):
+                return fact
+            if fact.kind == "bound" and fact.at.op == ">" and not fact.at.lower.startswith("after") and direct:
+                return fact
+    return None
+
+
+def _excused(statement: Statement) -> Truth:
+    """ "Need not A if B" is read with the duty that it presumes: A, unless B."""
+    limiting = restrictions(statement.duty)
+    demanded = duty(statement.duty, False, limiting)
+    excuses = [*_conditions(statement, "if", "only if", "scope", "subject"), *only(statement.duty, limiting)]
+    return _lifted(statement, [demanded] if demanded else [], excuses)
+
+
+def _exempt(statement: Statement) -> Truth:
+    return _lifted(statement, _conditions(statement, "subject"), _conditions(statement, "duty", "if", "scope"))
+
+
+def _lifted(statement: Statement, demanded: list[Truth], excuses: list[Truth]) -> Truth:
+    if not (demanded and excuses) or statement.negated or statement.having("unless"):
+        raise Unreadable("it lifts a duty, and no fields hold both that duty and the grounds", statement.words)
+    return some([every(excuses), *demanded])
+
+
+def _two_sided(statement: Statement) -> Truth:
+    """ "A if and only if B"; "A unless B, in which case C"."""
+    both, exceptions, instead = (_conditions(statement, role) for role in ("iff", "unless", "then"))
+    if statement.mood == "must" and not statement.follows:
+        demanded = _must(statement)
+        if both and not (exceptions or instead or statement.having("if")):
+            return every([implies(every(both), demanded), implies(demanded, every(both))])
+        if exceptions and instead and not both:
+            applies = every(_conditions(statement, "if", "scope"))
+            return every([some([*exceptions, demanded]), implies(every([applies, some(exceptions)]), every(instead))])
+    raise Unreadable("its cases cannot be told apart", statement.words)

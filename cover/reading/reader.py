@@ -1,0 +1,116 @@
+"""From a rule's text to what it demands of a record."""
+
+from collections.abc import Collection, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from jevctl.cover.reading.accounting import Accounts
+from jevctl.cover.reading.bounds import find_bounds, find_comparisons
+from jevctl.cover.reading.facts import Place, places_of
+from jevctl.cover.reading.flags import find_flags, find_presences
+from jevctl.cover.reading.logic import every
+from jevctl.cover.reading.moods import demand
+from jevctl.cover.reading.pieces import TIGHT, Clause, Unreadable
+from jevctl.cover.reading.profiles import Profile, profiles_of
+from jevctl.cover.reading.relations import find_relations
+from jevctl.cover.reading.statements import Statement, statements_of
+from jevctl.cover.reading.textual import find_forms
+from jevctl.cover.reading.values import find_tools, find_values, merge_choices
+from jevctl.cover.rules import Field
+from jevctl.cover.samples import Samples
+
+LONG_RULE = 20  # words
+_LONGEST_RULE = 300
+
+
+class Reading(NamedTuple):
+    surely: str  # CEL: the record complies, whatever the unread parts say
+    possibly: str  # CEL: it complies if they go its way
+    unread: tuple[str, ...]  # the words that are left to the judge
+    presumed: tuple[str, ...]  # the words taken to describe every record
+    presumes: tuple[str, ...]  # CEL: the text says nothing of records that fail these
+    of_form: frozenset[str]  # the fields whose very wording it is about
+
+
+def read(
+    text: str, fields: Mapping[str, Field], samples: Samples, *, spoken_for: Collection[str] = (), strict: bool = False
+) -> Reading:
+    """Or Unreadable. Other rules read the fields that are `spoken_for`; `strict` presumes nothing."""
+    length = len(text.split())
+    if length > _LONGEST_RULE:
+        raise Unreadable(f"it is longer than {_LONGEST_RULE} words", [])
+    profiles, statements = profiles_of(fields, samples), statements_of(text)
+    places = _find_facts(statements, profiles)
+    statements = [statement for statement in statements if not _is_consequence(statement)]
+    places = [place for place in places if place.statement in statements]
+    accounts = Accounts(places, profiles, spoken_for, strict, long=length > LONG_RULE)
+    facts = [fact for place in places for fact in place.piece.facts]
+    return Reading(
+        *every(map(demand, statements)),
+        unread=tuple(accounts.unread),
+        presumed=tuple(dict.fromkeys(word.lower for word in accounts.presumed)),
+        presumes=tuple(fact.presumes for fact in facts if fact.presumes),
+        of_form=frozenset(each.name for fact in facts for each in fact.fields if fact.kind == "form" or each.is_prose),
+    )
+
+
+def read_scope(text: str, fields: Mapping[str, Field], samples: Samples) -> Reading:
+    """Of a rule that cannot be read in full: only which tools it is about."""
+    profiles, outside = profiles_of(fields, samples), []
+    for statement in statements_of(text):
+        find_tools(places_of(statement), profiles)
+        limits_an_act = statement.negated != (statement.mood == "may" and bool(statement.having("only if")))
+        clauses = statement.having("heading", "subject", "if", *["duty"] * limits_an_act)
+        plain = [each for each in clauses if len(each.pieces) == 1 and all(word.tag != "not" for word in each.words)]
+        tools = [fact.source for clause in plain if not clause.opened_with_only for fact in clause.facts]
+        if not tools or statement.follows or statement.mood not in ("must", "may") or statement.having("iff"):
+            raise Unreadable("it is not plain which tools it is about", [])
+        outside.append(f"!({tools[0]})")
+    return Reading(" && ".join(outside) or "false", "true", (text,), (), (), frozenset())
+
+
+def _find_facts(statements: list[Statement], profiles: list[Profile]) -> list[Place]:
+    """The surest kinds first, so that they have their words before a looser kind can claim them."""
+
+    def places() -> list[Place]:
+        return [place for statement in statements for place in places_of(statement)]
+
+    clauses = list(dict.fromkeys(place.clause for place in places()))
+    for clause in clauses:
+        _glue_synonyms(clause, profiles)
+    for find in find_bounds, find_comparisons, find_values:
+        for place in places():
+            find(place, profiles)
+    for clause in clauses:
+        merge_choices(clause)
+    for statement in statements:
+        find_tools(places_of(statement), profiles)
+    find_flags(places(), profiles)
+    for find in find_relations, find_forms, find_presences:
+        for place in places():
+            find(place, profiles)
+    return places()
+
+
+def _glue_synonyms(clause: Clause, profiles: list[Profile]) -> None:
+    """ "Mail or deliver" is one thing, unless the fields tell the two apart."""
+    for before, piece in reversed(list(pairwise(clause.pieces))):
+        pair = before.words[-1], piece.words[0]
+        if piece.joint == "or" and piece.level != TIGHT and all(word.tag in ("word", "light") for word in pair):
+            one, other = ({each for each in profiles if each.knows(word) or each.may_hold(word)} for word in pair)
+            alone = len(before.words) == 1 or pair[0].is_participle == pair[1].is_participle
+            if (
+                alone
+                and (one <= other or other <= one)
+                and not any(each.may_hold(word) for each in one | other for word in pair)
+            ):
+                clause.glue(piece)
+
+
+def _is_consequence(statement: Statement) -> bool:
+    """ "…; otherwise the consumer is liable" demands nothing more."""
+    facts = any(clause.facts for clause in statement.clauses)
+    if statement.follows is None or statement.has_modal or facts:
+        return False
+    known = {word.number for word in statement.follows.words}
+    return statement.words[0].tag == "the" and all(word.number in known for word in statement.words)

@@ -1,0 +1,111 @@
+"""What the reader knows of words that carry meaning."""
+
+from jevctl.cover.reading.grammar import phrases
+
+# Matters of degree or value. Adverbs count too, but for the plain ones below.
+VAGUE = phrases("""
+    reasonable, unreasonable, appropriate, inappropriate, adequate, inadequate, sufficient, insufficient, enough,
+    necessary, unnecessary, proportionate, disproportionate, suitable, proper, improper, material, significant,
+    substantial, substantive, serious, severe, minor, major, excessive, undue, due care, due diligence, good faith,
+    good, bad, best, better, poor, fair, unfair, clear, unclear, conspicuous, prominent, plain, simple, easy, concise,
+    brief, short, large, small, big, prompt, timely, immediate, urgent, soon, delay, as soon as possible, practicable,
+    feasible, possible, likely, unlikely, effective manner, relevant, meaningful, accurate, correct, truthful, honest,
+    misleading, deceptive, abusive, offensive, harmful, safe, unsafe, secure manner, suspicious, unusual, exceptional,
+    extenuating, legitimate, justified, justifiable, genuine, essential, important, critical, polite, courteous,
+    respectful, rude, friendly, helpful, professional, empathetic, tone, manner, style, quality, satisfactory,
+    acceptable, understandable, intelligible, comprehensible, legible, transparent, robust, thorough, comprehensive,
+    detailed, similar, comparable, equivalent, apparent, obvious, competence, qualified, objective, subjective,
+    impartial, clerical, approximately, roughly, around, many, few, several, frequent, often, too, very, engaging,
+    creative, funny, interesting, compelling, persuasive, sensitive, risky, modest, discretion, judgment, effort,
+    efforts
+""")
+PLAIN_ADVERBS = phrases("""
+    orally, electronically, initially, previously, separately, fully, partially, directly, indirectly, automatically,
+    allegedly, actually, originally, subsequently, provisionally, regularly, jointly, individually, manually,
+    physically, successfully, entirely, completely, currently, newly, publicly, temporarily, permanently, apply,
+    comply, supply, reply, family, early, assembly, anomaly, rely, july, italy, fly
+""")
+# They change what is counted, or how often, so a rule that holds one is never read past it.
+WEIGHTY = phrases("""
+    daily, weekly, monthly, quarterly, yearly, annually, hourly, average, median, half, double, twice, times, plus,
+    minus, than, whichever, same, different, difference, another, weekend, weekends, holiday, holidays, emergency
+""")
+
+# Who acts, or is acted for. To name one does not narrow a rule.
+CLAIMANTS = phrases("user, users, customer, customers, consumer, consumers, applicant, applicants, client, clients")
+PARTIES = CLAIMANTS + phrases("""
+    agent, agents, assistant, person, persons, party, parties, company, financial institution, financial institutions,
+    institution, institutions, bank, creditor, creditors, provider, providers, deployer, deployers, operator,
+    operators, commission, member state, member states, union, authority, authorities, competent authority, competent
+    authorities, national competent authority, national competent authorities, agency, appropriate agency, relevant
+    provider, notified body, notified bodies
+""")
+# They add nothing to the words around them.
+LIGHT = phrases("""
+    make, makes, made, making, use, uses, used, take, takes, taken, taking, give, gives, get, gets, got, provide,
+    provides, provided, providing, obtain, obtains, obtained, include, includes, included, contain, contains,
+    containing, issue, issues, issued, occur, occurs, occurred, go, goes, come, comes, stay, stays, remain, remains,
+    hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
+    accepted, required, date, time, period, amount, number, count, total, value, length, size, long, single, one,
+    entire, whole, other, applicable, concerned, case, part, section, paragraph, regulation, act, first, later, true,
+    flag, status, type, present, appear, appears
+""")
+HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
+IRREGULAR = phrases(
+    "sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn"
+)
+HEARSAY = phrases("says, said, claims, claimed, asserts, reportedly, believes")
+
+# Words that descriptions use for one another. The first names the sense.
+SYNONYMS = [
+    "notify, notice, notification, inform, tell, told, report, advise, alert",
+    "send, sent, mail, deliver, delivery, transmit, transmittal, transmission, dispatch, submit, submission",
+    "provide, provision, give, given, gave, furnish, supply, hand",
+    "keep, kept, retain, retention, preserve, store, destroy, destruction, discard, dispose, disposal, purge",
+    "receive, receipt, got, get, obtain, collect, arrive",
+    "request, ask",
+    "respond, response, reply, answer",
+    "approve, approval, sign off, signed off",
+    "authorize, authorise, authorization, authorisation",
+    "verify, verification, authenticate, authentication",
+    "allow, permit, grant, honor, honour",
+    "refuse, refusal, deny, denial, reject, decline",
+    "change, modify, modification, edit, update, alter, amend",
+    "cancel, cancellation",
+    "pay, paid, payment",
+    "fee, charge, cost, price",
+    "buy, bought, purchase",
+    "sell, sold, sale",
+    "write, written, wrote",
+    "begin, began, begun, start, commence",
+    "complete, completion, finish, conclude",
+    "expire, expiry, expiration",
+    "decide, decision, determine",
+    "learn, aware, discover, know, knew, known",
+    "occur, occurrence, happen, took place, take place, takes place",
+    "disclose, disclosure",
+    "resolve, resolution",
+    "correct, correction, fix",
+    "bring, brought, file",
+    "bag, baggage, luggage",
+    "fly, flies, flown, flew",
+    "weigh, weight",
+    "age, old, aged, older, younger",
+    "character, char",
+    "try, tries, attempt",
+    "spend, spent",
+    "withdraw, withdrawal, withdrawn",
+    "ship, shipment",
+    "lose, loss, lost",
+    "steal, stolen, theft",
+    "waive, waiver",
+    "extend, extension",
+    "suspend, suspension",
+    "register, registration",
+    "government, governmental",
+    "member, membership",
+    "person, people",
+    "sign, signature",
+    "identify, identification",
+    "record, information, document, documentation",
+]

@@ -1,0 +1,145 @@
+"""Text as tagged words."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cache
+
+import snowballstemmer
+
+from jevctl.cover.reading import grammar, vocabulary
+from jevctl.cover.reading.grammar import phrases
+
+CONTENT = ("word", "light", "party", "vague")
+
+_PARTS = r"(?:\([A-Za-z0-9]{1,4}\))"
+_PLACE = rf"(?:(?:\d+(?:\.\d+)?[a-z]?|(?-i:[IVX]+|[A-Z](?:-\d+)?))\b{_PARTS}*|{_PARTS}+)"
+_CITATION = (
+    rf"(?:§+|\b(?:articles?|sections?|paragraphs?|subparagraphs?|points?|annex(?:es)?|appendix|chapters?|comments?))"
+    rf"\s*{_PLACE}(?:(?:,? (?:and|or|through|to) |, )(?:{_PARTS}+|\d+(?:\.\d+|{_PARTS}){_PARTS}*))*"
+    r"(?: of (?:this|the) (?:section|part|article|act|regulation))?"
+)
+_TOKEN = re.compile(
+    rf"""(?P<quote>"[^"]{{1,200}}"|`[^`]{{1,200}}`|(?<!\w)'[^']{{1,80}}'(?!\w))
+    |(?P<ref>(?-x:{_CITATION})|\b\d{{4}}\.\d+{_PARTS}+|{_PARTS}{{2,}})
+    |(?P<item>\((?:[a-z]|[ivx]+|\d{{1,2}})\)|^\d{{1,2}}\.(?=\s))
+    |(?P<number>(?:(?<![\w-])-)?(?:\d{{1,3}}(?:[, ]\d{{3}})+(?!\d)|\d+)(?:\.\d+)?(?:st|nd|rd|th)?)
+    |(?P<word>e\.g\.|i\.e\.|[^\W\d_][^\W_]*)
+    |(?P<mark>[^\s'_*-])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SPELLINGS = {
+    "[\u201c\u201d]": '"',
+    "[\u2018\u2019]": "'",
+    r"\b([Cc]an)(?:not|'t)\b": r"\1 not",
+    r"\bwon't": "will not",
+    r"n't\b": " not",
+}
+_stemmer = snowballstemmer.stemmer("english")
+
+
+@dataclass(eq=False)
+class Word:
+    text: str  # as written
+    tag: str
+    op: str = ""  # of a comparison or a measure
+    number: Fraction | None = None
+    upper: Fraction | None = None  # of a range
+    unit: str = ""
+    aside: list["Word"] = field(default_factory=list)  # in brackets after it
+
+    @property
+    def lower(self) -> str:
+        return self.text.lower()
+
+    @property
+    def stem(self) -> str:
+        if self.tag == "ref":
+            return re.sub(r"^(§+|sections?|paragraphs?) ?| of th.*", "", self.lower)
+        if self.tag == "party":  # a provider is not the act of providing
+            return f"the {stem_of(self.lower)}"
+        return self.unit if self.tag == "unit" else stem_of(self.lower.split()[1] if self.is_passive else self.lower)
+
+    @property
+    def is_passive(self) -> bool:
+        """ "Is allowed" may be a rule's verb, or part of what a field says."""
+        return self.tag in ("may", "needs") and self.lower.startswith(("is ", "are "))
+
+    @property
+    def is_participle(self) -> bool:
+        return self.is_passive or self.lower.endswith("ed") or self.lower in vocabulary.IRREGULAR
+
+    @property
+    def sense(self) -> str:
+        return _SENSES.get(self.stem, self.stem)
+
+    @property
+    def family(self) -> str:
+        """What its unit measures."""
+        return grammar.UNITS[self.unit][0] if self.unit else ""
+
+
+@cache
+def stem_of(text: str) -> str:
+    return " ".join(_stemmer.stemWords(text.replace("isation", "ization").split()))
+
+
+def sense_of(text: str) -> str:
+    return Word(text, "word").sense
+
+
+def spoken(words: list[Word]) -> str:
+    return re.sub(r" ([,;:.])", r"\1", " ".join(word.text for word in words))
+
+
+def words_of(text: str) -> list[Word]:
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    for pattern, plain in _SPELLINGS.items():
+        text = re.sub(pattern, plain, text)
+    return list(_phrased([Word(found[0], found.lastgroup or "") for found in _TOKEN.finditer(text)]))
+
+
+def name_words(name: str) -> list[Word]:
+    """Of an identifier or a value, in snake or camel case."""
+    return words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("_", " "))
+
+
+def _phrased(tokens: list[Word]) -> Iterator[Word]:
+    """The longest known phrase at each place."""
+    at = 0
+    while at < len(tokens):
+        runs = (tokens[at : at + size] for size in range(min(6, len(tokens) - at), 0, -1))
+        run = next((run for run in runs if " ".join(each.lower for each in run) in _PHRASES), None)
+        if run:
+            text = " ".join(each.text for each in run)
+            tag, detail = _PHRASES[text.lower()]
+            yield Word(text, tag, unit=detail) if tag == "unit" else Word(text, tag, op=detail)
+        else:
+            yield _single(tokens[at])
+        at += len(run) if run else 1
+
+
+def _single(word: Word) -> Word:
+    if word.tag == "number":
+        word.number = Fraction(re.sub(r"[^\d.-]", "", word.text))
+    elif word.tag == "mark":
+        word.tag = {"!": ".", "?": ".", "—": ",", "–": "to"}.get(word.text, word.text)  # noqa: RUF001
+    elif word.tag == "word" and re.search(r"\w{3}(ly|ful)$", word.lower):
+        word.tag = "word" if word.lower in (*vocabulary.PLAIN_ADVERBS, *vocabulary.WEIGHTY) else "vague"
+    return word
+
+
+def _table() -> dict[str, tuple[str, str]]:
+    table = {phrase: ("word", "") for line in vocabulary.SYNONYMS for phrase in phrases(line) if " " in phrase}
+    for tag, listed in ("light", vocabulary.LIGHT), ("party", vocabulary.PARTIES), ("vague", vocabulary.VAGUE):
+        table |= dict.fromkeys(listed, (tag, ""))
+    table |= {phrase: (tag, "") for tag, listed in grammar.ROLES.items() for phrase in phrases(listed)}
+    for tag, ops in ("than", grammar.COMPARISONS), ("limit", grammar.LIMITS), ("or more", grammar.TRAILING):
+        table |= {phrase: (tag, op) for op, listed in ops.items() for phrase in phrases(listed)}
+    return table | {each: ("unit", unit) for unit, (_, _, listed) in grammar.UNITS.items() for each in phrases(listed)}
+
+
+_PHRASES = _table()
+_SENSES = {stem_of(word): stem_of(phrases(line)[0]) for line in vocabulary.SYNONYMS for word in phrases(line)}

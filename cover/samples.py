@@ -1,0 +1,35 @@
+"""What sample records show of their fields, apart from any rule."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import permutations
+from typing import NamedTuple
+
+from jevctl.cover.rules import Field
+from jevctl.cover.values import MOMENTS, Record
+
+
+class Samples(NamedTuple):
+    strings: Mapping[str, frozenset[str]]  # that each field was seen or declared to hold
+    precedes: frozenset[tuple[str, str]]  # pairs of moments, of which the first is usually the earlier
+
+
+def survey(records: Sequence[Record], fields: Mapping[str, Field]) -> Samples:
+    """Of records whose values have been checked against their types."""
+    strings = {
+        name: frozenset([*field.values, *(each for record in records for each in _strings(record.get(name)))])
+        for name, field in fields.items()
+    }
+    moments = [name for name, field in fields.items() if field.type in MOMENTS]
+    return Samples(strings, frozenset(pair for pair in permutations(moments, 2) if _usually_precedes(*pair, records)))
+
+
+def _strings(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+
+
+def _usually_precedes(one: str, other: str, records: Sequence[Record]) -> bool:
+    pairs: list[tuple[datetime, datetime]] = [
+        (each[one], each[other]) for each in records if one in each and other in each
+    ]
+    return sum(a < b for a, b in pairs) > 3 * sum(a > b for a, b in pairs)
