@@ -29,8 +29,9 @@ _MODULES = {
     "doctor": "upkeep",
     "score": "score",
     "jev": "jev",
+    "cover": "cover",
 }
-_PORTABLE = ("init", "jev")
+_PORTABLE = ("init", "jev", "cover")
 
 
 class _Commands(click.Group):
@@ -41,7 +42,7 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             raise UsageError(f"there is no command {cmd_name}", suggest(cmd_name, _MODULES))
         if cmd_name not in self.list_commands(ctx):
-            raise UsageError("rings need Linux", "Use WSL 2 or a container. `jevctl jev` runs anywhere.")
+            raise UsageError("rings need Linux", "Use WSL 2 or a container. `jev` and `cover` run anywhere.")
         module = import_module(f"jevctl.cli.{_MODULES[cmd_name]}")
         gc.freeze()  # spares the collector all that was imported, now and at exit
         gc.enable()

@@ -20,7 +20,7 @@ _GYM_VIEWS = {
 @click.argument("folder", metavar="[DIR]", type=PATH, default=".")
 @json_option
 def init_command(template: str, folder: Path, json: bool) -> None:
-    """Write a working project: script (the default) or decision-model."""
+    """Write a working project: script (the default), decision-model or cover."""
     templates = {file.parent.name: file.parent for file in Path(jevctl.__path__[0]).glob("runs/*/jevctl.toml")}
     if template not in templates:
         raise UsageError(f"there is no template {template}", suggest(template, templates))
