@@ -56,7 +56,7 @@ def is_uppercase(text: str) -> bool:
 def is_json(text: str) -> bool:
     """With or without a code fence around it."""
     try:
-        json.loads(text.strip().removeprefix("```json").strip("`"))
+        json.loads(re.sub(r"(?i)\A```(json)?", "", text.strip()).removesuffix("```"))
     except (ValueError, RecursionError):
         return False
     return True

@@ -6,11 +6,28 @@ from jevctl.cover.reading.doubts import GRAMMAR, JOINTS, VERBS, Leftovers
 from jevctl.cover.reading.facts import Place
 from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.profiles import Profile
-from jevctl.cover.reading.qualifiers import is_head, is_verbal, stands_apart
-from jevctl.cover.reading.vocabulary import HEDGES
+from jevctl.cover.reading.qualifiers import is_head, is_verbal, misleading_words, stands_apart
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.vocabulary import HEDGES, MAKING
 from jevctl.cover.reading.words import Word, name_words, spoken
 
 _UNACCOUNTED = "nothing accounts for"
+
+
+def check_asides(statement: Statement, profiles: list[Profile]) -> None:
+    """An example or a reason demands nothing. What follows "including" may, if it is a quantity or a field."""
+    used = {field for clause in statement.clauses for fact in clause.facts for field in fact.fields}
+    named = {
+        word.sense
+        for each in profiles
+        if each not in used and not each.is_moment
+        for word in each.named
+        if word.tag == "word"
+    }
+    named -= {sense for each in used for sense in each.senses}
+    for clause in statement.having("aside"):
+        if clause.opener == "including" and any(word.op or word.sense in named for word in clause.words):
+            raise Unreadable(_UNACCOUNTED, clause.words)
 
 
 class Accounts:
@@ -30,7 +47,11 @@ class Accounts:
         self.unread: list[str] = []
         self.presumed: list[Word] = []
         # A flag that nothing reads may be what the stray words mean; they may also be about a field of prose.
-        self.strict = strict or any(each.type == "bool" for each in self.idle)
+        words = [word for place in places for word in place.piece.words]
+        hinted = [
+            each for each in self.idle if any(map(each.knows, self.left.strays(words))) or each.share_in(words) >= 0.6
+        ]
+        self.strict = strict or any(each.type == "bool" for each in hinted)
         self.lenient = long and not self.strict and not any(each.is_prose for each in self.idle)
         for place in places:
             self._settle(place)
@@ -44,6 +65,7 @@ class Accounts:
         doubts = self.left.doubts(piece.words) + (self.left.loose_negations(piece) if piece.facts else [])
         if not piece.facts and place.clause.role == "subject":
             doubts += [word for word in piece.words if word.tag == "not" and not self.lenient]
+        doubts += misleading_words(place, self.left, self.lenient)
         if not piece.facts and place.clause.role != "subject" and (doubts or not self._continues(place)):
             self._leave_to_judge(place, doubts)
         elif doubts:
@@ -54,6 +76,8 @@ class Accounts:
     def _check_remark(self, remark: list[Word]) -> None:
         """What stands in brackets must be an example, a citation, or more description."""
         if all(word.tag in ("light", "unless", *GRAMMAR, *JOINTS) for word in remark) or remark[0].tag == "aside":
+            return
+        if any(len(field.values) > 2 and field.is_listed_by(remark) for field in self.left.used):
             return
         fields = (*self.left.used, *self.idle)
         values = {word.stem for field in fields for value in field.values for word in name_words(value)}
@@ -90,7 +114,8 @@ class Accounts:
         statement, words = place.statement, place.clause.words
         strays = self.left.strays(words)
         if place.clause.role == "duty":  # records are taken to be cases of what is permitted or counted
-            return not strays or statement.mood == "may" or statement.counts_subject
+            goes_on = statement.counts_subject or (statement.elaborated and self.lenient)
+            return not strays or statement.mood == "may" or goes_on
         if place.clause.role == "unless":
             return self.lenient and {word.tag for word in words} & {"ref", "word", "vague"} == {"ref"}
         restates = self._is_mostly_known(words) or any(
@@ -128,13 +153,11 @@ class Accounts:
         """Stray words are taken to describe the records, unless they look like a limit on the rule."""
         strays = [word for word in self.left.strays(place.piece.words) if word not in but]
         kinds = {fact.kind for fact in place.piece.facts}
-        if strays and kinds == {"form"} and not place.subject and place.piece.words[0].lower == "write":
+        if strays and kinds == {"form"} and not place.subject and place.piece.words[0].lower in MAKING:
             place.piece.unknown = True  # "Write a poem about rain in under 50 words."
             self.unread.append(spoken(strays))
             return
         limiting = [word for word in strays if self.strict or not (self.lenient or is_head(place, word, self.left))]
-        if place.clause.role == "duty" and kinds and "bound" not in kinds and place.statement.mood == "must":
-            limiting += [word for word in place.verbs if word in strays and word not in limiting]
         if limiting:
             raise Unreadable(_UNACCOUNTED, limiting)
         self.presumed += strays
@@ -144,10 +167,32 @@ class Accounts:
         if place.clause.role == "heading":
             return
         senses = {word.sense for word in place.clause.words}
-        for field in (each for each in self.idle if not each.is_prose):
+        # A moment can matter only through a word of time, or as one more thing in a list.
+        timed = any(word.tag in ("before", "after") and word not in self.left.taken for word in place.piece.words)
+        timed |= place.piece.joint in ("and", "or") and not place.piece.facts
+        timed |= any(word.lower in ("time", "when") for word in place.piece.words) and place.clause.role == "duty"
+        for field in (each for each in self.idle if not each.is_prose and (timed or not each.is_moment)):
             named = len(field.named) > 1 and all(word.sense in senses and word.tag != "party" for word in field.named)
             own = [word for word in place.piece.words if field.knows(word) and not self.left.is_known(word)]
             telling = [word for word in own if word.tag in ("word", "vague", "ref")]
             in_name = any(word.sense == each.sense for word in telling for each in field.named)
-            if (own and named) or in_name or (telling and field.share_in(place.piece.words) >= 0.5):
-                raise Unreadable(f"it speaks of the field {field.name} in a way that cannot be read", own)
+            listed = (
+                not place.piece.facts
+                and len(place.clause.pieces) > 1
+                and bool(place.clause.facts)
+                and not field.is_moment
+            )
+            listed &= all(
+                any(word.sense == each.sense for word in place.piece.words)
+                for each in field.named
+                if each.tag != "light"
+            )
+            if (
+                (own and named)
+                or in_name
+                or (listed and field.named)
+                or (telling and field.share_in(place.piece.words) >= 0.5)
+            ):
+                raise Unreadable(
+                    f"it speaks of the field {field.name} in a way that cannot be read", own or place.piece.words
+                )

@@ -49,9 +49,12 @@ def compare(term: str, measure: Word, factor: Fraction = Fraction(1), times: str
 def _measured(place: Place, measure: Word, profiles: list[Profile]) -> Fact | None:
     earlier = next((fact for fact in reversed(place.clause.facts) if fact.at.tag == "measure"), None)
     if not measure.op:
-        measure.op = _implied_op(place, measure, earlier)
+        measure.op = _implied_op(place, measure, earlier, profiles)
     demanded = place.clause.role == "duty" and place.statement.mood == "must" and not place.statement.negated
     if not measure.op or (demanded and measure.lower.startswith("after")):  # "must end after 30 minutes"
+        return None
+    is_distance = measure.lower.startswith("within") and [word.lower for word in place.after(measure)[:1]] == ["of"]
+    if is_distance and measure.family not in TIMES:  # "within 5 dollars of the price"
         return None
     if form := counted_form(place, measure, profiles):
         term, field, words = form
@@ -63,7 +66,7 @@ def _measured(place: Place, measure: Word, profiles: list[Profile]) -> Fact | No
     return clear_best(dict(option for option in options if option))
 
 
-def _implied_op(place: Place, measure: Word, earlier: Fact | None) -> str:
+def _implied_op(place: Place, measure: Word, earlier: Fact | None, profiles: list[Profile]) -> str:
     following = place.after(measure)[:1]
     if earlier and not any(word.tag == "word" for word in place.before(measure)):
         return earlier.at.op if earlier.at.op != "between" else ""
@@ -71,6 +74,10 @@ def _implied_op(place: Place, measure: Word, earlier: Fact | None) -> str:
         place.statement.only = None
         return "<="
     if measure.family not in TIMES:
+        if [word.lower for word in place.before(measure)[-1:]] == ["of"] and not _is_amount_of(
+            place.before(measure), profiles
+        ):
+            return ""  # "a multiple of 5"
         if place.clause.role != "duty":
             return "=="
         needed = (
@@ -82,6 +89,10 @@ def _implied_op(place: Place, measure: Word, earlier: Fact | None) -> str:
     keeps = any(word.sense == sense_of("keep") for word in place.verbs)
     ahead = place.clause.role == "duty" and following and following[0].tag == "before"
     return ">=" if keeps or ahead else ""
+
+
+def _is_amount_of(before: list[Word], profiles: list[Profile]) -> bool:
+    return any(word.tag == "light" or each.knows(word) for word in before[-2:-1] for each in profiles)
 
 
 def _quantity(place: Place, measure: Word, profiles: list[Profile]) -> tuple[Fact, float] | None:
@@ -103,7 +114,7 @@ def _quantity(place: Place, measure: Word, profiles: list[Profile]) -> tuple[Fac
     counted = [word for word in noun if word.tag == "word" and word.lower != "times"]
     if field is None or (counted and not any(map(field.knows, counted)) and not _is_score(field, place, measure)):
         return None
-    if not _is_named(field, weights, alone=len(scores) == 1):
+    if (counted and field.units) or not _is_named(field, weights, alone=len(scores) == 1):
         return None
     factor, term = factors[field] or Fraction(1), _term(field)
     fact = Fact("bound", compare(term, measure, factor), measure, [field], [measure], term=term)

@@ -7,7 +7,7 @@ from itertools import pairwise, zip_longest
 from jevctl.cover.reading.facts import Fact
 from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, some
 from jevctl.cover.reading.pieces import TIGHT, Clause, Piece, Unreadable
-from jevctl.cover.reading.words import Word
+from jevctl.cover.reading.words import CONTENT, Word
 
 
 @dataclass
@@ -51,6 +51,20 @@ def restrictions(clause: Clause) -> list[Fact]:
     return found if len(found) < len(clause.facts) else []
 
 
+def picks_out(bound: Fact, piece: Piece, clause: Clause) -> bool:
+    """ "Refunds *over 500 dollars*" are some of the refunds."""
+    at = piece.words.index(bound.at)
+    noun = [word for word in piece.words[:at] if word.lower != "of"][-1:]
+    counts = any(word.tag == "word" and word in bound.words for word in piece.words[at:])
+    selective = bound.at.op in ("<", ">") or " or " in bound.at.lower
+    is_object = (
+        bool(noun)
+        and noun[0].tag in CONTENT
+        and any(word.tag in CONTENT for word in clause.words[: clause.words.index(noun[0])])
+    )
+    return bound.at.tag == "measure" and selective and is_object and not counts
+
+
 def only(clause: Clause, facts: Collection[Fact]) -> list[Truth]:
     """What the clause says with just these of its facts."""
     others = [fact for fact in clause.facts if fact not in facts]
@@ -64,8 +78,8 @@ def _restricts(fact: Fact, piece: Piece, clause: Clause) -> bool:
     follows_another = any(other.at in before and other.kind != "bound" for other in clause.facts)
     relative = any(word.tag == "that" for word in near)
     if fact.kind == "bound":
-        return follows_another and (relative or _follows_participle(near, clause))
-    if fact.fields[0].is_list:
+        return follows_another and (relative or _follows_participle(near, clause) or picks_out(fact, piece, clause))
+    if fact.fields[0].is_list or fact.kind == "form":
         return False
     in_anchor = any(fact.at in other.anchor for other in clause.facts)
     precondition = follows_another and any(word.tag == "before" for word in near)
@@ -77,6 +91,8 @@ def _is_case(near: list[Word]) -> bool:
     if any(word.lower == "for" or word.tag in ("per", "if") for word in links[-2:]):
         return True
     measured = any(word.tag == "measure" for word in near)
+    if measured and any(word.lower == "without" for word in near):
+        return True
     return measured and bool(links) and links[-1].lower in ("in", "on") and near[-1] is not links[-1]
 
 
@@ -96,9 +112,9 @@ def _negations(fact: Fact, piece: Piece) -> int:
     return sum(word.tag == "not" for word in piece.words[start:end])
 
 
-def _stated(facts: list[Fact], piece: Piece, last: Truth = TRUE) -> Truth:
+def _stated(facts: list[Fact], piece: Piece) -> Truth:
     """A negation reaches to the end of its piece: "fails to pay within 3 days"."""
-    truth = last
+    truth = TRUE
     for fact in sorted(facts, key=lambda each: piece.words.index(each.at), reverse=True):
         truth = every([Truth(fact.source, fact.source), truth])
         truth = ~truth if _negations(fact, piece) % 2 else truth
@@ -115,8 +131,8 @@ def _terms(clause: Clause, apart: Collection[Fact], with_cases: bool, with_unkno
             joint, level = piece.joint, piece.level
         unknown = piece.unknown and with_unknowns
         if facts or unknown:
-            cases = _cases(facts, piece) if with_cases else []
-            truth = _stated([fact for fact in facts if fact not in cases], piece, UNKNOWN if unknown else TRUE)
+            cases = _cases(facts, piece, clause) if with_cases else []
+            truth = every([_stated([fact for fact in facts if fact not in cases], piece), UNKNOWN if unknown else TRUE])
             negated = any(_negations(fact, piece) for fact in facts)
             case = _stated(cases, piece) if cases else None
             terms.append(_Term(truth, joint if terms else "", level, piece, facts, case, negated))
@@ -125,11 +141,13 @@ def _terms(clause: Clause, apart: Collection[Fact], with_cases: bool, with_unkno
     return terms
 
 
-def _cases(facts: list[Fact], piece: Piece) -> list[Fact]:
+def _cases(facts: list[Fact], piece: Piece, clause: Clause) -> list[Fact]:
     bound = next((fact for fact in facts if fact.kind == "bound"), None)
     if bound is None or (piece.level == TIGHT and piece.words[0].tag == "if"):
         return []
-    return [fact for fact in facts if fact.kind != "bound" and _is_case(piece.words[: piece.words.index(fact.at)])]
+    rivalled = any(other is not bound and other.term == bound.term for other in clause.facts)
+    near = {fact: piece.words[: piece.words.index(fact.at)] for fact in facts if fact.kind != "bound"}
+    return [fact for fact, words in near.items() if _is_case(words) or (rivalled and bound.at in words)]
 
 
 def _resolve_lists(terms: list[_Term]) -> None:

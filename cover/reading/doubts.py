@@ -4,12 +4,14 @@ from jevctl.cover.reading.facts import Fact
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.pieces import Piece
 from jevctl.cover.reading.profiles import Profile
-from jevctl.cover.reading.vocabulary import WEIGHTY
-from jevctl.cover.reading.words import CONTENT, Word
+from jevctl.cover.reading.vocabulary import HINDERING, WEIGHTY
+from jevctl.cover.reading.words import CONTENT, Word, sense_of
 
 VERBS = ("is", "must", "may", "needs", "excused", "banned")
 GRAMMAR = ("the", "filler", "link", "cites", "ref", "that", "per", "not", "if", "aside", "item", "before", "after")
 JOINTS = ("and", "or", ",", ";", ":", ".", "(", ")", "/", "to")
+
+_HINDERING = set(map(sense_of, HINDERING))
 
 
 class Leftovers:
@@ -48,6 +50,6 @@ class Leftovers:
             )
         if word.lower == "same":
             return not (following and self.is_known(following[0]) and following[1:2] and following[1].tag != "as")
-        if word.tag == "vague" or word.lower in WEIGHTY or word.family in TIMES:
+        if word.tag == "vague" or word.lower in WEIGHTY or word.sense in _HINDERING or word.family in TIMES:
             return not (self.is_known(word) or (word.lower == "day" and word in self.anchored))
         return word.tag not in (*CONTENT, *VERBS, *GRAMMAR, *JOINTS, "unit") and word.lower not in self._described

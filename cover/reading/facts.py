@@ -57,16 +57,12 @@ class Place:
     @property
     def verbs(self) -> list[Word]:
         """What a duty demands: the first word of its first piece, and any that "or" offers for it."""
-        verbs = []
+        verbs: list[Word] = []
         for piece in self.clause.pieces if self.clause.role == "duty" else ():
-            content = [
-                word
-                for word in piece.words
-                if (word.tag in CONTENT and not word.lower.endswith("ly"))
-                or word.lower in ("reply", "supply", "comply", "apply")
-            ]
-            verbs += content[:1]
-            if len(content) != 1:
+            words = [word for word in piece.words if word.tag not in ("filler", "is", "not") and not word.is_adverb]
+            if words and words[0].tag in CONTENT:
+                verbs.append(words[0])
+            if verbs and len(words) != 1:
                 break
         return verbs
 

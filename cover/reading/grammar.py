@@ -19,8 +19,8 @@ ROLES = {
         is not possible, ceases to, cease to, is never allowed, are never allowed""",
     "excused": """need not, is not required to, are not required to, shall not be required to, does not have to,
         do not have to, does not need to, do not need to, does not require, do not require, does not need,
-        do not need, is not required, are not required""",
-    "exempt": "shall not apply, does not apply, do not apply",
+        do not need""",
+    "exempt": "shall not apply, does not apply, do not apply, is not required, are not required",
     "is": "is, are, was, were, has, have, had, does, do, did, will, would",
     "if": """if, when, where, whenever, once, in case, in case of, in the case of, in the event of, in the event that,
         to the extent that, to the extent, with regard to, in cases where""",
@@ -28,7 +28,7 @@ ROLES = {
         as long as, on condition that""",
     "iff": "if and only if",
     "unless": """unless, except, except if, except when, except where, except for, except in, other than, excluding,
-        with the exception of, save where""",
+        with the exception of, save where, all but, everyone but, anyone but""",
     "otherwise": "otherwise, else",
     "then": "in which case",
     "aside": """even if, even when, even though, regardless of, irrespective of, whether or not, without regard to,
@@ -39,8 +39,8 @@ ROLES = {
         as required under, as set forth in, as specified in, as referred to in, referred to in, set forth in,
         set out in, laid down in, described in, specified in, provided for in, pursuant to, required by,
         required under, for purposes of, listed in""",
-    "not": """not, no, never, neither, none, without, fails to, fail to, failed to, refrain from,
-        avoid, lacks, lack, unable to, no longer""",
+    "not": """not, no, never, neither, none, nobody, no one, nothing, without, fails to, fail to, failed to,
+        refrain from, avoid, lacks, lack, unable to, no longer""",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",
@@ -64,16 +64,16 @@ ROLES = {
         already, thereof, itself, either, both, please, in addition, therefore, in total, in all, so, yet, ever, just,
         at the same time, at a time, at once, at any time, at all times, simultaneously, make sure, ensure, be sure,
         in such cases, in that case, in this case, in general, alternatively, similarly, finally, s, whether, given,
-        years old, of age, strictly""",
+        years old, of age, strictly, additionally, at all""",
 }
 
 COMPARISONS = {
     "<=": """at most, up to, within, at the most, on or before, at or before, at or below, at or under,
-        less than or equal to, no later than, not later than, at the latest, by no later than""",
-    "<": "less than, fewer than, under, below, lower than, smaller than, shorter than, younger than, cheaper than",
+        less than or equal to, no later than, not later than, at the latest, by no later than, < =, ≤""",
+    "<": "<, less than, fewer than, under, below, lower than, smaller than, shorter than, younger than, cheaper than",
     ">=": """at least, on or after, at or after, at or above, greater than or equal to, no earlier than,
-        not earlier than, no sooner than, at the earliest, reach, reaches""",
-    ">": """more than, greater than, over, above, exceed, exceeds, exceeding, exceeded, in excess of, beyond,
+        not earlier than, no sooner than, at the earliest, reach, reaches, > =, ≥""",
+    ">": """>, more than, greater than, over, above, exceed, exceeds, exceeding, exceeded, in excess of, beyond,
         longer than, higher than, larger than, older than, bigger than, heavier than""",
     "==": "exactly, equal to, equal, equals, the same as, identical to, match, matches, precisely",
     "!=": "different from, differ from, differs from, vary from, varies from",
@@ -123,7 +123,7 @@ _SMALL = """zero, one, two, three, four, five, six, seven, eight, nine, ten, ele
     fifteen, sixteen, seventeen, eighteen, nineteen"""
 _TENS = "twenty, thirty, forty, fifty, sixty, seventy, eighty, ninety"
 NUMBERS = {word: n for n, word in enumerate(phrases(_SMALL))} | {w: 20 + 10 * n for n, w in enumerate(phrases(_TENS))}
-SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "dozen": 12}
+SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "dozen": 12, "k": 1000, "bn": 10**9}
 ORDINALS = {
     word: n
     for n, word in enumerate(phrases("first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth"), 1)

@@ -1,11 +1,11 @@
 """What a statement demands: must, may, need not, only if, unless."""
 
-from jevctl.cover.reading.clauses import condition, duty, only, restrictions
+from jevctl.cover.reading.clauses import condition, duty, only, picks_out, restrictions
 from jevctl.cover.reading.facts import Fact, Place
 from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, implies, some
 from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import CLAIMANTS
+from jevctl.cover.reading.vocabulary import CLAIMANTS, ENABLING
 from jevctl.cover.reading.words import sense_of
 
 
@@ -13,7 +13,7 @@ def demand(statement: Statement) -> Truth:
     if statement.having("then", "iff"):
         return _two_sided(statement)
     mood = "may" if statement.only and not statement.negated else statement.mood
-    said = {"must": _must, "may": _may, "excused": _excused, "exempt": _exempt}[mood](statement)
+    said = {"must": _must, "required": _must, "may": _may, "excused": _excused, "exempt": _exempt}[mood](statement)
     applies = _conditions(statement, "heading")
     if statement.follows:
         if not (premises := _conditions(statement.follows, "if", "only if", "scope", "subject")):
@@ -34,6 +34,9 @@ def _must(statement: Statement) -> Truth:
     subject, provisos = _conditions(statement, "subject"), _conditions(statement, "only if")
     if statement.negated and (provisos or statement.only):
         raise Unreadable('it joins "not" with "only"', statement.words)
+    if statement.mood == "required" and subject and not provisos:
+        return implies(every([*_conditions(statement, "if", "scope", "duty")]), every(subject))
+    _refuse_unknown_verb(statement)
     if provisos:
         return implies(every([*premises, *subject, demanded or TRUE]), every(provisos))
     if statement.counts_subject and not statement.negated:
@@ -47,6 +50,26 @@ def _must(statement: Statement) -> Truth:
     if subject and not any(word.tag == "word" for word in clause.words):
         return implies(every(premises), every(subject))  # "A receipt is required."
     raise Unreadable("no field holds what it demands", clause.words or statement.words)
+
+
+def _refuse_unknown_verb(statement: Statement) -> None:
+    """ "Must report refunds over 500 dollars" asks for no large refund, and "must not hide" them forbids none."""
+    clause = statement.duty
+    for piece in clause.pieces if len(clause.facts) == 1 else ():
+        verbs = Place(statement, clause, piece).verbs[:1]
+        for fact in (each for each in piece.facts if each.kind == "bound" and picks_out(each, piece, clause)):
+            harmless = all(verb.tag == "light" or verb.sense in map(sense_of, ENABLING) for verb in verbs)
+            keeps = any(verb.sense in (sense_of("keep"), sense_of("maintain")) for verb in verbs) or not verbs
+            measures = statement.negated and any(
+                word.sense == verb.sense for verb in verbs for word in fact.fields[0].named
+            )
+            if not (keeps or measures or (harmless and (statement.negated or clause.words[0].lower == "have"))):
+                raise Unreadable("no field holds what it demands", verbs)
+
+
+def _is_capped(statement: Statement) -> bool:
+    """ "Refunds under 50 dollars are allowed" sets a limit, and "refunds over 50" sets none."""
+    return bool(statement.subject.facts) and all(fact.at.op in ("<", "<=") for fact in statement.subject.facts)
 
 
 def _may(statement: Statement) -> Truth:
@@ -70,7 +93,7 @@ def _may(statement: Statement) -> Truth:
             raise Unreadable("no field holds its terms", clause.words)
         return implies(every([*filter(None, map(condition, leading)), *subject, *done]), every(terms))
     if act is None:
-        return _must(statement) if limits else every(premises or subject)
+        return _must(statement) if limits else every(premises or (subject if _is_capped(statement) else []))
     if not (limits or premises):
         return TRUE
     claims = any(word.lower in CLAIMANTS for each in statement.having("subject") for word in each.words)

@@ -13,6 +13,10 @@ _ORDER = {"before": "<", "after": ">", "until": ">="}
 
 def period(place: Place, measure: Word, profiles: list[Profile], earlier: Fact | None) -> tuple[Fact, float] | None:
     """ "Within 3 days after X", "at least 3 days before X" or just "within 3 days"; with how well its fields fit."""
+    if measure.unit not in ("hour", "minute", "second") and any(
+        each and each % 1 for each in (measure.number, measure.upper)
+    ):
+        return None  # dates have no halves
     rest = place.onwards(measure)
     rest = rest[1:] if rest and rest[0].lower == "period" else rest
     pointer = rest[0] if rest and (rest[0].tag in ("after", "before") or rest[0].lower in ("of", "from")) else None
@@ -87,7 +91,9 @@ def _pair(
         return None
     actor, other = best
     # A word that both share, such as "complaint", does not tell when it was closed from when it was answered.
-    told_apart = any(actor.knows(word) and not other.knows(word) for word, weight in own.items() if weight)
+    told_apart = actor.is_now or any(
+        actor.knows(word) and not other.knows(word) for word, weight in own.items() if weight
+    )
     verbs = [word for word, weight in own.items() if weight > 1.5 and word.tag == "word"]
     return (best, scores[best]) if told_apart or (actor.score(own) and all(map(actor.knows, verbs))) else None
 

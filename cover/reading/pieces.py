@@ -30,6 +30,7 @@ class Piece:
 class Clause:
     role: str  # heading, scope, subject, duty, or the tag of the word that opened it
     pieces: list[Piece]
+    opener: str = ""
     opened_with_only: bool = False
 
     @property
@@ -61,7 +62,7 @@ class Clause:
         return first
 
 
-def clause_of(role: str, words: list[Word]) -> Clause:
+def clause_of(role: str, words: list[Word], opener: str = "") -> Clause:
     pieces = [Piece([])]
     for word in words:
         if word.tag not in (",", "and", "or", "/"):
@@ -72,7 +73,7 @@ def clause_of(role: str, words: list[Word]) -> Clause:
             pieces[-1].joint = word.tag
     pieces = [each for piece in pieces if piece.words for each in _with_overrides(piece)]
     _resolve_extremes(pieces)
-    return Clause(role, pieces)
+    return Clause(role, pieces, opener)
 
 
 def _with_overrides(piece: Piece) -> list[Piece]:

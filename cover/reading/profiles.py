@@ -23,10 +23,7 @@ class Profile:
         self.named = [word for word in name_words(name) if is_meaningful(word)]
         self.description = measured(field.description)
         self.described = [word for word in self.description if is_meaningful(word)]
-        remark = next(
-            (at for at, word in enumerate(self.description) if word.tag in ("(", ";", "aside", "if") and at), None
-        )
-        self.core = self.description[:remark]
+        self.core = _core(self.description)
         self.precedes = {later for earlier, later in samples.precedes if earlier == name}
         self.stems = {word.stem for word in (*self.named, *self.described)}
         self.senses = {word.sense for word in (*self.named, *self.described)}
@@ -46,6 +43,11 @@ class Profile:
     @property
     def is_moment(self) -> bool:
         return self.type in MOMENTS
+
+    @property
+    def is_now(self) -> bool:
+        """No text names the moment at which it is applied."""
+        return self.is_moment and (self.name == "as_of" or bool(self.stems & {"now", "today", "evalu"}))
 
     @property
     def is_list(self) -> bool:
@@ -68,6 +70,12 @@ class Profile:
     def may_hold(self, word: Word) -> bool:
         return word.sense in self._value_senses
 
+    def is_listed_by(self, words: list[Word]) -> bool:
+        """Whether they name all its values."""
+        return self._value_senses <= {word.sense for word in words} | {
+            word.sense for value in self.values for word in name_words(value) if word.tag != "word"
+        }
+
     def share_in(self, words: list[Word]) -> float:
         """Of what its description says."""
         said = {word.sense for word in self.described if word.tag == "word"}
@@ -81,6 +89,16 @@ class Profile:
                 weight *= 1.3 if any(word.sense == each.sense for each in self.named) else 1
                 best[word.sense] = max(best.get(word.sense, 0), weight * (1 if word.tag in ("word", "vague") else 0.4))
         return sum(best.values())
+
+
+def _core(description: list[Word]) -> list[Word]:
+    """What it says, without "true if" before it and remarks after it."""
+    opening = [word.lower for word in description[:2]]
+    words = description[2:] if opening in (["true", "if"], ["true", "when"], ["true", "where"]) else description
+    ends = (
+        at for at, word in enumerate(words) if at and (word.tag in ("(", ";", "aside", "if") or word.lower == "false")
+    )
+    return words[: next(ends, None)]
 
 
 def profiles_of(fields: Mapping[str, Field], samples: Samples) -> list[Profile]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from jevctl.cover.reading.accounting import Accounts
+from jevctl.cover.reading.accounting import Accounts, check_asides
 from jevctl.cover.reading.bounds import find_bounds, find_comparisons
 from jevctl.cover.reading.facts import Place, places_of
 from jevctl.cover.reading.flags import find_flags, find_presences
@@ -43,6 +43,8 @@ def read(
     places = _find_facts(statements, profiles)
     statements = [statement for statement in statements if not _is_consequence(statement)]
     places = [place for place in places if place.statement in statements]
+    for statement in statements:
+        check_asides(statement, profiles)
     accounts = Accounts(places, profiles, spoken_for, strict, long=length > LONG_RULE)
     facts = [fact for place in places for fact in place.piece.facts]
     return Reading(
@@ -86,6 +88,8 @@ def _find_facts(statements: list[Statement], profiles: list[Profile]) -> list[Pl
     for statement in statements:
         find_tools(places_of(statement), profiles)
     find_flags(places(), profiles)
+    for place in places():
+        _deny_what_is_awaited(place)
     for find in find_relations, find_forms, find_presences:
         for place in places():
             find(place, profiles)
@@ -107,10 +111,21 @@ def _glue_synonyms(clause: Clause, profiles: list[Profile]) -> None:
                 clause.glue(piece)
 
 
+def _deny_what_is_awaited(place: Place) -> None:
+    """ "Must not ship before it is paid" forbids shipping what is not paid."""
+    facts = place.piece.facts
+    for word in place.piece.words if place.statement.negated and place.clause.role == "duty" else ():
+        awaits = word.tag in ("before", "until") and not any(word in fact.words for fact in facts)
+        if awaits and any(fact.at in place.after(word) for fact in facts):
+            word.tag = "not"
+
+
 def _is_consequence(statement: Statement) -> bool:
     """ "…; otherwise the consumer is liable" demands nothing more."""
     facts = any(clause.facts for clause in statement.clauses)
     if statement.follows is None or statement.has_modal or facts:
         return False
     known = {word.number for word in statement.follows.words}
-    return statement.words[0].tag == "the" and all(word.number in known for word in statement.words)
+    return [word.tag for word in statement.words[:1]] == ["the"] and all(
+        word.number in known for word in statement.words
+    )

@@ -16,7 +16,7 @@ _SUBJECT_STARTS = ("the", "party", "filler", "not", "measure", "only", *MODALS)
 
 @dataclass(eq=False)
 class Statement:
-    mood: str  # must, may, excused or exempt
+    mood: str  # must, may, excused, exempt, or required: "A is required for B"
     negated: bool
     clauses: list[Clause]
     has_modal: bool
@@ -96,12 +96,23 @@ def _is_safe_harbour(words: list[Word]) -> bool:
 def _main_start(words: list[Word]) -> int:
     """Past whatever comes before the subject."""
     commas = [at for at, word in enumerate(words[:-1]) if word.tag == "," and words[at + 1].tag not in ("and", "or")]
-    if not words or words[0].tag not in _FRONTED or words[0].lower in ("you", "it", "they", "we", "there", "make sure"):
+    if (
+        not words
+        or (words[0].tag not in _FRONTED and words[0].lower != "without")
+        or words[0].lower in ("you", "it", "they", "we", "there", "make sure")
+    ):
         return 0
     if words[0].tag == "measure" and words[0].family not in TIMES:
         return 0
     if not commas:
         then = next((at for at, word in enumerate(words) if word.lower == "then"), 0)
+        modal = next((at for at, word in enumerate(words) if word.tag in MODALS), 0)
+        subject = [
+            at
+            for at in range(max(4, modal - 3), modal)
+            if words[at].tag == "the" and words[at - 1].tag in ("measure", "word")
+        ]
+        then = then or (subject[0] if subject and words[0].tag in _OPENERS else 0)
         if words[0].tag in _OPENERS and not then:
             raise Unreadable("no comma shows where its condition ends", words)
         return then
@@ -141,7 +152,9 @@ def _subordinate(runs: list[list[Word]]) -> list[Clause]:
         else:
             merged.append(list(run))
     return [
-        clause_of(run[0].tag, trimmed(run[1:])) if run[0].tag in _OPENERS else clause_of("scope", trimmed(run))
+        clause_of(run[0].tag, trimmed(run[1:]), run[0].lower)
+        if run[0].tag in _OPENERS
+        else clause_of("scope", trimmed(run))
         for run in merged
     ]
 
@@ -228,6 +241,9 @@ def _with_mood(verb: Word | None, clauses: list[Clause]) -> Statement:
         raise Unreadable("it is negated twice", negations)
     negated = bool(negations) or tag == "banned"
     mood = tag if tag in ("excused", "exempt") or (tag == "may" and not negated) else "must"
+    if verb and tag == "needs":  # to need no approval is not to forbid one
+        mood = ("exempt" if verb.is_passive else "excused") if negated else "required" if verb.is_passive else mood
+        negated = False
     only = subject.take("only") or duty.take("only", anywhere=mood == "may")
     if verb and verb.aside:
         raise Unreadable(f"it has a remark on {spoken([verb])}", verb.aside)

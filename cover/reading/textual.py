@@ -26,7 +26,8 @@ _WORDS = _stems("word keyword term")
 # What talk of form is made of, and so needs no field to account for it.
 _TALK = _stems(
     """write written say mention respond answer reply response output text message word keyword term phrase letter
-    exact format wrap wrapped mark point markdown throughout anywhere limit keep consist times case"""
+    exact format wrap wrapped mark point markdown throughout anywhere limit keep consist times case represented square
+    brackets separated divider essay poem song story post article email proposal haiku riddle limerick tweet"""
 )
 _PARTS = _stems("each every title heading line section first last paragraph sentence item")
 
@@ -37,6 +38,8 @@ def counted_form(place: Place, measure: Word, profiles: list[Profile]) -> tuple[
     if field is None or measure.unit:
         return None
     noun = leading(place.after(measure))[:1]
+    if place.verbs and place.verbs[0].stem in _stems("highlight italicize") and not place.before(measure)[1:]:
+        return f"highlight_count({field.name})", field, [place.verbs[0], *leading(place.after(measure)), *_talk(place)]
     term = next((f"{name}({field.name})" for name, stems in _COUNTERS.items() if noun and noun[0].stem in stems), None)
     sought = [(word, text) for word, text in _sought([*place.subject, *place.before(measure)])]
     if (
@@ -54,7 +57,16 @@ def counted_form(place: Place, measure: Word, profiles: list[Profile]) -> tuple[
 
 def find_forms(place: Place, profiles: list[Profile]) -> None:
     field = _text_field(place, profiles)
-    if field is None or place.piece.facts or place.clause.role != "duty" or _speaks_of_parts(place, []):
+    # 'The word "x" must not appear' has its form for a subject.
+    appears = place.clause.role == "subject" and len(place.clause.pieces) == 1
+    appears &= any(word.sense in _stems("appear use occur") for word in place.statement.duty.words)
+    appears &= not place.statement.duty.facts
+    if (
+        field is None
+        or place.piece.facts
+        or not (place.clause.role == "duty" or appears)
+        or _speaks_of_parts(place, [])
+    ):
         return
     listed = place.clause.words[: place.clause.words.index(place.piece.words[-1]) + 1]
     for word in place.piece.words:
@@ -77,7 +89,7 @@ def _form(word: Word, name: str, place: Place, context: list[Word]) -> tuple[str
     following = [each.stem for each in place.after(word)[:1]]
     if word.stem in _MARKS and (word.stem not in ("exclam", "question") or following in (["mark"], ["point"])):
         return f"{name}.contains({literal(_MARKS[word.stem])})", []
-    if word.stem == "quotat" and any(each.lower == "double" for each in context):
+    if word.stem in ("quotat", "quot") and any(each.lower == "double" for each in context):
         wrapped = f"{name}.trim().startsWith('\"') && {name}.trim().endsWith('\"')"
         return wrapped, [each for each in context if each.lower == "double"]
     if word.stem in _CASES:

@@ -28,7 +28,8 @@ PLAIN_ADVERBS = phrases("""
 # They change what is counted, or how often, so a rule that holds one is never read past it.
 WEIGHTY = phrases("""
     daily, weekly, monthly, quarterly, yearly, annually, hourly, average, median, half, double, twice, times, plus,
-    minus, than, whichever, same, different, difference, another, weekend, weekends, holiday, holidays, emergency
+    minus, than, whichever, same, different, difference, another, weekend, weekends, holiday, holidays, emergency,
+    might, could, perhaps, used to
 """)
 
 # Who acts, or is acted for. To name one does not narrow a rule.
@@ -54,6 +55,12 @@ HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, 
 IRREGULAR = phrases(
     "sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn"
 )
+MAKING = phrases("write, compose, draft, create")
+# They turn a duty round, so one that no field knows is never passed over.
+HINDERING = phrases("refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip")
+# To do one of these to "refunds over 500 dollars" is to let such a refund be.
+ENABLING = phrases("keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain")
+PARTIAL = phrases("first, last, other, some, later")  # before a subject, they mean only some of them
 HEARSAY = phrases("says, said, claims, claimed, asserts, reportedly, believes")
 
 # Words that descriptions use for one another. The first names the sense.

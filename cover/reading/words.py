@@ -25,6 +25,7 @@ _TOKEN = re.compile(
     rf"""(?P<quote>"[^"]{{1,200}}"|`[^`]{{1,200}}`|(?<!\w)'[^']{{1,80}}'(?!\w))
     |(?P<ref>(?-x:{_CITATION})|\b\d{{4}}\.\d+{_PARTS}+|{_PARTS}{{2,}})
     |(?P<item>\((?:[a-z]|[ivx]+|\d{{1,2}})\)|^\d{{1,2}}\.(?=\s))
+    |(?P<ambiguous>\b[1-9]\d{{0,2}}\.\d{{3}}\b(?:[.,]\d+)*|\b\d+,\d{{1,2}}\b)
     |(?P<number>(?:(?<![\w-])-)?(?:\d{{1,3}}(?:[, ]\d{{3}})+(?!\d)|\d+)(?:\.\d+)?(?:st|nd|rd|th)?)
     |(?P<word>e\.g\.|i\.e\.|[^\W\d_][^\W_]*)
     |(?P<mark>[^\s'_*-])""",
@@ -68,6 +69,10 @@ class Word:
         return self.tag in ("may", "needs") and self.lower.startswith(("is ", "are "))
 
     @property
+    def is_adverb(self) -> bool:
+        return self.lower == "first" or (self.lower.endswith("ly") and not self.lower.endswith(("ply", "fly")))
+
+    @property
     def is_participle(self) -> bool:
         return self.is_passive or self.lower.endswith("ed") or self.lower in vocabulary.IRREGULAR
 
@@ -88,6 +93,11 @@ def stem_of(text: str) -> str:
 
 def sense_of(text: str) -> str:
     return Word(text, "word").sense
+
+
+def word_at(words: list[Word], place: int) -> Word:
+    """A blank one beyond either end."""
+    return words[place] if 0 <= place < len(words) else Word("", "")
 
 
 def spoken(words: list[Word]) -> str:
@@ -112,6 +122,8 @@ def _phrased(tokens: list[Word]) -> Iterator[Word]:
     while at < len(tokens):
         runs = (tokens[at : at + size] for size in range(min(6, len(tokens) - at), 0, -1))
         run = next((run for run in runs if " ".join(each.lower for each in run) in _PHRASES), None)
+        if run and run[-1].lower != "than" and [each.lower for each in tokens[at + len(run) :][:1]] == ["than"]:
+            run = run[:1] if run[0].lower in _PHRASES else None  # "or more than" does not hold "or more"
         if run:
             text = " ".join(each.text for each in run)
             tag, detail = _PHRASES[text.lower()]
@@ -133,6 +145,7 @@ def _single(word: Word) -> Word:
 
 def _table() -> dict[str, tuple[str, str]]:
     table = {phrase: ("word", "") for line in vocabulary.SYNONYMS for phrase in phrases(line) if " " in phrase}
+    table |= dict.fromkeys(vocabulary.WEIGHTY, ("word", ""))
     for tag, listed in ("light", vocabulary.LIGHT), ("party", vocabulary.PARTIES), ("vague", vocabulary.VAGUE):
         table |= dict.fromkeys(listed, (tag, ""))
     table |= {phrase: (tag, "") for tag, listed in grammar.ROLES.items() for phrase in phrases(listed)}

@@ -1,0 +1,65 @@
+"""Numbers that are spelt out, scaled, or said twice."""
+
+from fractions import Fraction
+
+from jevctl.cover.reading.grammar import NUMBERS, ORDINALS, SCALES, TIMES
+from jevctl.cover.reading.words import CONTENT, Word, spoken, word_at
+
+_SIGNS = {"positive": ">", "negative": "<"}
+
+
+def with_numbers(words: list[Word]) -> list[Word]:
+    done: list[Word] = []
+    at = 0
+    while at < len(words):
+        word, value = words[at], _value(words, at)
+        if value is not None:
+            value, end = _compound(words, at, value)
+            done.append(Word(spoken(words[at:end]), "number", number=value))
+            at = end + _repetition(words[end : end + 3], value)
+            continue
+        is_sign = word.lower in _SIGNS and word_at(words, at - 1).tag in ("filler", "is", "not")
+        if is_sign and word_at(words, at + 1).tag not in CONTENT:
+            word = Word(word.text, "measure", op=_SIGNS[word.lower], number=Fraction(0))
+        done.append(word)
+        at += 1
+    return done
+
+
+def _value(words: list[Word], at: int) -> Fraction | None:
+    word, last, following = words[at], word_at(words, at - 1), word_at(words, at + 1)
+    compared = last.tag in ("than", "only") or following.tag == "or more"
+    sized = bool(following.unit) or following.lower in SCALES
+    if word.lower in ORDINALS and following.family in TIMES:
+        return Fraction(ORDINALS[word.lower])
+    if word.lower in ("once", "twice") and compared:
+        return Fraction(1 if word.lower == "once" else 2)
+    if word.lower in ("a", "an") and last.tag == "than" and sized:
+        return Fraction(1)
+    if word.lower == "one":  # more often an article than a count
+        limited = any(each.tag in ("only", "limit") for each in words[max(0, at - 3) : at])
+        return Fraction(1) if compared or sized or limited else None
+    return Fraction(NUMBERS[word.lower]) if word.lower in NUMBERS else word.number
+
+
+def _compound(words: list[Word], at: int, group: Fraction) -> tuple[Fraction, int]:
+    """ "Two thousand five hundred and fifty", and where it ends."""
+    total, room = Fraction(0), 10 if words[at].lower in NUMBERS and group >= 20 else 0
+    while True:
+        step = 1 + (word_at(words, at + 1).lower == "and" and room >= 100)
+        word = word_at(words, at + step)
+        if word.lower in SCALES and step == 1:
+            room = SCALES[word.lower]
+            total, group = (total + group * room, Fraction(0)) if room >= 1000 else (total, group * room)
+        elif 0 < NUMBERS.get(word.lower, 0) < room:
+            group, room = group + NUMBERS[word.lower], 10 if NUMBERS[word.lower] >= 20 else 0
+        else:
+            return total + group, at + 1
+        at += step
+
+
+def _repetition(following: list[Word], value: Fraction) -> int:
+    """The length of the "(30)" in "thirty (30) days"."""
+    if [word.text for word in following[:1]] == [f"({value})"]:
+        return 1
+    return 3 if [word.text for word in following] == ["(", str(value), ")"] else 0
