@@ -11,12 +11,11 @@ from markdown_it import MarkdownIt
 from msgspec import Struct
 
 from jevctl.cover.asking import Asker, as_json, object_schema
+from jevctl.cover.prose import split_sentences
 from jevctl.cover.rules import Predicate
 from jevctl.llm.chat import ChatModel
 
 _BATCH = 12  # sentences in one call
-_END = re.compile(r"(?<=[.!?])[\"'”’)]*\s+(?=[A-Z“\"(])")  # noqa: RUF001
-_ABBREVIATION = re.compile(r"(\b(e\.g|i\.e|etc|vs|No|Art|Sec|Mr|Mrs|Ms|Dr|Inc|Ltd)|\b([A-Za-z]\.)+[A-Za-z]|^\d+)\.$")
 _DEMAND = re.compile(
     r"\b(must|shall|should|may|can(not|'t)?|needs?|requires?|required|prohibited|forbidden|allowed|permitted|only|never|"
     r"at (most|least)|ha(s|ve) to|(do|is|are) not|don't|limited|capped)\b",
@@ -75,6 +74,8 @@ def sentences_of(policy: str) -> Iterator[Sentence]:
     for opener, token in zip([None, *tokens], tokens, strict=False):
         if opener and opener.type in ("td_open", "th_open"):
             continue
+        if token.type.endswith("list_close"):
+            leads = {level: lead for level, lead in leads.items() if level <= token.level}
         line = token.map[0] + 1 if token.map else 0
         if token.type in ("tr_open", "fence"):
             text = token.content or policy.splitlines()[line - 1].strip("| ")
@@ -89,22 +90,11 @@ def sentences_of(policy: str) -> Iterator[Sentence]:
             section, leads = text, {}
             continue
         parts = split_sentences(text)
-        leads = {level: lead for level, lead in leads.items() if level < token.level}
         if leads and parts:
             parts[0] = f"{leads[max(leads)]} {parts[0]}"
         if parts and parts[-1].endswith(":") and _opens_a_list(tokens, token):
             leads[token.level] = parts.pop()
         yield from (Sentence(line, section, part) for part in parts)
-
-
-def split_sentences(text: str) -> list[str]:
-    sentences: list[str] = []
-    text, start = " ".join(text.split()), 0
-    for end in _END.finditer(text):
-        if not _ABBREVIATION.search(text[start : end.start()]):
-            sentences.append(text[start : end.end()].strip())
-            start = end.end()
-    return [*sentences, text[start:]] if text else []
 
 
 def _opens_a_list(tokens: list[Any], token: Any) -> bool:
@@ -125,5 +115,5 @@ def _drafted(batch: list[Sentence], model: ChatModel, asker: Asker) -> list[tupl
     return [
         (draft.text.strip(), [numbered[n] for n in draft.sentences])
         for draft in drafts or ()
-        if draft.text.strip() and draft.sentences and set(draft.sentences) <= numbered.keys()
+        if any(map(str.isalpha, draft.text)) and draft.sentences and set(draft.sentences) <= numbered.keys()
     ]

@@ -10,10 +10,11 @@ from msgspec import Struct
 
 from jevctl.cover.equivalence import Seen, is_sensitive
 from jevctl.cover.language import Language
+from jevctl.cover.prose import is_sentence
 from jevctl.cover.rules import Field
-from jevctl.cover.syntax import Node, conditions
+from jevctl.cover.syntax import Node
 from jevctl.cover.synthesis import Slot
-from jevctl.cover.values import Record, is_sentence
+from jevctl.cover.values import Record
 
 _VERDICT_WORDS = re.compile(
     r"\b(compliant|complies|violates|violation|(rule|policy|predicate) (is|was) (met|satisfied))\b"
@@ -90,7 +91,7 @@ def try_check(
 def refuse_fields(check: Node, fields: Mapping[str, Field]) -> Failure | None:
     """G0 and G1, as far as they need no record."""
     names = sorted(check.names())
-    if len(names) == 1 and _is_lone_flag(check):
+    if len(names) == 1 and fields[names[0]].type == "bool":
         described = f"{names[0].replace('_', ' ')} {fields[names[0]].description}".lower()
         if _VERDICT_WORDS.search(described):
             return Failure("G0", f"it only repeats {names[0]}, which is itself a verdict")
@@ -128,9 +129,3 @@ def _reworded(value: Any) -> Any:
     for short, long in _REWORDINGS.items():
         value = re.sub(rf"{short}\b", long, value)
     return f"For the record: {value[0].lower()}{value[1:]}"
-
-
-def _is_lone_flag(check: Node) -> bool:
-    return all(
-        part.op in ("name", "literal") for each in conditions(check) for part in (each.args or (each,))
-    ) and not any(type(part.value) in (int, float) for part in check.walk())

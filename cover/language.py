@@ -17,6 +17,11 @@ _BOOL, _INT, _STRING, _TIME = cel.Type.BOOL, cel.Type.INT, cel.Type.STRING, cel.
 _TYPES = {"bool": _BOOL, "int": _INT, "float": cel.Type.DOUBLE, "string": _STRING, "timestamp": _TIME, "date": _TIME}
 _KINDS = {kind.name(): name for name, kind in _TYPES.items() if name != "date"}
 _LONGEST = 4000
+# CEL's own names for types. A field can have one only inside a container, which the engine searches first.
+_QUALIFIED = {
+    name: f"record.{name}"
+    for name in ("type", "list", "map", "bytes", "string", "int", "uint", "double", "bool", "dyn")
+}
 # Nothing here can make a value much longer than the check and its fields, as `replace` or `join` could.
 _STANDARD = {
     *("literal", "name", "list", "map", "&&", "||", "!", "?:", "neg", "in", "[]", *COMPARISONS, *ARITHMETIC, *MACROS),
@@ -32,9 +37,12 @@ class Program:
         self.node = node
         self.names = frozenset(node.names())
         self._evaluate = expression.eval
+        self._renames = not self.names.isdisjoint(_QUALIFIED)
 
     def __call__(self, values: Record) -> Any:
         """Its value, or None for any error."""
+        if self._renames:
+            values = {_QUALIFIED.get(name, name): value for name, value in values.items()}
         try:
             value = self._evaluate(None, values).value()
         except RuntimeError:
@@ -54,7 +62,8 @@ class Language:
         functions = _functions(calendar)
         self._known = _STANDARD | set(functions)
         self._env = cel.NewEnv(
-            variables={name: _cel_type(kind) for name, kind in types.items()},
+            container="record",
+            variables={_QUALIFIED.get(name, name): _cel_type(kind) for name, kind in types.items()},
             extensions=[ext_strings.ExtStrings()],
             functions=list(functions.values()),
         )

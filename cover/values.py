@@ -37,11 +37,6 @@ def shown(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def is_sentence(text: str) -> bool:
-    """As against a name, a code or a status."""
-    return len(text.split()) > 4 or (" " in text and text.endswith((".", "?", "!")))
-
-
 def _bool(value: Any) -> bool | None:
     return value if type(value) is bool else None
 

@@ -52,7 +52,9 @@ class Accounts:
             each for each in self.idle if any(map(each.knows, self.left.strays(words))) or each.share_in(words) >= 0.6
         ]
         self.strict = strict or any(each.type == "bool" for each in hinted)
-        self.lenient = long and not self.strict and not any(each.is_prose for each in self.idle)
+        of_prose = any(each.is_prose for each in (*used, *self.idle)) or any(fact.kind == "form" for fact in facts)
+        anchored = any(fact.kind == "bound" for fact in facts) or self._is_mostly_known(words)
+        self.lenient = long and anchored and not (self.strict or of_prose)
         for place in places:
             self._settle(place)
         for place in places:

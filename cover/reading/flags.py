@@ -53,7 +53,9 @@ def find_presences(place: Place, profiles: list[Profile]) -> None:
         if all(each.knows(word) and word.tag == "word" for word in words)
         if not any(each in fact.fields for fact in engaged)
     ]
-    asserts = place.clause.role == "duty" or any(word.tag in ("light", "is", "not") for word in place.piece.words)
+    asserts = place.clause.role == "duty" or any(
+        word.tag in ("light", "is", "not", "filler") for word in place.piece.words
+    )
     if asserts and (field := clear_best({each: each.score(weighed((place.piece.words, 1.0))) for each in fitting})):
         _add(field, place, f"{field.name} > 0" if field.is_number else f"size({field.name}) > 0")
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+from jevctl.cover.prose import is_sentence
 from jevctl.cover.reading.measures import measured
 from jevctl.cover.reading.words import CONTENT, Word, name_words
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
-from jevctl.cover.values import MOMENTS, NUMBERS, element_of, is_sentence
+from jevctl.cover.values import MOMENTS, NUMBERS, element_of
 
 Weights = dict[Word, float]
 Option = TypeVar("Option")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from jevctl.cover.prose import split_sentences
 from jevctl.cover.reading.accounting import Accounts, check_asides
 from jevctl.cover.reading.bounds import find_bounds, find_comparisons
 from jevctl.cover.reading.facts import Place, places_of
@@ -19,7 +20,7 @@ from jevctl.cover.reading.values import find_tools, find_values, merge_choices
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
 
-LONG_RULE = 20  # words
+LONG_RULE = 20  # words a sentence
 _LONGEST_RULE = 300
 
 
@@ -45,7 +46,7 @@ def read(
     places = [place for place in places if place.statement in statements]
     for statement in statements:
         check_asides(statement, profiles)
-    accounts = Accounts(places, profiles, spoken_for, strict, long=length > LONG_RULE)
+    accounts = Accounts(places, profiles, spoken_for, strict, long=length > LONG_RULE * len(split_sentences(text)))
     facts = [fact for place in places for fact in place.piece.facts]
     return Reading(
         *every(map(demand, statements)),

@@ -22,6 +22,7 @@ _COUNTERS = {
 }
 _MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "exclam": "!", "question": "?"}
 _CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
+_HOLDING = _stems("contain include mention use say have appear occur")
 _WORDS = _stems("word keyword term")
 # What talk of form is made of, and so needs no field to account for it.
 _TALK = _stems(
@@ -84,6 +85,8 @@ def _form(word: Word, name: str, place: Place, context: list[Word]) -> tuple[str
         ):
             if verbs := [each for each in context if each.sense == verb]:
                 return f"{name}.trim().{method}({text})", verbs
+        if not any(each.stem in _HOLDING for each in (*context, *place.statement.duty.words)):
+            return None
         is_word = any(each.stem in _WORDS for each in context)
         return f"{'mentions' if is_word else 'occurrences'}({name}, {text}) > 0", []
     following = [each.stem for each in place.after(word)[:1]]
