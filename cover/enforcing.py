@@ -98,6 +98,7 @@ class _Route:
         )
         self.check = self.slots.parse(admission.check) if admission.check and admission.route != "judge" else None
         self.when = language.parse(admission.when) if admission.when else None
+        self._applies = language.program(self.when) if self.when else None
         self._programs: dict[Node, Program] = {}
         inside = "0"
         if self.check and not admission.slots:
@@ -113,7 +114,7 @@ class _Route:
         return self._outside(values) if self.when and self.when.names() <= values.keys() else None
 
     def applies(self, values: Record) -> bool:
-        return self.when is None or self._language.program(self.when)(values) is True
+        return self._applies is None or self._applies(values) is True
 
     def run(self, node: Node, values: Record) -> Any:
         if node not in self._programs:

@@ -27,11 +27,12 @@ def difference(
     """A record at some boundary of either, on which they disagree.
 
     Left out are those on which careful people differ: a deadline's last evening, a business day counted from a Sunday,
-    a value that nobody has seen. Enforcement escalates such a record if check and text disagree on it.
+    a month from the 31st, a value that nobody has seen. Enforcement escalates one if check and text disagree on it.
     """
     prober = Prober(language, [one, other, *presumes], seen)
     first, second, *premises = prober.nodes
     by_business_days = all(any("business" in part.op for part in node.walk()) for node in (one, other))
+    by_months = all(any(part.op in ("add_months", "add_years") for part in node.walk()) for node in (one, other))
 
     def is_plain(probe: Probe) -> bool:
         moments = [value for value in probe.values() if isinstance(value, datetime)]
@@ -39,6 +40,7 @@ def difference(
             (or_unseen or not any(value == UNSEEN and len(seen.get(name, ())) > 1 for name, value in probe.items()))
             and all(prober.value(premise, probe) for premise in premises)
             and not prober.is_rounding(probe)
+            and (not by_months or all(moment.day <= 28 for moment in moments))
             and (not by_business_days or all(_is_open(language, moment) for moment in moments))
         )
 

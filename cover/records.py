@@ -22,7 +22,9 @@ _SHAPE = 'Write one JSON object on each line, such as {"amount": 120}.'
 def read_records(file: Path, fields: Mapping[str, Field], kind: str | None = None) -> list[Record]:
     """`kind` is fields, transcripts or events; by default the first object shows which."""
     objects = list(_objects(file))
-    kind = kind or (_kind_of(objects[0][1], fields) if objects else "fields")
+    if not objects:  # or an export that failed would pass every rule
+        raise UsageError(f"{file} holds no records", _SHAPE)
+    kind = kind or _kind_of(objects[0][1], fields)
     if kind == "transcripts":
         return [record for run in read_transcripts(file) for record in step_records(run.messages, fields)]
     for line, value in objects:

@@ -4,30 +4,14 @@ from collections.abc import Collection
 
 from jevctl.cover.reading.doubts import GRAMMAR, JOINTS, VERBS, Leftovers
 from jevctl.cover.reading.facts import Place
+from jevctl.cover.reading.idle import is_hinted_at, refuse_inclusions, refuse_mentions
 from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.profiles import Profile
 from jevctl.cover.reading.qualifiers import is_head, is_verbal, misleading_words, stands_apart
-from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import HEDGES, MAKING
 from jevctl.cover.reading.words import Word, name_words, spoken
 
 _UNACCOUNTED = "nothing accounts for"
-
-
-def check_asides(statement: Statement, profiles: list[Profile]) -> None:
-    """An example or a reason demands nothing. What follows "including" may, if it is a quantity or a field."""
-    used = {field for clause in statement.clauses for fact in clause.facts for field in fact.fields}
-    named = {
-        word.sense
-        for each in profiles
-        if each not in used and not each.is_moment
-        for word in each.named
-        if word.tag == "word"
-    }
-    named -= {sense for each in used for sense in each.senses}
-    for clause in statement.having("aside"):
-        if clause.opener == "including" and any(word.op or word.sense in named for word in clause.words):
-            raise Unreadable(_UNACCOUNTED, clause.words)
 
 
 class Accounts:
@@ -46,19 +30,17 @@ class Accounts:
         self.idle = [each for each in profiles if each not in used and each.name not in spoken_for]
         self.unread: list[str] = []
         self.presumed: list[Word] = []
-        # A flag that nothing reads may be what the stray words mean; they may also be about a field of prose.
+        # The stray words may be what an idle flag means, or be about a field of prose.
         words = [word for place in places for word in place.piece.words]
-        hinted = [
-            each for each in self.idle if any(map(each.knows, self.left.strays(words))) or each.share_in(words) >= 0.6
-        ]
-        self.strict = strict or any(each.type == "bool" for each in hinted)
+        self.strict = strict or any(each.type == "bool" and is_hinted_at(each, words, self.left) for each in self.idle)
         of_prose = any(each.is_prose for each in (*used, *self.idle)) or any(fact.kind == "form" for fact in facts)
         anchored = any(fact.kind == "bound" for fact in facts) or self._is_mostly_known(words)
         self.lenient = long and anchored and not (self.strict or of_prose)
         for place in places:
             self._settle(place)
         for place in places:
-            self._refuse_idle_fields(place)
+            refuse_mentions(place, self.idle, self.left)
+            refuse_inclusions(place.statement, self.idle, self.left)
 
     def _settle(self, place: Place) -> None:
         piece = place.piece
@@ -95,11 +77,8 @@ class Accounts:
         piece, clause = place.piece, place.clause
         strays = self.left.strays(piece.words)
         in_anchor = any(word in self.left.anchored for word in piece.words)
-        if (
-            any(word.tag == "not" for word in piece.words)
-            and not in_anchor
-            and not (self.lenient and clause.role != "duty")
-        ):
+        denies = any(word.tag == "not" for word in piece.words) and not in_anchor
+        if denies and (clause.role == "duty" or not self.lenient):
             return False
         if clause.role in ("heading", "scope"):
             return clause.role == "heading" or self.lenient or not strays
@@ -120,10 +99,9 @@ class Accounts:
             return not strays or statement.mood == "may" or goes_on
         if place.clause.role == "unless":
             return self.lenient and {word.tag for word in words} & {"ref", "word", "vague"} == {"ref"}
-        restates = self._is_mostly_known(words) or any(
-            each.is_moment and each.share_in(words) >= 0.7 for each in self.left.used
-        )
-        restates |= not any(word.tag in VERBS or word.is_participle for word in words) and self.left.is_known(words[-1])
+        starts_the_clock = any(each.is_moment and each.share_in(words) >= 0.7 for each in self.left.used)
+        is_noun = not any(word.tag in VERBS or word.is_participle for word in words)
+        restates = starts_the_clock or self._is_mostly_known(words) or (is_noun and self.left.is_known(words[-1]))
         return place.clause.role == "if" and (not strays or (self.lenient and restates))
 
     def _is_mostly_known(self, words: list[Word]) -> bool:
@@ -163,38 +141,3 @@ class Accounts:
         if limiting:
             raise Unreadable(_UNACCOUNTED, limiting)
         self.presumed += strays
-
-    def _refuse_idle_fields(self, place: Place) -> None:
-        """A field that the text speaks of, and the reading does not use, shows that the reading missed something."""
-        if place.clause.role == "heading":
-            return
-        senses = {word.sense for word in place.clause.words}
-        # A moment can matter only through a word of time, or as one more thing in a list.
-        timed = any(word.tag in ("before", "after") and word not in self.left.taken for word in place.piece.words)
-        timed |= place.piece.joint in ("and", "or") and not place.piece.facts
-        timed |= any(word.lower in ("time", "when") for word in place.piece.words) and place.clause.role == "duty"
-        for field in (each for each in self.idle if not each.is_prose and (timed or not each.is_moment)):
-            named = len(field.named) > 1 and all(word.sense in senses and word.tag != "party" for word in field.named)
-            own = [word for word in place.piece.words if field.knows(word) and not self.left.is_known(word)]
-            telling = [word for word in own if word.tag in ("word", "vague", "ref")]
-            in_name = any(word.sense == each.sense for word in telling for each in field.named)
-            listed = (
-                not place.piece.facts
-                and len(place.clause.pieces) > 1
-                and bool(place.clause.facts)
-                and not field.is_moment
-            )
-            listed &= all(
-                any(word.sense == each.sense for word in place.piece.words)
-                for each in field.named
-                if each.tag != "light"
-            )
-            if (
-                (own and named)
-                or in_name
-                or (listed and field.named)
-                or (telling and field.share_in(place.piece.words) >= 0.5)
-            ):
-                raise Unreadable(
-                    f"it speaks of the field {field.name} in a way that cannot be read", own or place.piece.words
-                )

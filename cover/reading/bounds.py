@@ -138,7 +138,7 @@ def _is_named(field: Profile, weights: Weights, alone: bool) -> bool:
 
 def _is_score(field: Profile, place: Place, measure: Word) -> bool:
     """ "A score of at least 600 points": the field is named just before its number."""
-    return any(word.sense == each.sense for word in place.before(measure)[-3:] for each in field.named)
+    return any(map(field.is_called, place.before(measure)[-3:]))
 
 
 def _term(field: Profile) -> str:

@@ -36,7 +36,7 @@ class Place:
         """The rest of its phrase, which goes on through "loss or theft" but not into another measure."""
         words = self.after(word)
         for piece in self.clause.pieces[self.clause.pieces.index(self.piece) + 1 :]:
-            if piece.joint == "," or any(each.tag in ("measure", "than") for each in piece.words):
+            if piece.joint != "or" or any(each.tag in ("measure", "than") for each in piece.words):
                 break
             words = words + piece.words
         return words

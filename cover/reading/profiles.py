@@ -68,14 +68,16 @@ class Profile:
     def knows(self, word: Word) -> bool:
         return is_meaningful(word) and word.sense in self.senses
 
+    def is_called(self, word: Word) -> bool:
+        return any(word.sense == each.sense for each in self.named)
+
     def may_hold(self, word: Word) -> bool:
         return word.sense in self._value_senses
 
     def is_listed_by(self, words: list[Word]) -> bool:
         """Whether they name all its values."""
-        return self._value_senses <= {word.sense for word in words} | {
-            word.sense for value in self.values for word in name_words(value) if word.tag != "word"
-        }
+        needed = {word.sense for value in self.values for word in name_words(value) if word.tag == "word"}
+        return needed <= {word.sense for word in words}
 
     def share_in(self, words: list[Word]) -> float:
         """Of what its description says."""
@@ -87,7 +89,7 @@ class Profile:
         for word, weight in weights.items():
             if self.knows(word):
                 weight *= self.rarity[word.sense] * (1 if word.stem in self.stems else 0.8)
-                weight *= 1.3 if any(word.sense == each.sense for each in self.named) else 1
+                weight *= 1.3 if self.is_called(word) else 1
                 best[word.sense] = max(best.get(word.sense, 0), weight * (1 if word.tag in ("word", "vague") else 0.4))
         return sum(best.values())
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jevctl.cover.prose import split_sentences
-from jevctl.cover.reading.accounting import Accounts, check_asides
+from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.bounds import find_bounds, find_comparisons
 from jevctl.cover.reading.facts import Place, places_of
 from jevctl.cover.reading.flags import find_flags, find_presences
@@ -44,8 +44,6 @@ def read(
     places = _find_facts(statements, profiles)
     statements = [statement for statement in statements if not _is_consequence(statement)]
     places = [place for place in places if place.statement in statements]
-    for statement in statements:
-        check_asides(statement, profiles)
     accounts = Accounts(places, profiles, spoken_for, strict, long=length > LONG_RULE * len(split_sentences(text)))
     facts = [fact for place in places for fact in place.piece.facts]
     return Reading(

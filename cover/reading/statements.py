@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from jevctl.cover.reading.boundaries import OPENERS, main_start, main_verb, statement_end
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.pieces import Clause, Unreadable, clause_of
-from jevctl.cover.reading.sentences import MODALS, has_mood, sentences_of, trimmed
+from jevctl.cover.reading.sentences import MODALS, sentences_of, trimmed
 from jevctl.cover.reading.words import CONTENT, Word, spoken
-
-_OPENERS = ("if", "only if", "iff", "unless", "aside", "then")
-_FRONTED = (*_OPENERS, "link", "cites", "after", "before", "measure", "filler", "until")
-_SUBJECT_STARTS = ("the", "party", "filler", "not", "measure", "only", *MODALS)
 
 
 @dataclass(eq=False)
@@ -62,11 +59,11 @@ def statements_of(text: str) -> list[Statement]:
 
 
 def _statements(words: list[Word], inherited: list[Clause], subject_before: list[Clause]) -> Iterator[Statement]:
-    start = _main_start(words)
+    start = main_start(words)
     fronted, moved = _fronted(words[:start])
     rest = words[start:]
-    verb = _verb(rest)
-    end = _statement_end(rest, verb)
+    verb = main_verb(rest)
+    end = statement_end(rest, verb)
     if _is_safe_harbour(rest):
         rest = rest[next(at for at, word in enumerate(rest) if word.tag == "if") + 1 :]
         verb, end = None, len(rest)
@@ -89,41 +86,8 @@ def _statements(words: list[Word], inherited: list[Clause], subject_before: list
 def _is_safe_harbour(words: list[Word]) -> bool:
     """ "A bank complies with this part if it does X" demands X."""
     main = words[: next((at for at, word in enumerate(words) if word.tag == "if"), 0)]
-    plain = not any(word.tag in ("not", "measure", "only", *MODALS, *_OPENERS) for word in main)
+    plain = not any(word.tag in ("not", "measure", "only", *MODALS, *OPENERS) for word in main)
     return plain and any(word.lower in ("complies", "satisfies") for word in main)
-
-
-def _main_start(words: list[Word]) -> int:
-    """Past whatever comes before the subject."""
-    commas = [at for at, word in enumerate(words[:-1]) if word.tag == "," and words[at + 1].tag not in ("and", "or")]
-    if (
-        not words
-        or (words[0].tag not in _FRONTED and words[0].lower != "without")
-        or words[0].lower in ("you", "it", "they", "we", "there", "make sure")
-    ):
-        return 0
-    if words[0].tag == "measure" and words[0].family not in TIMES:
-        return 0
-    if not commas:
-        then = next((at for at, word in enumerate(words) if word.lower == "then"), 0)
-        modal = next((at for at, word in enumerate(words) if word.tag in MODALS), 0)
-        subject = [
-            at
-            for at in range(max(4, modal - 3), modal)
-            if words[at].tag == "the" and words[at - 1].tag in ("measure", "word")
-        ]
-        then = then or (subject[0] if subject and words[0].tag in _OPENERS else 0)
-        if words[0].tag in _OPENERS and not then:
-            raise Unreadable("no comma shows where its condition ends", words)
-        return then
-    for moods in MODALS, ("needs",), ("is",):
-        for verb in (at for at in range(commas[0], len(words)) if words[at].tag in moods):
-            before = [at for at in commas if at < verb and words[at + 1].tag not in (*_OPENERS, "link", "cites")]
-            likely = [at for at in before if words[at + 1].tag in _SUBJECT_STARTS and words[at + 2 : at + 3]]
-            likely = [at for at in likely if words[at + 2].tag != "," and at + 1 != verb] or before
-            if likely:
-                return likely[-1 if moods == MODALS or likely[-1] == before[-1] else 0] + 1
-    return commas[0] + 1
 
 
 def _fronted(words: list[Word]) -> tuple[list[Clause], list[Word]]:
@@ -131,12 +95,12 @@ def _fronted(words: list[Word]) -> tuple[list[Clause], list[Word]]:
     runs: list[list[Word]] = [[]]
     for at, word in enumerate(words):
         after_comma = at > 0 and words[at - 1].tag == "," and any(each.tag in CONTENT for each in runs[-1])
-        if word.tag in _OPENERS or (after_comma and word.tag in ("link", "measure") and runs[-1][0].tag != "if"):
+        if word.tag in OPENERS or (after_comma and word.tag in ("link", "measure") and runs[-1][0].tag != "if"):
             runs.append([])
         runs[-1].append(word)
     clauses, moved = [], []
     for run in (run for run in runs if trimmed(run)):
-        if any(word.family in TIMES and word.tag == "measure" for word in run[:4]) and run[0].tag not in _OPENERS:
+        if any(word.family in TIMES and word.tag == "measure" for word in run[:4]) and run[0].tag not in OPENERS:
             moved += [Word(",", ","), *trimmed(run)]
         else:
             clauses.append(run)
@@ -153,42 +117,10 @@ def _subordinate(runs: list[list[Word]]) -> list[Clause]:
             merged.append(list(run))
     return [
         clause_of(run[0].tag, trimmed(run[1:]), run[0].lower)
-        if run[0].tag in _OPENERS
+        if run[0].tag in OPENERS
         else clause_of("scope", trimmed(run))
         for run in merged
     ]
-
-
-def _verb(words: list[Word]) -> int | None:
-    """Where the subject ends. There is none in a command or a fragment."""
-    for moods in MODALS, ("needs",), ("is",):
-        relatives = 0  # each takes the next weak verb for its own
-        for at, word in enumerate(words):
-            if word.tag in _OPENERS and not any(each.tag in MODALS for each in words[at:]):
-                break
-            before = words[max(0, at - 2) : at]
-            dependent = any(each.tag == "that" for each in before) or (before and before[-1].lower == "to")
-            if word.tag in moods and not dependent and not (relatives and moods == ("is",)):
-                return at
-            relatives += word.tag == "that" or (
-                word.tag in ("after", "before") and bool(before) and before[-1].tag == "measure"
-            )
-            relatives -= bool(relatives) and word.tag == "is"
-    return None
-
-
-def _statement_end(words: list[Word], verb: int | None) -> int:
-    for at in range(1 if verb is None else verb + 1, len(words) - 1):
-        word, following = words[at], words[at + 1 :]
-        if word.tag == "," and following[0].lower == "which" and following[1:2] and following[1].tag == "must":
-            return at
-        if word.tag == "and" or (word.tag == "," and following[0].tag in MODALS):
-            stop = next((n for n, each in enumerate(following) if each.tag in (",", "and", "or", "that")), None)
-            opens = following[0].tag == "if" and words[at - 1].tag == "," and has_mood(following)
-            own = following[0].tag not in _OPENERS and has_mood(following[:stop])
-            if opens or own or (word.lower == "but" and following[0].lower == "not"):
-                return at
-    return len(words)
 
 
 def _main(words: list[Word], verb: int | None, moved: list[Word]) -> list[Clause]:
@@ -200,7 +132,7 @@ def _main(words: list[Word], verb: int | None, moved: list[Word]) -> list[Clause
         before_verb = verb is not None and at < verb
         if at == verb:
             inside = False
-        elif word.tag in _OPENERS:
+        elif word.tag in OPENERS:
             between_commas = at > 0 and words[at - 1].tag == "," and not inside
             unfinished = before_verb or not trimmed(duty) or duty[-2:][0].tag in ("and", "or", "filler")
             closes_at_comma = word.tag == "aside" or (between_commas and unfinished)

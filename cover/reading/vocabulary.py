@@ -16,8 +16,8 @@ VAGUE = phrases("""
     acceptable, understandable, intelligible, comprehensible, legible, transparent, robust, thorough, comprehensive,
     detailed, similar, comparable, equivalent, apparent, obvious, competence, qualified, objective, subjective,
     impartial, clerical, approximately, roughly, around, many, few, several, frequent, often, too, very, engaging,
-    creative, funny, interesting, compelling, persuasive, sensitive, risky, modest, discretion, judgment, effort,
-    efforts
+    creative, funny, interesting, compelling, persuasive, sensitive, risky, modest, discretion, reason to believe,
+    likelihood, satisfaction, unjustified, unfounded, judgment, effort, efforts
 """)
 PLAIN_ADVERBS = phrases("""
     orally, electronically, initially, previously, separately, fully, partially, directly, indirectly, automatically,

@@ -8,7 +8,7 @@ from typing import Any
 from jevctl.cover.asking import Asker, as_json
 from jevctl.cover.compiling import Compilation, compile_rules
 from jevctl.cover.enforcing import Enforcer
-from jevctl.cover.gates import PAPER, Settings
+from jevctl.cover.gates import PAPER, Settings, Trial
 from jevctl.cover.judge import judge_record
 from jevctl.cover.rules import Rules
 from jevctl.cover.study import routing
@@ -53,12 +53,7 @@ def study(
         each.id: paper.gatekeeper.trial(each, candidates[each.id]) for each in rules.predicates if each.id in candidates
     }
     judged = _judged(rules, records, judge, asker)
-    outcomes: routing.Outcomes = {
-        each.id: _paired(each.id, records, judged, trials[each.id].records, trials[each.id].verdicts)
-        if each.id in trials
-        else _paired(each.id, records, judged, (), ())
-        for each in rules.predicates
-    }
+    outcomes = {key: _paired(key, records, judged, trials.get(key, Trial())) for key in truth}
     gates = {"intervention gate": routing.intervention_gate(trials, settings.grounding)}
     gates |= {"reference gate": routing.reference_gate(outcomes)} if judge else {}
     routers |= {name: gate(settings.invariance if name == "intervention gate" else 1.0) for name, gate in gates.items()}
@@ -102,14 +97,10 @@ def _judged(rules: Rules, records: Sequence[Record], judge: ChatModel | None, as
 
 
 def _paired(
-    key: str,
-    records: Sequence[Record],
-    judged: list[dict[str, str]],
-    tried: Sequence[Record],
-    verdicts: Sequence[bool | None],
+    key: str, records: Sequence[Record], judged: list[dict[str, str]], trial: Trial
 ) -> list[tuple[bool | None, str | None]]:
     """On the records that the check was tried on; where it was tried on none, on all."""
-    checked = dict(zip(map(id, tried), verdicts, strict=True))
+    checked = dict(zip(map(id, trial.records), trial.verdicts, strict=True))
     pairs = zip(records, judged, strict=True)
     return [(checked.get(id(record)), each.get(key)) for record, each in pairs if id(record) in checked or not checked]
 

@@ -87,6 +87,7 @@ def compile_rules(
     out = places.new_folder(out, "--out")
     for step in job.steps(compilation.steps, save=compilation.save, load=compilation.load, every_s=10):
         compilation.take_step(step)
+        models.record()
     rulebook = compilation.rulebook()
     rulebook.save(places.new_folder(out, "--out"))  # again: another run may have taken it
     models.asker.save(out)

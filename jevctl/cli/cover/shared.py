@@ -62,13 +62,16 @@ class Models:
     def one(self, spec: str | None) -> ChatModel | None:
         return next(iter(self.connect([spec] if spec else [])), None)
 
-    def report(self) -> None:
-        """Into the ring's lineage, and to the user if calls went unanswered."""
-        exchanges = self.asker.exchanges
-        if exchanges:
+    def record(self) -> None:
+        """In the ring's lineage."""
+        if exchanges := self.asker.exchanges:
             job.report(
                 model=", ".join(sorted({each.model for each in exchanges})), calls=len(exchanges), cost=self.asker.cost
             )
+
+    def report(self) -> None:
+        self.record()
+        exchanges = self.asker.exchanges
         if errors := [each.error for each in exchanges if each.error]:
             tell(f"warning: {len(errors)} of {len(exchanges)} model calls gave no answer; the first: {errors[0]}")
 

@@ -1,0 +1,56 @@
+"""A field that the text speaks of, and the reading does not use, shows that the reading missed something."""
+
+from jevctl.cover.reading.doubts import Leftovers
+from jevctl.cover.reading.facts import Place
+from jevctl.cover.reading.pieces import Unreadable
+from jevctl.cover.reading.profiles import Profile
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.words import Word
+
+
+def refuse_mentions(place: Place, idle: list[Profile], left: Leftovers) -> None:
+    for field in idle if place.clause.role != "heading" else ():
+        matters = not field.is_prose and (not field.is_moment or _speaks_of_time(place, left))
+        if matters and (words := _mention(field, place, left)):
+            raise Unreadable(f"it speaks of the field {field.name} in a way that cannot be read", words)
+
+
+def refuse_inclusions(statement: Statement, idle: list[Profile], left: Leftovers) -> None:
+    """An example or a reason demands nothing. What follows "including" may, if it is a quantity or a field."""
+    for clause in (each for each in statement.having("aside") if each.opener == "including"):
+        named = any(
+            field.is_called(word) for field in idle if not field.is_moment for word in left.strays(clause.words)
+        )
+        if named or any(word.op for word in clause.words):
+            raise Unreadable("nothing accounts for", clause.words)
+
+
+def is_hinted_at(field: Profile, words: list[Word], left: Leftovers) -> bool:
+    return any(map(field.knows, left.strays(words))) or field.share_in(words) >= 0.6
+
+
+def _speaks_of_time(place: Place, left: Leftovers) -> bool:
+    """A moment can matter only through a word of time, or as one more thing in a list."""
+    piece = place.piece
+    return (
+        any(word.tag in ("before", "after") and word not in left.taken for word in piece.words)
+        or (place.clause.role == "duty" and any(word.lower in ("time", "when") for word in piece.words))
+        or (piece.joint in ("and", "or") and not piece.facts)
+    )
+
+
+def _mention(field: Profile, place: Place, left: Leftovers) -> list[Word]:
+    piece = place.piece
+    own = [word for word in piece.words if field.knows(word) and not left.is_known(word)]
+    telling = [word for word in own if word.tag in ("word", "vague", "ref")]
+    if any(map(field.is_called, telling)) or (telling and field.share_in(piece.words) >= 0.5):
+        return telling
+    if own and len(field.named) > 1 and "party" not in field.tags and _has_name(place.clause.words, field):
+        return own
+    passed_over = place.clause.facts and not piece.facts and not field.is_moment
+    return piece.words if passed_over and _has_name(piece.words, field) else []
+
+
+def _has_name(words: list[Word], field: Profile) -> bool:
+    name = {word.sense for word in field.named if word.tag != "light"}
+    return bool(name) and name <= {word.sense for word in words}
