@@ -1,0 +1,35 @@
+"""The benchmarks' claims, where JEVCTL_DATA names the folder of public data that docs/cover-figures.md describes."""
+
+import os
+import runpy
+from pathlib import Path
+
+import pytest
+
+from jevctl.cover import Settings
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+DATA = Path(os.environ.get("JEVCTL_DATA", ""))
+
+pytestmark = pytest.mark.skipif("JEVCTL_DATA" not in os.environ, reason="needs the public data, named by JEVCTL_DATA")
+
+
+def benchmark(name):
+    return runpy.run_path(str(BENCHMARKS / f"cover_{name}.py"))
+
+
+def test_the_airline_runs_show_their_violations_and_no_false_alarm():
+    found = benchmark("airline")["measure"](DATA / "tau-bench")
+    assert [each["violations"] for each in found.values()] == [6, 0, 29, 29]
+    assert not any(each["false alarms"] or each["missed"] or each["escalated"] for each in found.values())
+
+
+def test_no_question_of_mt_bench_goes_to_code():
+    assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
+
+
+def test_no_wrong_check_of_the_tuning_clauses_is_admitted():
+    clauses = benchmark("clauses")
+    figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / "cover-tuning.jsonl", DATA), Settings())
+    assert sum(figures["right checks admitted"]) >= 58
+    assert not any(figures["wrong checks admitted at all"] + figures["checks of judgments that decided anything"])

@@ -1,0 +1,124 @@
+import itertools
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rulebooks import AMOUNT, admission, compiled, verdicts
+
+from jevctl.cover import Field, Predicate, Rules, Settings, compile_rules
+from jevctl.cover.reading import grammar
+
+ROUTES = {"=": "code", "~": "split", "x": "judge"}
+MONDAY = datetime(2025, 3, 3, 15, tzinfo=UTC)
+SLIPS = {" <= ": " < ", " < ": " <= ", " >= ": " > ", " && ": " || ", " || ": " && ", " == ": " != ", "!": ""}
+
+
+def wordings():
+    for block in Path(__file__).with_name("wordings.txt").read_text().split("\n\n")[1:]:
+        text, *lines = block.strip().splitlines()
+        declared = [line.split(": ") for line in lines if line[1] != " "]
+        fields = {name: Field(kind, True, description) for name, kind, description, *_ in declared}
+        columns = [values_of(place, kind, *seen) for place, (_, kind, _, *seen) in enumerate(declared)]
+        records = [dict(zip(fields, row, strict=True)) for row in itertools.product(*columns)]
+        checks = [(line[2:], ROUTES[line[0]]) for line in lines if line[1] == " "]
+        yield pytest.param(text, fields, records, checks, id=text[:70])
+
+
+def values_of(place, kind, seen=""):
+    if kind == "string":
+        return [seen] if seen.endswith((".", "?")) else seen.split(", ")
+    moments = [(MONDAY + timedelta(days=place * step)).isoformat() for step in (-7, 7)]
+    return {"bool": [True, False], "timestamp": moments}.get(kind, [1])
+
+
+def slips(check):
+    """The check with one operator or one number changed."""
+    for right, wrong in SLIPS.items():
+        for found in re.finditer(re.escape(right) + "(?!=)", check):
+            yield check[: found.start()] + wrong + check[found.end() :]
+    for found in re.finditer(r"(?<![\w.'-])\d+(?![\w.'-])", check):
+        yield f"{check[: found.start()]}{int(found[0]) + 1}{check[found.end() :]}"
+
+
+@pytest.mark.parametrize(("text", "fields", "records", "checks"), list(wordings()))
+def test_a_right_check_is_admitted_and_no_slip_of_it(text, fields, records, checks):
+    for check, route in checks:
+        found = admission(text, check, fields, records)
+        assert found.route == route, (check, found.reason)
+    right, route = checks[0]
+    for slip in slips(right) if route != "judge" else ():
+        assert admission(text, slip, fields, records).route == "judge", slip
+
+
+def test_a_refusal_quotes_the_words_that_nothing_accounts_for():
+    found = admission("A refund to a foreign address must not exceed 500 dollars.")
+    assert (found.gate, found.reason.endswith('"foreign address"')) == ("faithfulness", True)
+
+
+def test_a_counterexample_lies_on_the_boundary():
+    assert admission(check="amount < 500").counterexample == {"amount": 500}
+
+
+LONG = (
+    "An agent who works at one of our branches and who handles the complaint of a shopper "
+    "shall not grant a refund of more than 500 dollars."
+)
+
+
+def test_a_long_rule_lists_what_it_presumes_and_strict_presumes_nothing():
+    found = admission(LONG)
+    assert found.route == "code" and {"branches", "complaint"} <= set(found.presumed)
+    assert admission(LONG, settings=Settings(strict=True)).route == "judge"
+
+
+def test_a_flag_that_the_text_hints_at_blocks_the_check_that_omits_it():
+    fields = AMOUNT | {"local": Field("bool", True, "the branches are open")}
+    assert admission(LONG, fields=fields, records=[{"amount": 1, "local": True}]).route == "judge"
+
+
+def test_the_fields_of_other_rules_do_not_disturb_a_reading():
+    fields = AMOUNT | {
+        "approved": Field("bool", True, "a manager approved the refund"),
+        "items": Field("int", True, "number of items in the refund"),
+    }
+    texts = {
+        "amount <= 500": "A refund must not exceed 500 dollars.",
+        "amount <= 100 || approved": "A refund over 100 dollars must be approved by a manager.",
+        "items <= 3": "A refund may cover at most three items.",
+    }
+    rules = Rules(tuple(Predicate(check, text, check) for check, text in texts.items()), fields)
+    rulebook = compile_rules(rules, [{"amount": 5, "approved": True, "items": 1}])
+    assert [each.route for each in rulebook.predicates] == ["code"] * 3
+
+
+def test_what_no_probe_finds_still_never_decides():
+    rulebook = compiled(check="amount % 100003 == 77777 ? true : amount <= 500")
+    assert verdicts(rulebook, {"amount": 177_780}) == ["escalated"]
+
+
+def test_where_careful_people_differ_it_escalates():
+    fields = {
+        "asked": Field("timestamp", True, "when it was requested"),
+        "paid": Field("timestamp", True, "when it was paid"),
+    }
+    days = ("02T09:00", "04T09:00", "04T17:00", "05T09:00")
+    records = [{"asked": "2025-06-02T09:00:00-04:00", "paid": f"2025-06-{day}:00-04:00"} for day in days]
+    rulebook = compiled(
+        "A claim must be paid within 2 days of the request.", "paid <= add_days(asked, 2)", fields, records
+    )
+    assert verdicts(rulebook, *records) == ["pass", "pass", "escalated", "violation"]
+
+
+PHRASES = [
+    each for listed in (*grammar.ROLES.values(), *grammar.COMPARISONS.values()) for each in grammar.phrases(listed)
+]
+THINGS = ["refund", "500 dollars", "3 days", "fair", "2 to 4", '"x"', "(a)", *",;:.()"]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(PHRASES) | st.sampled_from(THINGS) | st.text(max_size=3), min_size=1, max_size=14))
+def test_no_text_crashes_the_reader_or_admits_a_constant_that_it_lacks(words):
+    assert admission(" ".join(["A", *words]), "amount <= 7654321").route == "judge"
