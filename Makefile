@@ -43,7 +43,8 @@ demo: setup
 	jevctl -C $(DEMO) seal
 	jevctl -C $(DEMO) status
 	jevctl -C $(DEMO) continue --from last
-	jevctl -C $(DEMO) lineage model
+	jevctl -C $(DEMO) lineage calibrate
+	for node in evaluate rules ruled; do jevctl -C $(DEMO) logs $$node; done
 	jevctl -C $(DEMO) verify
 
 bench: setup

@@ -11,6 +11,8 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
+from msgspec.structs import replace
+
 from jevctl.jev import evaluation, runtime
 from jevctl.jev.logs.formats import read_logs
 from jevctl.jev.metrics import risk_and_coverage
@@ -60,6 +62,9 @@ def bfcl(data):
         "template": TemplateLookup(training),
         "untrained": runtime.load_decider().chooser,
     }
+    # As sentence-transformers would read it: the whole prompt as one text.
+    whole = [replace(each, state=" ".join(f"- {each.state} {each.question}".split())) for each in test]
+    print("BFCL, untrained, with the prompt as one text:", accuracy(tested(others["untrained"], whole)))
     print(f"BFCL, {len(test)} decisions:", {name: accuracy(tested(each, test)) for name, each in others.items()})
     for seed in SEEDS:
         began = time.monotonic()

@@ -1,10 +1,9 @@
 """Setting up the libraries of the `jev` extra, which nothing imports until a model is needed."""
 
 import os
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from jevctl.errors import UsageError
+from jevctl import errors
 from jevctl.jev.decider import Decider
 from jevctl.jev.models import Model, find_model
 from jevctl.jev.training.settings import Settings
@@ -23,9 +22,7 @@ _ENVIRONMENT = {
 
 def require_extra(*modules: str) -> None:
     """Call before finding a model: the libraries read their environment once, on import."""
-    if missing := [name for name in modules or ("torch", "transformers", "peft", "safetensors") if not find_spec(name)]:
-        hint = 'Install the jev extra: in a clone of jevctl, run pip install ".[jev]"'
-        raise UsageError(f"this command needs {', '.join(missing)}", hint)
+    errors.require_extra("jev", *(modules or ("torch", "transformers", "peft", "safetensors")))
     for variable, value in _ENVIRONMENT.items():
         os.environ.setdefault(variable, value)
 

@@ -40,3 +40,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not choices:
         return "There are none to choose from."
     return f"Choose from: {', '.join(choices[:20])}{', …' if choices[20:] else '.'}"
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    from importlib.util import find_spec
+
+    if missing := [name for name in modules if not find_spec(name)]:
+        hint = f'Install the {extra} extra: in a clone of jevctl, run pip install ".[{extra}]"'
+        raise UsageError(f"this needs {', '.join(missing)}", hint)

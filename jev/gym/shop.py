@@ -25,8 +25,8 @@ class Variant(NamedTuple):
 class Shop(Environment):
     def __init__(self, task: str, variant: Variant) -> None:
         dice = Random(task)
-        self._world, self._wording = draw_world(dice), Wording(dice, variant.wordings)
-        author = Author(dice, self._world, self._wording)
+        self.world, self._wording = draw_world(dice), Wording(dice, variant.wordings)
+        author = Author(dice, self.world, self._wording)
         self.family = "rule" if variant.rule else dice.choice(FAMILIES)
         request, self._goals = (
             author.under(variant.rule) if variant.rule else author.ordinary(self.family, variant.more_questions)
@@ -107,8 +107,8 @@ class Shop(Environment):
         return self._wording.say("says_nothing")
 
     def _look_up(self, group: str | None, arguments: dict[str, Any]) -> Any:
-        if group == "check_stock" and (item := str(arguments.get("item"))) in self._world.stock:
-            return {"item": item, "units": self._noting(group, arguments, self._world.stock[item])}
+        if group == "check_stock" and (item := str(arguments.get("item"))) in self.world.stock:
+            return {"item": item, "units": self._noting(group, arguments, self.world.stock[item])}
         customer = self._customer("email" if group == "find_user" else "user_id", arguments)
         if customer and group == "find_user":
             self._observed.add(customer.user_id)
@@ -127,7 +127,7 @@ class Shop(Environment):
         return figure
 
     def _customer(self, key: str, arguments: dict[str, Any]) -> Customer | None:
-        return next((each for each in self._world.customers if getattr(each, key) == arguments.get(key)), None)
+        return next((each for each in self.world.customers if getattr(each, key) == arguments.get(key)), None)
 
     def _call(self, group: str, **arguments: Any) -> Call:
         return Call(self._wording.name(group), arguments)

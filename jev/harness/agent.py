@@ -75,9 +75,11 @@ class _Run:
     def _take_turn(self) -> bool:
         """Whether the task is over."""
         turn = Turn(self._environment, tuple(self._messages), self._control)
-        lead = turn.lead()
+        asked_before, lead = len(self._control.asked), turn.lead()
         if lead in self._made and "replace" not in self._agent.modes.values():  # it may be going round in circles
             lead = turn.everything
+        if lead is turn.everything:
+            self._control.retract(asked_before)
         reply = Reply(calls=(lead,)) if isinstance(lead, Call) else self._propose(turn, lead)
         self._control.after_error |= turn.is_right(_first(reply)) is False
         calls = tuple(replace(each, id=each.id or f"call_{len(self._made) + n}") for n, each in enumerate(reply.calls))
@@ -88,8 +90,9 @@ class _Run:
             self._messages += [] if heard.done else [Message("user", heard.text)]
             return heard.done
         failed = False
-        for call in calls:
-            seen = self._make(call, turn)
+        for number, call in enumerate(calls):
+            so_far = [Message("assistant", reply.text, calls[:number])] if reply.text or number else []
+            seen = self._make(call, turn, so_far)
             if seen.done:
                 return True
             self._messages.append(Message("tool", seen.text, call_id=call.id))
@@ -101,11 +104,11 @@ class _Run:
             self._reflect()
         return False
 
-    def _make(self, call: Call, turn: Turn) -> Observation:
+    def _make(self, call: Call, turn: Turn, so_far: list[Message]) -> Observation:
         tool, guard = next((each for each in turn.everything.tools if each.name == call.name), None), self._agent.guard
         if tool is None:
             return Observation(f"There is no tool {call.name}.", failed=True)
-        if guard and not tool.read_only and (objection := guard.objection(self._messages, call)):
+        if guard and not tool.read_only and (objection := guard.objection([*turn.messages, *so_far], call)):
             self._tally.blocked += 1
             return Observation(f"Blocked: {objection}", failed=True)
         return self._environment.step(call)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from jevctl.jev.decider import Answer, Deciding
 from jevctl.jev.decisions import Point, Prompt
@@ -55,6 +56,10 @@ class Control:
             return Left(sorted(prompt.options, key=lambda option: -answer.probabilities[option])[:SHORTLIST])
         doubts = answer.defer and mode != "replace"
         return Left([answer.choice], answer.choice, doubts) if taken else Left(list(prompt.options), None, doubts)
+
+    def retract(self, since: int) -> None:
+        """The whole step went to the large model after all."""
+        self.asked[since:] = [replace(each, taken=False) for each in self.asked[since:]]
 
     def review(self, prompt: Prompt, right: list[str] | None, chosen: str | None) -> str | None:
         """Ask after the large model. As a guard, gives the option that it is sure would be better."""

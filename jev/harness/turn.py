@@ -22,7 +22,7 @@ class Offer(NamedTuple):
 
 class Turn:
     def __init__(self, environment: Environment, messages: Sequence[Message], control: Control) -> None:
-        self._messages, self._control, self._finish = messages, control, environment.finish_tool
+        self.messages, self._control, self._finish = messages, control, environment.finish_tool
         self._tools = {tool.name: tool for tool in environment.tools}
         self._has_tools = not isinstance(environment, TextEnvironment)
         self.key = environment.right_calls(messages)
@@ -60,14 +60,14 @@ class Turn:
     def writes_free_text(self, call: Call | None) -> bool:
         if call is None or call.name not in self._tools:
             return True
-        slots = (each for each, _ in slots_of(self._messages, self._tools[call.name], call))
+        slots = (each for each, _ in slots_of(self.messages, self._tools[call.name], call))
         return any(each is None or each.option_for(call.arguments) == OTHER for each in slots)
 
     def _fill(self, tool: Tool, doubts: bool) -> Call | Offer:
         """Where the decision model has doubts, the large one is paid anyway, and so gets the whole choice back."""
         arguments: dict[str, Any] = {}
         for name in parameters(tool):
-            question = slot(self._messages, tool, name, arguments)
+            question = slot(self.messages, tool, name, arguments)
             if question is None:
                 return self.everything if doubts else Offer([tool], True)
             right = self._right_values(question, tool, arguments)
@@ -86,18 +86,18 @@ class Turn:
         if self._has_tools and self._control.watches("tool"):
             yield *self._tool_question(), name
         if call and name in self._tools and self._control.watches("argument" if self._has_tools else "action"):
-            for each, before in slots_of(self._messages, self._tools[name], call):
+            for each, before in slots_of(self.messages, self._tools[name], call):
                 if each:
                     right = self._right_values(each, self._tools[name], before)
                     yield each.prompt, right, each.option_for(call.arguments)
 
     def _tool_question(self) -> tuple[Prompt, list[str] | None]:
-        prompt = tool_prompt(self._messages, self._tools.values(), offer_none=not self._finish)
+        prompt = tool_prompt(self.messages, self._tools.values(), offer_none=not self._finish)
         return prompt, None if self.key is None else list(dict.fromkeys(call.name for call in self.key)) or [NO_TOOL]
 
     def _stop_question(self) -> tuple[Prompt, list[str] | None]:
         right = None if self.key is None else [YES if all(call.name == self._finish for call in self.key) else NO]
-        return yes_or_no_prompt(self._messages, "stop"), right
+        return yes_or_no_prompt(self.messages, "stop"), right
 
     def _right_values(self, question: Slot, tool: Tool, before: dict[str, Any]) -> list[str] | None:
         """Empty once the call can no longer come right."""

@@ -75,8 +75,8 @@ class LetterScorer(Scorer):
         tokens = self._tokens(prompt, names)
         cache = None if torch.is_grad_enabled() else self._resume(tokens)
         new = torch.tensor([tokens[cache.get_seq_length() if cache else 0 :]], device=self._network.device)
-        said = self._network(input_ids=new, past_key_values=cache, use_cache=cache is not None, logits_to_keep=1)
-        if cache is not None:
+        said = self._network(input_ids=new, cache=cache, use_cache=cache is not None, logits_to_keep=1)
+        if cache is not None and cache.get_seq_length() == len(tokens):  # not every architecture fills it
             self._prefixes.append(_Prefix(tokens, cache))
         logits: Tensor = said.logits[0, -1, self._labels[: len(names)]].float()
         return logits

@@ -1,9 +1,8 @@
 """From a spec to a client. An SDK is imported only once a spec needs it."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
-from jevctl.errors import UsageError
+from jevctl.errors import UsageError, require_extra
 from jevctl.llm.budget import Budget
 from jevctl.llm.chat import ChatModel, Chooser
 from jevctl.llm.endpoint import Endpoint
@@ -48,6 +47,4 @@ def connect_chooser(spec: str, *, budget: Budget | None = None, cache: Path | No
 
 
 def require_sdk(spec: Spec) -> None:
-    if missing := [name for name in _MODULES[spec.provider] if not find_spec(name)]:
-        hint = 'Install the llm extra: in a clone of jevctl, run pip install ".[llm]"'
-        raise UsageError(f"{spec.name} needs {', '.join(missing)}", hint)
+    require_extra("llm", *_MODULES[spec.provider])

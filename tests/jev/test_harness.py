@@ -1,6 +1,7 @@
 """The modes, with a decision model whose answers the test dictates."""
 
 from dataclasses import replace
+from typing import Literal
 
 import pytest
 
@@ -13,7 +14,7 @@ from jevctl.jev.gym.suites import environments
 from jevctl.jev.harness.agent import Agent
 from jevctl.jev.harness.environment import Toolbox
 from jevctl.jev.harness.modes import CASCADE, parse_modes
-from jevctl.llm.chat import Call, ModelError, Reply
+from jevctl.llm.chat import Call, Message, ModelError, Reply
 from jevctl.llm.connect import connect
 
 pytest_plugins = ["llama"]
@@ -170,7 +171,7 @@ def test_a_fault_of_the_api_ends_the_task_and_becomes_no_decision():
     assert (episode.tally.fault, len(episode.decisions())) == ("timed out", 1)
 
 
-def parcels(request="Where is parcel 7?"):
+def parcels():
     def track(parcel: int, verbose: bool = False):
         """Finds a parcel."""
         return {"parcel": parcel, "city": "Oslo"}
@@ -179,7 +180,7 @@ def parcels(request="Where is parcel 7?"):
         """Tells the weather."""
         return f"Rain in {city}."
 
-    return Toolbox("parcels", request, [track, weather], read_only=[track, weather])
+    return Toolbox("parcels", "Where is parcel 7?", [track, weather], read_only=[track, weather])
 
 
 def test_a_users_functions_are_tools_and_the_large_models_choices_are_the_labels():
@@ -193,11 +194,22 @@ def test_a_users_functions_are_tools_and_the_large_models_choices_are_the_labels
     assert {each.label for each in decisions} == {"llm"}
 
 
-def test_a_real_model_writes_the_free_text_of_a_tool_that_the_small_one_chose(llama):
-    box = parcels("What is the weather in Paris?")
-    box.max_steps = 1
-    episode = Agent(connect(llama().spec()), Says(lambda _: ["weather"]), CASCADE).run(box)
-    assert episode.tally.fault is None and episode.messages[-1].text.startswith("Rain in")
+def test_a_real_model_writes_the_arguments_of_a_tool_that_the_small_one_chose(llama):
+    def weather(city: Literal["Paris", "Rome"]):
+        """Gives a city's weather."""
+        return f"Rain in {city}."
+
+    box = Toolbox("real", "", [weather])
+    box.max_steps, called = 1, Message("assistant", calls=(Call("weather", {"city": "Rome"}),))
+    box.opening = (
+        Message("user", "Weather in Rome?"),
+        called,
+        Message("tool", "sunny"),
+        Message("user", "Weather in Paris?"),
+    )
+    llm = connect(llama().spec(settings="price=1/2,max_tokens=100"))
+    episode = Agent(llm, Says(lambda _: ["weather"]), {"tool": "cascade"}).run(box)
+    assert episode.tally.fault is None and episode.tally.cost > 0 and episode.messages[-1].text == "Rain in Paris."
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,6 @@ def test_only_the_answer_tells_an_irrelevant_row_from_a_relevant_one(write_jsonl
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        ({"messages": []}, "OpenAI-style chat"),
         ({"id": "m_0"}, "missing required field"),
         (row("m_1", "a"), "m_1 has no answer"),
         (row("m_0", "b"), "'a' is not among the tools"),

@@ -193,7 +193,7 @@ def test_the_papers_recipe_trains_a_small_causal_model_and_resumes(jev, new_job,
     assert (config["r"], config["lora_alpha"], len(config["target_modules"]), card["scorer"]) == (
         32,
         64,
-        7 * 30,
+        7,
         "letters",
     )
     losses = [each["loss"] for each in map(json.loads, whole.progress.read_text().splitlines()) if "loss" in each]

@@ -21,14 +21,16 @@ def test_the_decision_model_template_is_sealed_in_mid_training_and_ends_with_the
     project.env["OMP_NUM_THREADS"] = "1"
     project.run("init", "decision-model")
     config = project.root / "jevctl.toml"
-    fewer = {"1800": "24", "600": "10", "300": "5"}
+    fewer = {"1800": "24", "600": "10", "300": "5", "20": "2"}
     config.write_text(re.sub(r"(?<=--tasks )\d+", lambda tasks: fewer[tasks[0]], config.read_text()))
     project.start("--detach")
     project.await_step("model")
     project.run("seal")
     assert states(project.status())["model"] == "carried_over"
     status = project.go_on()
-    assert states(status) == dict.fromkeys(("collect", "model", "shadow", "calibrate", "evaluate", "untrained"), "done")
+    assert states(status) == dict.fromkeys(
+        ("collect", "model", "shadow", "calibrate", "evaluate", "rules", "ruled", "untrained"), "done"
+    )
     assert "always defers" in project.json("logs", "calibrate")["stdout"]  # so few tasks certify nothing
     (verdict,) = json.loads((project.output("evaluate", "search") / "verdict.json").read_text())["verdicts"]
     assert (verdict["tasks"], verdict["non_inferior"], verdict["shared"]["taken"]) == (5, False, 0)

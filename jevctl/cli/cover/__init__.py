@@ -7,7 +7,7 @@ import click
 from jevctl.cli.cover.compiling import compile_rules, decompose, explain
 from jevctl.cli.cover.enforcing import enforce, hook, records
 from jevctl.cli.cover.studying import study
-from jevctl.errors import UsageError
+from jevctl.errors import require_extra
 
 _EXTRA = ("cel_expr_python", "holidays", "jmespath", "snowballstemmer", "tomli_w")
 
@@ -15,6 +15,4 @@ _EXTRA = ("cel_expr_python", "holidays", "jmespath", "snowballstemmer", "tomli_w
 @click.group(commands=[decompose, compile_rules, explain, records, enforce, hook, study])
 def cover_command() -> None:
     """Let code enforce the rules that it reads right, and a judge the rest."""
-    if missing := [name for name in _EXTRA if not find_spec(name)]:
-        hint = 'Install the cover extra: in a clone of jevctl, run pip install ".[cover]"'
-        raise UsageError(f"this command needs {', '.join(missing)}", hint)
+    require_extra("cover", *_EXTRA)

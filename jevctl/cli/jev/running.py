@@ -118,6 +118,8 @@ def _told(verdict: Verdict, margin: float) -> str:
         figures = "  unknown: the spec has no price" if isnan(alone + shared) else ""
         lines.append(f"  {label:26}" + (figures or f"{alone:>10{form}}{shared:>10{form}}{verdict.saved(field):>8.1%}"))
     lines.append(f"{verdict.lost} tasks were lost to sharing, and {verdict.won} won")
+    if verdict.alone.blocked or verdict.shared.blocked:
+        lines.append(f"calls blocked in a task: {verdict.alone.blocked:.2f} alone, {verdict.shared.blocked:.2f} shared")
     if verdict.dropped or verdict.faults:
         lines.append(f"API faults: {verdict.dropped} tasks dropped, and {verdict.faults} counted as failures")
     return "\n".join(lines)

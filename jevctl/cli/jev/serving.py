@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jevctl.cli.jev.shared import base_option, model_option
+from jevctl.cli.jev.shared import base_option, model_option, with_guard
 from jevctl.cli.options import PATH
 from jevctl.cli.terminal import tell
 from jevctl.errors import UsageError
 from jevctl.jev import runtime
+from jevctl.jev.guard import Guard
 from jevctl.jev.serving.log import Log
 
 if TYPE_CHECKING:
@@ -36,7 +37,16 @@ _max_bytes_option = partial(
 @_port_option
 @click.option("--log", type=PATH, help="A file to add each question and its answer to.")
 @_max_bytes_option(show_default="1 MiB")
-def serve(model: str | None, base: str | None, host: str, port: int, log: Path | None, max_bytes: int | None) -> None:
+@with_guard
+def serve(
+    model: str | None,
+    base: str | None,
+    host: str,
+    port: int,
+    log: Path | None,
+    max_bytes: int | None,
+    guard: Guard | None,
+) -> None:
     """Answer System One's questions with a decision model, and say when to defer."""
     listener, token = _listen(host, port)
 
@@ -46,7 +56,7 @@ def serve(model: str | None, base: str | None, host: str, port: int, log: Path |
     decider = runtime.load_decider(model, base)
     if not decider.points:
         tell("this model has no thresholds, so every answer defers; `jevctl jev calibrate` sets them")
-    _run(systemone_app(decider, log=opened, token=token, max_bytes=max_bytes or MAX_BYTES), listener, "")
+    _run(systemone_app(decider, guard=guard, log=opened, token=token, max_bytes=max_bytes or MAX_BYTES), listener, "")
 
 
 @click.command()
@@ -60,6 +70,7 @@ def serve(model: str | None, base: str | None, host: str, port: int, log: Path |
 @click.option("--log", type=PATH, help="A file to add each request and its reply to, for `jev import`.")
 @click.option("--route-labels", type=PATH, help="In shadow, also ask the fast model, and add a decision to this file.")
 @_max_bytes_option(show_default="32 MiB")
+@with_guard
 def proxy(
     strong: str,
     fast: str | None,
@@ -71,6 +82,7 @@ def proxy(
     log: Path | None,
     route_labels: Path | None,
     max_bytes: int | None,
+    guard: Guard | None,
 ) -> None:
     """Record an agent that speaks OpenAI's API, and send its routine steps to a cheaper model."""
     if not model and (base or (fast and not route_labels)):
@@ -89,6 +101,7 @@ def proxy(
         strong=strong,
         fast=fast,
         shadow=shadow,
+        guard=guard,
         log=Log(log) if log else None,
         route_labels=Log(route_labels) if route_labels else None,
         token=token,

@@ -9,12 +9,16 @@ from typing import Any
 import click
 import msgspec
 
-from jevctl import job
+from jevctl import job, places
 from jevctl.cli.options import PATH
 from jevctl.cli.terminal import show, show_json, tell
+from jevctl.errors import UsageError
+from jevctl.jev import runtime
 from jevctl.jev.arena import open_arena
+from jevctl.jev.guard import Guard
 from jevctl.jev.resumable import Tick
 from jevctl.llm.budget import Budget
+from jevctl.llm.connect import connect
 
 Command = Callable[..., None]
 
@@ -31,6 +35,29 @@ trained_option = click.option(
 base_option = click.option("--base", metavar="NAME_OR_FOLDER", help="The base of a trained --model, if it has moved.")
 seed_option = click.option("--seed", type=int, help="Seed of every random choice.", show_default="the ring's, or 0")
 share_type = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+def with_guard(command: Command) -> Command:
+    """Gives the command a `guard`: a compiled rulebook, or None."""
+
+    @click.option("--rules", type=PATH, help="A rulebook from `jevctl cover compile`, which calls must obey.")
+    @click.option("--judge", metavar="SPEC", help="The model that answers its escalations; without one they block.")
+    @wraps(command)
+    def guarded(rules: Path | None, judge: str | None, **others: Any) -> None:
+        if judge and not rules:
+            raise UsageError("--judge does nothing without a rulebook", "Add --rules DIR.")
+        command(guard=rules and _rulebook_guard(rules, judge), **others)
+
+    return guarded
+
+
+def _rulebook_guard(folder: Path, judge: str | None) -> Guard:
+    runtime.require_extra("cel_expr_python")
+
+    from jevctl.cover.guard import RulebookGuard
+
+    return RulebookGuard.load(places.input_file(folder), connect(judge) if judge else None)
+
 
 _ARENA_OPTIONS = (
     click.argument("source"),
@@ -57,12 +84,16 @@ def with_arena(command: Command) -> Command:
         reflect: bool,
         max_cost: float | None,
         cache: Path | None,
+        guard: Guard | None,
         **others: Any,
     ) -> None:
         budget = Budget(dollars=max_cost)
-        command(arena=open_arena(source, llm, fast, teacher, reflects=reflect, budget=budget, cache=cache), **others)
+        command(
+            arena=open_arena(source, llm, fast, teacher, reflects=reflect, guard=guard, budget=budget, cache=cache),
+            **others,
+        )
 
-    return reduce(lambda done, option: option(done), reversed(_ARENA_OPTIONS), opened)
+    return reduce(lambda done, option: option(done), reversed(_ARENA_OPTIONS), with_guard(opened))
 
 
 def part_name(part: str, seed: int | None) -> str:
