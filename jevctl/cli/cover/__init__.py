@@ -1,7 +1,5 @@
 """`jevctl cover`: rules that code enforces. The extra's libraries are imported only once a command runs."""
 
-from importlib.util import find_spec
-
 import click
 
 from jevctl.cli.cover.compiling import compile_rules, decompose, explain
