@@ -72,6 +72,13 @@ def bfcl(data):
         print(
             f"  seed {seed}: trained in {time.monotonic() - began:.0f} s, {accuracy(tested(model, test))}", flush=True
         )
+    tasks = {each.task for each in test}
+    slots = read_logs(data / "bfcl/BFCL_v4_live_multiple.json", offer_none=False, arguments=True)
+    training, test = (
+        [e for e in slots if e.point == "argument" and (e.task in tasks) == side] for side in (False, True)
+    )
+    others |= {"BM25": Bm25(slots), "template": TemplateLookup(training), "seed 0": trained()(training)}
+    print(f"BFCL, {len(test)} arguments:", {name: accuracy(tested(each, test)) for name, each in others.items()})
 
 
 def when2call(data):

@@ -1,5 +1,6 @@
 """Where an agent is recorded, trained and tried: a source of tasks, and the large models that work on them."""
 
+import inspect
 import os
 import pkgutil
 import sys
@@ -7,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from random import Random
 
 from jevctl.errors import UsageError, suggest
 from jevctl.jev.decider import Deciding
@@ -18,7 +18,6 @@ from jevctl.jev.harness.agent import Agent
 from jevctl.jev.harness.environment import Environment
 from jevctl.jev.harness.episode import Episode
 from jevctl.jev.harness.modes import Modes
-from jevctl.jev.harness.slips import Slipping
 from jevctl.llm.budget import Budget
 from jevctl.llm.chat import ChatModel
 from jevctl.llm.connect import connect, connect_chooser
@@ -47,9 +46,8 @@ class Arena:
         notes: Sequence[str] = (),
         slips: float = 0.0,
     ) -> Episode:
-        llm = Slipping(self.llm(environment), slips, Random(f"slips {environment.task}"))
-        fast = self.fast(environment) if self.fast else None
-        return Agent(llm, decider, modes or {}, fast, self.reflects, self.guard).run(environment, notes)
+        llm, fast = self.llm(environment), self.fast(environment) if self.fast else None
+        return Agent(llm, decider, modes or {}, fast, self.reflects, self.guard, slips).run(environment, notes)
 
 
 def open_arena(
@@ -103,10 +101,17 @@ def _gym_tasks(names: list[str]) -> Tasks:
 
 
 def _own_tasks(source: str) -> Tasks:
+    hint = "Give module:function, for a function that makes an Environment from a part's name and a number."
     sys.path.append(os.getcwd())
     try:
-        tasks: Tasks = pkgutil.resolve_name(source)
-    except (ImportError, AttributeError, ValueError) as error:
-        hint = "Give module:function, for a function that makes an Environment from a part's name and a number."
-        raise UsageError(f"cannot load {source}: {error}", hint) from None
-    return tasks
+        make = pkgutil.resolve_name(source)
+        inspect.signature(make).bind("part", 0)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise UsageError(f"cannot use {source}: {error}", hint) from None
+
+    def task(part: str, number: int) -> Environment:
+        if not isinstance(made := make(part, number), Environment):
+            raise UsageError(f"{source} gave a {type(made).__name__}", hint)
+        return made
+
+    return task

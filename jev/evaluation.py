@@ -56,7 +56,7 @@ def evaluate(
         for name, baseline in baselines.items()
     }
     if seen := decider.seen:
-        summary["of_training_tasks"] = sum(map(seen.has_task, decisions))
+        summary["of_training_tasks"] = sum(seen.has_task(each.group) for each in decisions)
         summary["not_verbatim_in_training"] = quality(
             [each for each in outcomes if each.decision.id not in seen.prompts]
         )
@@ -74,7 +74,7 @@ def accepted(decider: Decider, decisions: Sequence[Decision], scored: Sequence[S
 
 
 def refuse_trained_tasks(decider: Decider, decisions: Sequence[Decision]) -> None:
-    if decider.seen and (known := [each for each in decisions if decider.seen.has_task(each)]):
+    if decider.seen and (known := [each for each in decisions if decider.seen.has_task(each.group)]):
         cause = f"the model was trained on {len(known)} of these decisions' tasks, such as {known[0].group[:60]!r}"
         raise UsageError(cause, "Calibrate on other tasks: `jevctl jev split` sets some aside.")
 
@@ -99,7 +99,9 @@ def calibrate(
             if rule == "guarantee"
             else thresholds.by_steps(outcomes, risk)
         )
-    if not (decider.seen and defer_unfamiliar):
-        return found
-    tasks = ([each.decision for each in task] for task in by_task(outcomes))
-    return replace(found, usual_novelty=decider.seen.usual_novelty(tasks))
+    tasks, seen, claim = [[each.decision for each in task] for task in by_task(outcomes)], decider.seen, found.claim
+    if loose := sum(each.decision.task is None for each in outcomes):
+        claim += f" {loose} decisions have no `task`, and were taken to be independent of each other."
+    if repeats := sum(all(each.id in seen.prompts for each in task) for task in tasks) if seen else 0:
+        claim += f" {repeats} of the tasks repeat training word for word, and say nothing of new ones."
+    return replace(found, claim=claim, usual_novelty=seen.usual_novelty(tasks) if seen and defer_unfamiliar else None)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from jevctl.jev.decisions import Decision, Prompt, task_named_for
 from jevctl.jev.words import Turn, outline, turns_of
 
-USUAL_SHARE = 0.99  # of the calibration tasks, for each role
+USUAL_SHARE = 0.95  # of the calibration tasks, for each role
 
 Novelty = dict[str, int]  # for each role, the most new phrases in one of its turns
 
@@ -31,8 +31,8 @@ class Seen(Struct, frozen=True):
             self.prompts | {decision.id for decision in decisions},
         )
 
-    def has_task(self, decision: Decision) -> bool:
-        return task_named_for(decision.group) in self.tasks
+    def has_task(self, group: str) -> bool:
+        return task_named_for(group) in self.tasks
 
     def novelty(self, prompt: Prompt) -> Novelty:
         """By words and not by embeddings, in which a new rule on a known subject lies close to the old requests."""

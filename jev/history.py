@@ -19,13 +19,13 @@ def render(messages: Iterable[Message]) -> str:
 
 
 def call_text(call: Call) -> str:
-    return f"{call.name}({plain(call.arguments)})"
+    return f"{plain(call.name)}({plain(call.arguments)})"
 
 
 def plain(value: Any) -> str:
     """JSON without its quotes, which would be a third of an encoder's tokens."""
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_nested(each)}" for key, each in value.items())
+        return ", ".join(f"{plain(key)} {_nested(each)}" for key, each in value.items())
     if isinstance(value, list):
         return ", ".join(map(_nested, value))
     return " ".join(value.split()) if isinstance(value, str) else msgspec.json.encode(value).decode()

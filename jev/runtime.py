@@ -38,6 +38,8 @@ def load_decider(name: str | None = None, base: str | None = None) -> Decider:
 
 def load_scorer(model: Model, training: Settings | None = None) -> "Scorer":
     """The model, on CUDA where there is one. With settings it can be trained, repeatably."""
+    require_extra()
+
     import torch
 
     from jevctl.jev.scorers.encoder import EncoderScorer

@@ -5,14 +5,18 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jevctl.errors import UsageError
 from jevctl.jev.arena import Arena
-from jevctl.jev.decider import Deciding
+from jevctl.jev.decider import Decider, Deciding
 from jevctl.jev.decisions import Decision, Point
 from jevctl.jev.harness.episode import Tally
 from jevctl.jev.harness.modes import MODES_AT, Modes, spell
 from jevctl.jev.resumable import Tick, gather
 from jevctl.jev.verdict import MARGIN, Verdict, verdicts
+from jevctl.llm.budget import BudgetSpentError
 from jevctl.llm.chat import ModelError
+
+MOST_FAULTS = 4  # tasks in a row
 
 
 class Played(Struct, frozen=True):
@@ -35,8 +39,11 @@ def collect(
         try:
             if teacher := arena.teacher:
                 decisions = [replace(each, teacher=teacher(each, each.answer)) for each in decisions]
+        except BudgetSpentError:
+            raise
         except ModelError as error:
             episode.tally.fault, decisions = error.cause, []
+        _stop_if_down([*(each.tally for each in earlier[-MOST_FAULTS:]), episode.tally])
         return Played(episode.tally, environment.series, episode.notes, decisions)
 
     return gather(count, Played, one, tick)
@@ -53,15 +60,19 @@ def compare(
 ) -> tuple[list[Verdict], dict[str, list[Tally]]]:
     """Each task with the large model alone, and then under each control."""
     arms: dict[str, Modes] = {"alone": {}} | {spell(modes): modes for modes in controls}
+    seen = decider.seen if isinstance(decider, Decider) else None
 
     def one(number: int, earlier: Sequence[dict[str, Played]]) -> dict[str, Played]:
         played = {}
         for name, modes in arms.items():
             environment = arena.tasks(part, number)
+            if seen and seen.has_task(f"task {environment.task}"):
+                raise UsageError(f"the model was trained on the task {environment.task}", "Give another --part.")
             episode = arena.play(
                 environment, decider, modes, _notes(environment.series, (each[name] for each in earlier))
             )
-            played[name] = Played(episode.tally, environment.series, episode.notes)
+            played[name] = Played(episode.tally.judged(), environment.series, episode.notes)
+            _stop_if_down([*(each[name].tally for each in earlier[-MOST_FAULTS:]), episode.tally])
         return played
 
     results = gather(count, dict[str, Played], one, tick)
@@ -73,6 +84,11 @@ def one_at_a_time(points: Iterable[Point]) -> list[Modes]:
     """The controls of a screening: each point in each of its modes."""
     beside: dict[tuple[Point, bool], Modes] = {("argument", True): {"tool": "cascade"}}
     return [{**beside.get((point, mode != "guard"), {}), point: mode} for point in points for mode in MODES_AT[point]]
+
+
+def _stop_if_down(latest: Sequence[Tally]) -> None:
+    if len(latest) > MOST_FAULTS and all(each.fault for each in latest):
+        raise ModelError(f"{len(latest)} tasks in a row failed: {latest[-1].fault}", "Check the spec, and its server.")
 
 
 def _notes(series: str | None, earlier: Iterable[Played]) -> list[str]:

@@ -48,8 +48,6 @@ def verdicts(alone: Sequence[Tally], arms: Mapping[str, Sequence[Tally]], margin
     sound = [number for number, each in enumerate(alone) if not each.fault]
     if not sound:
         raise UsageError(f"the large model failed in every task: {alone[0].fault}", "Check its spec, and its server.")
-    if any(each.success is None for arm in (alone, *arms.values()) for each in arm if not each.fault):
-        raise UsageError("the environment does not say whether a task succeeded", "Set its `success`.")
     base, kept = [alone[number] for number in sound], {name: [arm[n] for n in sound] for name, arm in arms.items()}
     changes = {
         name: [_solved(own) - _solved(other) for own, other in zip(arm, base, strict=True)]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from random import Random
 
 from msgspec.structs import replace
 
@@ -14,8 +15,10 @@ from jevctl.jev.harness.control import Control
 from jevctl.jev.harness.environment import Environment, Observation
 from jevctl.jev.harness.episode import Episode, Tally
 from jevctl.jev.harness.modes import Modes, checked
+from jevctl.jev.harness.slips import slip_for
 from jevctl.jev.harness.turn import Offer, Turn
 from jevctl.jev.prompts import FAST, STRONG, YES, recall_prompt, route_prompt, yes_or_no_prompt
+from jevctl.llm.budget import BudgetSpentError
 from jevctl.llm.chat import Call, ChatModel, Message, ModelError, Reply
 
 _REFLECT = Message("user", "That failed. Say in a sentence what went wrong, and what to do instead.")
@@ -31,6 +34,7 @@ class Agent:
     fast: ChatModel | None = None  # a cheaper model to route to
     reflects: bool = False  # after a failed call, with one more call of the large model
     guard: Guard | None = None  # rules for every call that is not read-only, whoever proposed it
+    slips: float = 0.0  # the rate at which a harmless mistake takes the place of the large model's call
 
     def __post_init__(self) -> None:
         if not self.decider and set(checked(self.modes).values()) - {"shadow"}:
@@ -50,12 +54,15 @@ class _Run:
         self._messages, self._tally = list(environment.opening), Tally(environment.task)
         self._made: list[Call] = []
         self._notes: list[str] = []
+        self._dice = Random(f"slips {environment.task}")
 
     def play(self, notes: Sequence[str]) -> Episode:
         tally, environment, began = self._tally, self._environment, time.perf_counter()
         try:
             self._recall(list(dict.fromkeys(notes)))
             any(self._take_turn() for _ in range(environment.max_steps))
+        except BudgetSpentError:
+            raise
         except ModelError as error:
             tally.fault = error.cause
         taken = [each for each in self._control.asked if each.taken and each.answer]
@@ -121,16 +128,22 @@ class _Run:
             cheap = _first(self._ask(agent.fast, turn, offer))
             right = turn.is_right(cheap)
             enough = FAST if (_bare(cheap) == _bare(_first(reply)) if right is None else right) else STRONG
-            control.review(route_prompt(self._messages), None if right is None else [enough], enough)
-        if doubt := turn.review(_first(reply)):
+            control.review(route_prompt(self._messages), None if right is None else [enough], [enough])
+        slips = reply.calls and self._dice.random() < agent.slips
+        if slips and (slip := slip_for(reply.calls[0], self._messages, offer.tools, self._dice)):
+            turn.review((slip,), injected=True)
+            control.after_error |= turn.key is None
+            return Reply(calls=(slip,))
+        if doubt := turn.review(reply.calls):
             return self._ask(agent.llm, turn, turn.everything, Message("user", doubt))
         return reply
 
     def _reflect(self) -> None:
         if self._agent.reflects and self._triggered("reflect"):
+            thought = self._complete(self._agent.llm, Offer([], False), _REFLECT).text
             self._messages.append(
-                Message("assistant", self._complete(self._agent.llm, Offer([], False), _REFLECT).text)
-            )
+                Message("user", f"Your own reflection: {thought}")
+            )  # APIs want the last word to be ours
 
     def _triggered(self, point: Point) -> bool:
         """An optional step runs unless the decision model is sure that it need not."""

@@ -36,14 +36,15 @@ def parameters(tool: Tool) -> dict[str, Any]:
 
 def slot(messages: Sequence[Message], tool: Tool, name: str, chosen: Mapping[str, Any]) -> Slot | None:
     """None for free text, which only a large model can write. `chosen` holds the arguments before this one."""
-    found = {plain(value): (value, source) for value, source in _candidates(messages, name, parameters(tool)[name])}
-    if not found:
+    schemas, required = _branches(tool, parameters(tool)[name]), name in tool.parameters.get("required", ())
+    found = {plain(value): (value, source) for each in schemas for value, source in _candidates(messages, name, each)}
+    if required and not found:
         return None
     options = {option: source for option, (_, source) in found.items()}
     if tool.name == ACT:
         prompt = Prompt(render(messages), "Which action next?", options, "action")
     else:
-        options |= {} if name in tool.parameters.get("required", ()) else {LEFT_OUT: "It is not needed."}
+        options |= {} if required else {LEFT_OUT: "It is not needed."}
         question = f"Which {name} for {call_text(Call(tool.name, dict(chosen)))}?"
         prompt = Prompt(render(messages), question, options | {OTHER: NO_TOOL_DESCRIPTION}, "argument")
     return Slot(name, prompt, {option: value for option, (value, _) in found.items()})
@@ -58,9 +59,16 @@ def slots_of(messages: Sequence[Message], tool: Tool, call: Call) -> Iterator[tu
             before[name] = call.arguments[name]
 
 
-def _candidates(messages: Sequence[Message], name: str, schema: Any) -> Iterator[tuple[Any, str]]:
+def _branches(tool: Tool, schema: Any) -> list[dict[str, Any]]:
+    """Its alternatives but for null, with references to the tool's own definitions followed."""
+    definitions = {f"#/$defs/{name}": each for name, each in tool.parameters.get("$defs", {}).items()}
+    branches = (each for each in schema.get("anyOf") or [schema]) if isinstance(schema, dict) else ()
+    found = (definitions.get(each.get("$ref", ""), each) for each in branches if isinstance(each, dict))
+    return [each for each in found if each.get("type") != "null"]
+
+
+def _candidates(messages: Sequence[Message], name: str, schema: dict[str, Any]) -> Iterator[tuple[Any, str]]:
     """Each value, with the record that it stood in."""
-    schema = schema if isinstance(schema, dict) else {}
     if closed := schema.get("enum") or ((True, False) if schema.get("type") == "boolean" else ()):
         yield from ((value, "") for value in closed)
         return

@@ -19,7 +19,7 @@ class Asked(Struct, frozen=True):
     right: list[str] | None  # by the answer key, if there is one
     after_error: bool
     taken: bool = False  # the decision model's choice was followed
-    llm: str | None = None  # what the large model chose
+    llm: Sequence[str] = ()  # what the large model chose
 
 
 class Left(NamedTuple):
@@ -61,16 +61,16 @@ class Control:
         """The whole step went to the large model after all."""
         self.asked[since:] = [replace(each, taken=False) for each in self.asked[since:]]
 
-    def review(self, prompt: Prompt, right: list[str] | None, chosen: str | None) -> str | None:
+    def review(self, prompt: Prompt, right: list[str] | None, chosen: Sequence[str]) -> str | None:
         """Ask after the large model. As a guard, gives the option that it is sure would be better."""
         if not self.watches(prompt.point):
             return None
         answer = self._decider.decide(prompt) if self._decider else None
         self.asked.append(Asked(prompt, answer, right, self.after_error, llm=chosen))
-        objects = self._modes[prompt.point] == "guard" and answer and not answer.defer and answer.choice != chosen
+        objects = self._modes[prompt.point] == "guard" and answer and not answer.defer and set(chosen) - {answer.choice}
         return answer.choice if answer and objects else None
 
     def settle(self, prompt: Prompt, right: list[str] | None) -> Sequence[str]:
         """For a question that no large model answers."""
-        self.review(prompt, right, None)
+        self.review(prompt, right, ())
         return self.narrow(prompt, right).options

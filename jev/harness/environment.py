@@ -87,8 +87,11 @@ class Toolbox(Environment):
         return self._tools
 
     def step(self, call: Call) -> Observation:
+        import asyncio  # slow to import
+
         try:
             result = self._callers[call.name].validate_python(call.arguments)
+            result = asyncio.run(result) if inspect.iscoroutine(result) else result
         except Exception as error:  # the agent is told, as it would be by any tool
             return Observation(f"Error: {error}", failed=True)
         return Observation(result if isinstance(result, str) else json.dumps(result, default=str))

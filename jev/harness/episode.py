@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from jevctl.errors import UsageError
 from jevctl.jev.decisions import Decision
 from jevctl.jev.harness.control import Asked
 from jevctl.llm.chat import Message
@@ -20,6 +21,11 @@ class Tally(Struct):
     blocked: int = 0  # calls that the rules did not let through
     fault: str | None = None  # a model's API failed, and the task ended there
 
+    def judged(self) -> "Tally":
+        if self.success is None and not self.fault:
+            raise UsageError("the environment does not say whether a task succeeded", "Set its `success`.")
+        return self
+
 
 class Episode(Struct):
     tally: Tally
@@ -34,14 +40,14 @@ class Episode(Struct):
                 answer,
                 task=self.tally.task,
                 label="llm" if each.right is None else "truth",
-                llm=each.llm,
+                llm=next(iter(each.llm), None),
                 success=self.tally.success,
                 after_error=each.after_error,
             )
             for each in self.asked
-            if (answer := [name for name in each.prompt.options if name in _label(each)])
+            if (
+                answer := [
+                    name for name in each.prompt.options if name in (each.llm if each.right is None else each.right)
+                ]
+            )
         ]
-
-
-def _label(asked: Asked) -> list[str] | list[str | None]:
-    return [asked.llm] if asked.right is None else asked.right

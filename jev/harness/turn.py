@@ -43,10 +43,10 @@ class Turn:
             self._fill(tools[0], left.deferred) if left.taken and tools else Offer(tools, NO_TOOL not in left.options)
         )
 
-    def review(self, call: Call | None) -> str | None:
+    def review(self, calls: Sequence[Call], injected: bool = False) -> str | None:
         """Puts the large model's choices to the decision model. Gives a guard's reason to return them."""
-        for prompt, right, chosen in self._choices_in(call):
-            if better := self._control.review(prompt, right, chosen):
+        for prompt, right, chosen in self._choices_in(calls):
+            if better := self._control.review(prompt, right, [] if injected else chosen):
                 return (
                     f"Check that again. {prompt.question} A reviewer says: {better}. Keep your choice if it is right."
                 )
@@ -79,17 +79,17 @@ class Turn:
                 arguments[name] = question.values[left.taken]
         return Call(tool.name, arguments)
 
-    def _choices_in(self, call: Call | None) -> Iterator[tuple[Prompt, list[str] | None, str]]:
-        name = call.name if call else NO_TOOL
+    def _choices_in(self, calls: Sequence[Call]) -> Iterator[tuple[Prompt, list[str] | None, list[str]]]:
+        """Of calls made at once, every tool, and the arguments of the first."""
+        names = list(dict.fromkeys(call.name for call in calls)) or [NO_TOOL]
         if self._has_tools and self._control.watches("stop"):
-            yield *self._stop_question(), YES if name == (self._finish or NO_TOOL) else NO
+            yield *self._stop_question(), [YES if (self._finish or NO_TOOL) in names else NO]
         if self._has_tools and self._control.watches("tool"):
-            yield *self._tool_question(), name
-        if call and name in self._tools and self._control.watches("argument" if self._has_tools else "action"):
-            for each, before in slots_of(self.messages, self._tools[name], call):
+            yield *self._tool_question(), names
+        if (tool := self._tools.get(names[0])) and self._control.watches("argument" if self._has_tools else "action"):
+            for each, before in slots_of(self.messages, tool, calls[0]):
                 if each:
-                    right = self._right_values(each, self._tools[name], before)
-                    yield each.prompt, right, each.option_for(call.arguments)
+                    yield each.prompt, self._right_values(each, tool, before), [each.option_for(calls[0].arguments)]
 
     def _tool_question(self) -> tuple[Prompt, list[str] | None]:
         prompt = tool_prompt(self.messages, self._tools.values(), offer_none=not self._finish)

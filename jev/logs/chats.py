@@ -1,11 +1,14 @@
 """Decisions from an agent's OpenAI-style chats. Each label is the large model's own choice."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from jevctl.errors import UsageError, suggest
 from jevctl.jev.decisions import NO_TOOL, Decision, Prompt, task_named_for
 from jevctl.jev.harness.arguments import slots_of
+from jevctl.jev.history import render
 from jevctl.jev.prompts import tool_prompt
 from jevctl.llm.chat import Message, Tool
 from jevctl.llm.transcripts import Transcript, read_transcripts
@@ -19,33 +22,49 @@ def read_chats(file: Path, *, offer_none: bool = True, successful_only: bool = F
     if not kept:
         hint = 'Give each chat "success": true or false, or leave out --successful.'
         raise UsageError(f"no chat in {file} is marked as successful", hint)
-    decisions = (
-        decision for each in kept for decision in _decisions(each, list(map(Tool, sorted(called))), offer_none)
-    )
-    # A log of requests holds each step again in every later request.
-    distinct = list({(each.task, each.id, *each.answer): each for each in decisions}.values())
-    if not distinct:
-        raise UsageError(f"{file} has no step at which an assistant had tools", "Log the `tools` and the replies.")
-    return distinct
+    tools, decisions, skipped = list(map(Tool, sorted(called))), [], []
+    # A log of requests holds each step again in every later request: it is taken from the one that it answers.
+    endings = {_chat_so_far(each)[-1] for each in kept}
+    for transcript in kept:
+        offered, task, so_far = _offered(transcript, tools), _task(transcript), _chat_so_far(transcript)
+        for number, reply in enumerate(transcript.messages):
+            repeated = so_far[number] in endings and number + 1 < len(so_far)
+            if reply.role != "assistant" or repeated or not (offered and number and (reply.calls or offer_none)):
+                continue
+            if unknown := [call.name for call in reply.calls if call.name not in offered]:
+                cause = f"message {number + 1} calls {unknown[0]!r}, which is not among the tools"
+                skipped.append(transcript.source.error(cause, suggest(unknown[0], offered)))
+                continue
+            for prompt, answer in _choices(transcript.messages[:number], reply, offered, offer_none):
+                decisions.append(
+                    prompt.labelled(answer, task=task, label="llm", llm=answer[0], success=transcript.success)
+                )
+    if not decisions:
+        nothing = UsageError(f"{file} has no step at which an assistant had tools", "Log the `tools` and the replies.")
+        raise skipped[0] if skipped else nothing
+    if skipped:  # large models do make up tools
+        logging.getLogger(__name__).warning("%d steps were left out, such as %s", len(skipped), skipped[0].cause)
+    return decisions
 
 
-def _decisions(transcript: Transcript, tools_of_the_file: list[Tool], offer_none: bool) -> Iterator[Decision]:
-    messages, offered = transcript.messages, tools_of_the_file if transcript.tools is None else transcript.tools
-    tools = {tool.name: tool for tool in offered}
-    if len(tools) < len(offered) or NO_TOOL in tools:
+def _offered(transcript: Transcript, tools_of_the_file: list[Tool]) -> dict[str, Tool]:
+    listed = tools_of_the_file if transcript.tools is None else transcript.tools
+    tools = {tool.name: tool for tool in listed}
+    if len(tools) < len(listed) or NO_TOOL in tools:
         cause = f"two tools share a name, or one is called {NO_TOOL!r}"
         raise transcript.source.error(cause, "Give each tool its own name.")
-    opening = next((message.text for message in messages if message.role == "user"), "")
-    task = task_named_for(opening) if transcript.task is None else transcript.task
-    for number, message in enumerate(messages):
-        if message.role != "assistant" or not tools or not number or not (message.calls or offer_none):
-            continue
-        for call in message.calls:
-            if call.name not in tools:
-                cause = f"message {number + 1} calls {call.name!r}, which is not among the tools"
-                raise transcript.source.error(cause, suggest(call.name, tools))
-        for prompt, answer in _choices(messages[:number], message, tools, offer_none):
-            yield prompt.labelled(answer, task=task, label="llm", llm=answer[0], success=transcript.success)
+    return tools
+
+
+def _task(transcript: Transcript) -> str | int:
+    opening = next((message.text for message in transcript.messages if message.role == "user"), "")
+    return task_named_for(opening) if transcript.task is None else transcript.task
+
+
+def _chat_so_far(transcript: Transcript) -> list[int]:
+    """For each message, a hash of the task and of all up to it."""
+    texts = (render([message]) for message in transcript.messages)
+    return list(accumulate(texts, lambda before, text: hash((before, text)), initial=hash(_task(transcript))))[1:]
 
 
 def _choices(

@@ -105,7 +105,7 @@ class Head(nn.Module):
         return summed
 
     def _kept(self, dropout: float, *shape: int) -> Tensor | float:
-        if not torch.is_grad_enabled():
+        if not (self.training and torch.is_grad_enabled()):
             return 1 - dropout
         return (torch.rand(shape) >= dropout).to(self.trust.device)
 

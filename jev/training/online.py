@@ -89,6 +89,7 @@ class Grpo(_Online):
     def __init__(self, scorer: Scorer, settings: Settings, arena: Arena, reference: Scorer) -> None:
         super().__init__(scorer, settings, arena)
         self._reference = reference
+        scorer.head.eval()  # with dropout it would be another policy
 
     def losses(self, step: int, dice: Random) -> Iterator[Tensor]:
         by_state = "gigpo" not in self.settings.ablate
@@ -136,6 +137,5 @@ def _play(arena: Arena, part: str, number: int, policy: Deciding) -> Episode:
     episode = arena.play(arena.tasks(part, number), policy, _TAKE_OVER)
     if episode.tally.fault:
         raise ModelError(episode.tally.fault, "Training stopped. In a ring it resumes from its last checkpoint.")
-    if episode.tally.success is None:
-        raise UsageError("the environment does not say whether a task succeeded", "Set its `success`.")
+    episode.tally.judged()
     return episode

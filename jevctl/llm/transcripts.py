@@ -100,7 +100,7 @@ def _transcript(source: Line) -> Transcript:
         [message.read() for message in messages],
         None if run.tools is None else [tool.read() for tool in run.tools],
         run.task_id if run.task is None else run.task,
-        run.success if run.reward is None else run.reward >= 1,
+        run.reward >= 1 if run.success is None and run.reward is not None else run.success,
     )
 
 

@@ -1,6 +1,7 @@
 """The modes, with a decision model whose answers the test dictates."""
 
 from dataclasses import replace
+from enum import Enum
 from typing import Literal
 
 import pytest
@@ -45,7 +46,7 @@ class Scripted:
         self.offered.append([tool.name for tool in tools])
         if isinstance(reply := self.replies.pop(0), Exception):
             raise reply
-        return Reply(calls=(reply,)) if isinstance(reply, Call) else Reply(reply)
+        return Reply(calls=(reply,)) if isinstance(reply, Call) else Reply(reply) if isinstance(reply, str) else reply
 
 
 def cancelling():
@@ -192,6 +193,28 @@ def test_a_users_functions_are_tools_and_the_large_models_choices_are_the_labels
     decisions = episode.decisions()
     assert [each.answer[0] for each in decisions] == ["track", "(left out)"] * 2 + ["weather", "Oslo", "none"]
     assert {each.label for each in decisions} == {"llm"}
+
+
+def test_an_injected_slip_is_never_taken_for_the_large_models_choice():
+    llm = Scripted(*[Call("track", {"parcel": 7})] * 20, "Done.")
+    episode = Agent(llm, modes={"tool": "shadow"}, slips=0.3).run(parcels())
+    assert "weather" in {call.name for each in episode.messages for call in each.calls}
+    assert {each.answer[0] for each in episode.decisions()} == {"track", "none"} and episode.decisions()[-1].after_error
+
+
+def test_ordinary_signatures_can_be_taken_over_and_a_guard_sees_every_call_of_a_turn():
+    Unit = Enum("Unit", {"metric": "metric"})
+
+    async def weigh(unit: Unit, exact: bool | None = None, limit: int = 10):
+        return f"{unit.value} {exact} {limit}"
+
+    says = Says(lambda prompt: ["none"] if "tool: " in prompt.state else ["weigh", "metric", "true", "(left out)"])
+    episode = Agent(Scripted("Done."), says, CASCADE).run(Toolbox("task", "Weigh it.", [weigh]))
+    assert (episode.messages[2].text, episode.tally.llm_calls) == ("metric True 10", 1)
+
+    both = Reply(calls=(Call("track", {"parcel": 7}), Call("weather", {"city": "Oslo"})))
+    episode = Agent(Scripted(both, "Never mind."), Says(lambda _: ["track"]), {"tool": "guard"}).run(parcels())
+    assert not any(each.calls for each in episode.messages)
 
 
 def test_a_real_model_writes_the_arguments_of_a_tool_that_the_small_one_chose(llama):

@@ -80,7 +80,7 @@ def test_training_cut_off_twice_in_a_ring_writes_the_same_bytes(train_in_ring, t
 def test_training_on_cuda_resumes_to_the_same_bytes(train_in_ring):
     cut = train_in_ring({}, wrap_up=True)
     saved = torch.load(cut.checkpoint / "rank-0-of-1.pt", weights_only=True)
-    assert all(weight.is_cuda for weight in saved["parts"]["weights"].values())
+    assert all(weight.is_cuda for weight in (saved["parts"]["adapter"] | saved["parts"]["head"]).values())
     assert train_in_ring({}, resume=cut.checkpoint).files == train_in_ring({}).files
 
 

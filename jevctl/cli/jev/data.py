@@ -21,12 +21,17 @@ from jevctl.jsonl import read_lines, write_lines
 @click.option("--out", type=PATH, help="A new file for the decisions.")
 @click.option("--successful", is_flag=True, help="Chats: keep only those whose task succeeded.")
 @click.option("--answers", type=PATH, help="BFCL: its answers.", show_default="the same name in possible_answer/")
+@click.option("--arguments", is_flag=True, help="BFCL: also the arguments that have a closed set of values.")
 @click.option("--none/--no-none", default=True, help='Offer "none", calling no tool, in every decision.')
 @json_option
-def import_logs(logs: Path, out: Path | None, successful: bool, answers: Path | None, none: bool, json: bool) -> None:
+def import_logs(
+    logs: Path, out: Path | None, successful: bool, answers: Path | None, arguments: bool, none: bool, json: bool
+) -> None:
     """Make decisions from OpenAI-style chats, BFCL or When2Call."""
     answers = answers and places.input_file(answers)
-    decisions = read_logs(places.input_file(logs), answers=answers, offer_none=none, successful_only=successful)
+    decisions = read_logs(
+        places.input_file(logs), answers=answers, offer_none=none, successful_only=successful, arguments=arguments
+    )
     out = places.new_file(out, "--out", DECISIONS_FILE)
     write_lines(out, (decision.to_json() for decision in decisions))
     tasks = len({decision.task for decision in decisions})

@@ -23,6 +23,7 @@ from jevctl.jev import runtime, trials
 from jevctl.jev.arena import Arena
 from jevctl.jev.decisions import POINTS, Decision
 from jevctl.jev.harness.modes import CASCADE, checked, parse_modes
+from jevctl.jev.resumable import CutShortError
 from jevctl.jev.verdict import MARGIN, Verdict
 from jevctl.jev.views import DECISIONS_FILE
 from jevctl.jsonl import write_lines
@@ -48,7 +49,13 @@ def collect(
     """
     shadowed = checked({point.strip(): "shadow" for point in points.split(",")})
     out = places.new_file(out, "--out", DECISIONS_FILE)
-    played = trials.collect(arena, part_name(part, seed), tasks, shadowed, slips, ticking("task"))
+    try:
+        played = trials.collect(arena, part_name(part, seed), tasks, shadowed, slips, ticking("task"))
+    except CutShortError as error:
+        if paid_for := [decision for each in error.results for decision in each.decisions]:
+            write_lines(out, map(Decision.to_json, paid_for))
+            tell(f"{out} holds the {len(paid_for)} decisions so far")
+        raise
     decisions = [decision for each in played for decision in each.decisions]
     faults = [each.tally.fault for each in played if each.tally.fault]
     if faults and not decisions:
