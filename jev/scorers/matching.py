@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 from zlib import crc32
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from jevctl.jev.words import Turn, outline, shape, words_of
@@ -49,14 +50,14 @@ def pair_features(options: tuple[tuple[str, str], ...], turns: Sequence[Turn]) -
     index, read = _indexed(options), [words_of(turn.text) for turn in turns]
     words, atoms = index.having([each.words for each in read]), index.having([each.atoms for each in read])
     words, atoms = (np.vstack([each, each[:-1].max(0, initial=0)]) for each in (words, atoms))
-    named = _shares(index.atoms) @ atoms.T > 0.999
+    named = _overlap(_shares(index.atoms), atoms) > 0.999
     where = np.zeros(named.shape, np.float32)
     for option, turn in zip(*np.nonzero(named[:, :-1]), strict=True):
         where[option, turn] = read[turn].atoms[next(iter(words_of(options[option][0]).atoms))]
-    *shares, rarity = index.weights @ words.T
+    *shares, rarity = _overlap(index.weights, words)
     rarity = np.log1p(rarity)
     return np.stack(
-        [named, where, index.codes @ atoms.T, *shares, rarity, rarity - rarity.max(0)], -1, dtype=np.float32
+        [named, where, _overlap(index.codes, atoms), *shares, rarity, rarity - rarity.max(0)], -1, dtype=np.float32
     )
 
 
@@ -89,6 +90,11 @@ def terms(text: str) -> tuple[int, ...]:
 
 def _hashed(texts: Sequence[str]) -> tuple[int, ...]:
     return tuple(crc32(text.encode()) % BUCKETS for text in dict.fromkeys(texts))
+
+
+def _overlap(weights: Matrix, present: Matrix) -> Matrix:
+    """By torch, whose threads are pinned. NumPy's own would spin, and under load be ten times slower."""
+    return (torch.from_numpy(weights) @ torch.from_numpy(present).T).numpy()
 
 
 def _shares(matrix: Matrix) -> Matrix:
