@@ -58,16 +58,22 @@ def is_sensitive(language: Language, node: Node, seen: Seen) -> bool:
 
 
 def idle_condition(language: Language, node: Node, seen: Seen) -> Node | None:
-    """One that can never change the verdict alone."""
+    """One that can never change the verdict alone. Cases may spell theirs out twice: `a && x < 9 || !a && x < 5`."""
     prober = Prober(language, [node], seen)
     (root,) = prober.nodes
-    for path, target in _occurrences(root):
+
+    def matters(path: Path, target: Node) -> bool:
         flipped = _replaced(root, path, Node("!", (target,)))
         probes = chain.from_iterable(prober.around(root, target) for _ in range(_TRIES))
         deciding = (each for each in probes if prober.value(root, each) != prober.value(flipped, each))
-        if not _takes_both(prober.value(target, probe) for probe in deciding):
-            return prober.concrete(target)
-    return None
+        return _takes_both(prober.value(target, probe) for probe in deciding)
+
+    alike: dict[frozenset[str], list[tuple[Path, Node]]] = {}
+    for path, target in _occurrences(root):
+        leaves = frozenset(str(part) for part in target.walk() if not part.args)
+        alike.setdefault(leaves, []).append((path, target))
+    idle = (group[0][1] for group in alike.values() if not any(matters(*each) for each in group))
+    return next(map(prober.concrete, idle), None)
 
 
 def _takes_both(values: Iterator[Any]) -> bool:

@@ -69,6 +69,9 @@ class Text:
 
     def _usable(self, reading: Reading) -> Reading:
         surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))
+        # People do not write conditions that never matter, so one shows that the words were joined wrongly.
+        if idle := idle_condition(self._language, self._language.parse(possibly), self._seen):
+            raise Unreadable(f"it would read as `{possibly}`, in which `{idle}` never matters", [])
         return reading._replace(surely=surely, possibly=possibly)
 
     def _objection(self, check: Node, reading: Reading) -> Objection | None:

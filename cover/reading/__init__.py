@@ -2,5 +2,5 @@
 
 It never sees the check. So code decides only where two independent translations of the text agree.
 
-    words -> measures -> statements -> facts (bounds, flags, values, form) -> accounting -> logic
+    words -> measures -> statements -> facts (bounds, flags, values, form) -> accounting, presumptions -> logic
 """

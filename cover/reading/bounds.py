@@ -5,10 +5,12 @@ from itertools import permutations
 
 from jevctl.cover.reading.facts import Fact, Place, leading
 from jevctl.cover.reading.grammar import MONEY, TIMES, UNITS
+from jevctl.cover.reading.names import ACTORS, SUBCLASSES
 from jevctl.cover.reading.periods import order, period
 from jevctl.cover.reading.profiles import Profile, Weights, clear_best, fading, weighed
 from jevctl.cover.reading.textual import counted_form
-from jevctl.cover.reading.words import Word, sense_of
+from jevctl.cover.reading.vocabulary import ENDORSEMENTS, PLACES
+from jevctl.cover.reading.words import Word, sense_of, word_at
 
 _SUMS = ("sum", "combined", "together", "plus")
 
@@ -51,7 +53,9 @@ def _measured(place: Place, measure: Word, profiles: list[Profile]) -> Fact | No
     if not measure.op:
         measure.op = _implied_op(place, measure, earlier, profiles)
     demanded = place.clause.role == "duty" and place.statement.mood == "must" and not place.statement.negated
-    if not measure.op or (demanded and measure.lower.startswith("after")):  # "must end after 30 minutes"
+    if not measure.op or (demanded and measure.unit and measure.lower.startswith("after")):  # "must end after 1 hour"
+        return None
+    if measure.lower.startswith("only") and place.clause.role != "duty":  # "if there is only one": or none?
         return None
     is_distance = measure.lower.startswith("within") and [word.lower for word in place.after(measure)[:1]] == ["of"]
     if is_distance and measure.family not in TIMES:  # "within 5 dollars of the price"
@@ -74,21 +78,32 @@ def _implied_op(place: Place, measure: Word, earlier: Fact | None, profiles: lis
         place.statement.only = None
         return "<="
     if measure.family not in TIMES:
-        if [word.lower for word in place.before(measure)[-1:]] == ["of"] and not _is_amount_of(
-            place.before(measure), profiles
-        ):
-            return ""  # "a multiple of 5"
-        if place.clause.role != "duty":
-            return "=="
-        needed = (
-            not measure.unit
-            and place.statement.has_modal
-            and [word.lower for word in place.before(measure)] in ([], ["have"], ["obtain"])
-        )
-        return "<=" if place.statement.mood == "may" else ">=" if needed else "=="
+        return _implied_count(place, measure, profiles)
     keeps = any(word.sense == sense_of("keep") for word in place.verbs)
     ahead = place.clause.role == "duty" and following and following[0].tag == "before"
     return ">=" if keeps or ahead else ""
+
+
+def _implied_count(place: Place, measure: Word, profiles: list[Profile]) -> str:
+    """A bare count is often a threshold, as in "an account with 3 strikes", and then no comparator is plain."""
+    before, statement = place.before(measure), place.statement
+    previous = word_at(before, len(before) - 1)
+    if previous.lower == "of" and not _is_amount_of(before, profiles):
+        return ""  # "a multiple of 5"
+    if measure.number == 0:
+        return "=="
+    counted = {word.sense for word in leading(place.after(measure))}
+    endorsed = set(map(sense_of, ENDORSEMENTS)) & (counted | {word.sense for word in statement.duty.words[:2]})
+    if place.clause.role != "duty":
+        is_needed = place.clause.role == "subject" and not before and (endorsed or statement.mood == "required")
+        return ">=" if is_needed else "==" if previous.tag == "is" and not counted else ""
+    if not before and place.earlier:
+        return ""
+    if statement.mood == "may":
+        return "" if previous.lower == "being" else "<="
+    if measure.unit or not statement.has_modal or [word.lower for word in before] not in ([], ["have"], ["obtain"]):
+        return "==" if before or statement.subject.words or counted else ""
+    return "==" if counted & set(map(sense_of, PLACES)) else ">=" if endorsed or not before else ""
 
 
 def _is_amount_of(before: list[Word], profiles: list[Profile]) -> bool:
@@ -100,6 +115,7 @@ def _quantity(place: Place, measure: Word, profiles: list[Profile]) -> tuple[Fac
     noun = [] if measure.unit else leading(place.after(measure))
     rate = _rate(place, measure, profiles)
     weights = place.surroundings(measure) | weighed((noun, 3.0), (rate[1] if rate else (), 0.0))
+    weights |= weighed((_implied_words(place, measure), 2.0))
     share = rate is not None and measure.unit == "percent"
     factors = {each: Fraction(1) if share and each.is_number else _factor(measure, each) for each in profiles}
     scores = {
@@ -128,6 +144,17 @@ def _quantity(place: Place, measure: Word, profiles: list[Profile]) -> tuple[Fac
         fact.anchor = rest[1:] if rest[0].tag != "link" or rest[0].lower in ("of", "from") else []
         fact.words += rest[:1]
     return fact, scores[field]
+
+
+def _implied_words(place: Place, measure: Word) -> list[Word]:
+    """ "Anyone under 21" speaks of an age, and "10 hours per day" of a daily number."""
+    before, after = place.before(measure), place.after(measure)
+    if word_at(after, 0).tag == "per" or word_at(after, 0).lower in ("a", "an"):
+        return [word for word in after[1:2] if word.family in TIMES]
+    is_person = any(word.tag == "party" or word.sense in ACTORS | SUBCLASSES for word in before[-1:])
+    is_person |= place.clause.role == "subject" and not before and place.statement.negated
+    is_bare = measure.unit in ("", "year") and word_at(after, 0).tag != "word"
+    return [Word("age", "word")] if is_person and is_bare else []
 
 
 def _is_named(field: Profile, weights: Weights, alone: bool) -> bool:
@@ -168,8 +195,9 @@ def _rate(place: Place, measure: Word, profiles: list[Profile]) -> tuple[Profile
         fields = [each for each in profiles if each.is_number]
         if any("percent" in each.units for each in fields):
             return None
-    elif measure.family in MONEY:
-        each_one = place.subject[:1] and place.subject[0].lower == "each" and measure.op == "=="
+    elif measure.family in MONEY or not measure.unit:
+        rest = rest if measure.unit else rest[len(leading(rest)) :]
+        each_one = measure.unit and word_at(place.subject, 0).lower == "each" and measure.op == "=="
         words = leading(rest[1:]) if rest and rest[0].tag == "per" else leading(place.subject) if each_one else []
         fields = [each for each in profiles if (each.is_number or each.is_list) and not each.units]
         if any("per" in each.tags and any(map(each.knows, words)) for each in profiles):
@@ -178,6 +206,8 @@ def _rate(place: Place, measure: Word, profiles: list[Profile]) -> tuple[Profile
         return None
     field = clear_best({each: each.score(fading(words, 1.0)) for each in fields})
     others = [each for each in profiles if each.is_number and each is not field]
+    if field and not measure.unit and any(map(field.knows, leading(place.after(measure)))):
+        return None  # it is what is counted
     return (field, words) if field and others else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
+from jevctl.cover.reading.attachments import is_occasion
 from jevctl.cover.reading.facts import Fact
 from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, some
 from jevctl.cover.reading.pieces import TIGHT, Clause, Piece, Unreadable
@@ -76,7 +77,12 @@ def _restricts(fact: Fact, piece: Piece, clause: Clause) -> bool:
     before = clause.words[: clause.words.index(fact.at)]
     near = piece.words[: piece.words.index(fact.at)]
     follows_another = any(other.at in before and other.kind != "bound" for other in clause.facts)
-    relative = any(word.tag == "that" for word in near)
+    if is_occasion(fact, piece):
+        return True
+    if piece.joint == "or" and piece.words[0].tag == "if" and all(each.kind != "bound" for each in piece.facts):
+        return False  # "within a day, or if it is late" offers another way
+    is_the_verb = fact.kind == "flag" and piece.words[0] in fact.words and piece.words[0].tag == "light"
+    relative = any(word.tag == "that" for word in near) and not is_the_verb  # "set the period in which it is sent"
     if fact.kind == "bound":
         return follows_another and (relative or _follows_participle(near, clause) or picks_out(fact, piece, clause))
     if fact.fields[0].is_list or fact.kind == "form":
@@ -160,6 +166,8 @@ def _resolve_lists(terms: list[_Term]) -> None:
         shares_verb = not any(word.tag in ("is", "not", "must", "may") for word in term.piece.words)
         changes = bool(term.facts) and all(fact.kind == "change" for fact in term.facts)
         if before.negated and shares_verb and (term.joint == "or" or changes):
+            if len(before.facts) > 1:
+                raise Unreadable("it is not plain how far its negation reaches", before.piece.words)
             term.truth, term.joint, term.negated = ~term.truth, "and", True  # "not A or B" denies both
 
 

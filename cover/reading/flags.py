@@ -1,14 +1,16 @@
 """Facts that a phrase names: a field that is true or false, or that there is any of something."""
 
+from itertools import dropwhile, pairwise
+
 from jevctl.cover.reading.facts import Fact, Place
+from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.profiles import Profile, clear_best, is_meaningful, weighed
-from jevctl.cover.reading.vocabulary import HEARSAY
 from jevctl.cover.reading.words import Word, name_words, sense_of
 
 
 def find_flags(places: list[Place], profiles: list[Profile]) -> None:
     """Each flag goes where the text names it best. A piece that is left empty may then repeat one."""
-    flags = [each for each in profiles if each.type == "bool" and not _is_hearsay(each, places)]
+    flags = [each for each in profiles if each.type == "bool"]
     fits = {(flag, place): fit for flag in flags for place in places if (fit := _fit(flag, place))}
     placed: dict[Profile, Place] = {}
     for flag, place in sorted(fits, key=fits.__getitem__, reverse=True):
@@ -21,17 +23,14 @@ def find_flags(places: list[Place], profiles: list[Profile]) -> None:
         _add(flag, place, flag.name)
     for place in places:
         _join_alternatives(place)
+        _refuse_shared_denial(place)
         nearby = {field for fact in place.clause.facts for field in fact.fields}
         again = clear_best(
             {flag: fit for (flag, at), fit in fits.items() if at is place and _coverage(flag, at) >= 0.7}
         )
-        if (
-            again
-            and again not in nearby
-            and not (place.statement.follows and not place.statement.has_modal)
-            and not place.piece.facts
-            and place.clause.role in ("if", "unless", "duty")
-        ):
+        if again and again not in nearby and not place.piece.facts and place.clause.role in ("if", "unless", "duty"):
+            for piece in place.statement.subject.pieces if place.clause.role == "duty" else ():
+                piece.facts[:] = [fact for fact in piece.facts if again not in fact.fields]  # "a fee must be charged"
             _add(again, place, again.name)
 
 
@@ -60,15 +59,10 @@ def find_presences(place: Place, profiles: list[Profile]) -> None:
         _add(field, place, f"{field.name} > 0" if field.is_number else f"size({field.name}) > 0")
 
 
-def _is_hearsay(flag: Profile, places: list[Place]) -> bool:
-    """That somebody claims a thing does not make it so."""
-    said = {word.stem for place in places for word in place.piece.words}
-    return any(word.lower in HEARSAY and word.stem not in said for word in flag.described)
-
-
 def _keys(flag: Profile) -> set[str]:
     """What it asserts. Without one of these, "the request was denied" would pass for "the request was approved"."""
     core = [word for word in flag.core if is_meaningful(word) and word.tag not in ("party", "unit")]
+    core = [word for word in core if word.lower != "enabled"] or core
     verbs = [word for word in core if word.is_participle]
     named = [word for word in flag.named if word.tag != "light"][-1:]
     keys = {word.sense for word in (*named, *(verbs or core[-1:]))}
@@ -116,7 +110,8 @@ def _fit(flag: Profile, place: Place) -> float:
     if any(word.sense in keys for word in matched):
         return fit
     # With no key of its own, the piece must add to a list that has one, or else assert nothing that the flag lacks.
-    listed = any(word.sense in keys for word in place.earlier) and any(flag.rarity[w.sense] == 1 for w in matched)
+    shared = [*place.earlier, *_shared_verb(place)]
+    listed = any(word.sense in keys for word in shared) and any(flag.rarity[w.sense] == 1 for w in matched)
     asserted = [
         word
         for before, word in zip([None, *place.piece.words], place.piece.words, strict=False)
@@ -135,9 +130,27 @@ def _add(flag: Profile, place: Place, source: str) -> None:
     at = [word for word in named if word not in relative][-1]
     senses = {_plain(word, flag).sense for word in matched}
     negated = any(_plain(word, flag) is not word for word in named) != _describes_absence(flag, senses)
+    if not any(word.sense in keys for word in matched):
+        negated ^= any(one.tag == "not" and other.sense in keys for one, other in pairwise(_shared_verb(place)))
     repeated = [word for word in place.piece.words if word.tag == "measure" and _restates(flag, word)]
     place.piece.facts[:] = [fact for fact in place.piece.facts if fact.at not in repeated]
     place.piece.facts.append(Fact("flag", f"!({source})" if negated else source, at, [flag], [*matched, *repeated]))
+
+
+def _refuse_shared_denial(place: Place) -> None:
+    """Of "change the cabin without changing the flights", both flags claim the second verb."""
+    verbs = [fact.at for fact in place.piece.facts if fact.kind == "flag"]
+    if len(set(verbs)) < len(verbs) and any(word.tag == "not" for word in place.piece.words):
+        raise Unreadable("it is not plain which of these is denied", place.piece.words)
+
+
+def _shared_verb(place: Place) -> list[Word]:
+    """What a later piece says of a bare noun: "the card and the funds *do not expire*"."""
+    if any(word.tag in ("is", "not") or word.is_participle for word in place.piece.words):
+        return []
+    later = place.clause.pieces[place.clause.pieces.index(place.piece) + 1 :]
+    words = next((piece.words for piece in later if any(word.tag == "is" for word in piece.words)), [])
+    return list(dropwhile(lambda word: word.tag != "is", words))
 
 
 def _join_alternatives(place: Place) -> None:

@@ -1,11 +1,13 @@
 """A field that the text speaks of, and the reading does not use, shows that the reading missed something."""
 
-from jevctl.cover.reading.doubts import Leftovers
+from jevctl.cover.reading.doubts import VERBS, Leftovers
 from jevctl.cover.reading.facts import Place
-from jevctl.cover.reading.pieces import Unreadable
+from jevctl.cover.reading.pieces import Clause, Unreadable
 from jevctl.cover.reading.profiles import Profile
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.words import Word
+from jevctl.cover.reading.words import Word, senses
+
+_REASONS = ("because", "in order to", "to avoid", "in lieu of", "in place of", "instead of", "rather than")
 
 
 def refuse_mentions(place: Place, idle: list[Profile], left: Leftovers) -> None:
@@ -15,14 +17,30 @@ def refuse_mentions(place: Place, idle: list[Profile], left: Leftovers) -> None:
             raise Unreadable(f"it speaks of the field {field.name} in a way that cannot be read", words)
 
 
-def refuse_inclusions(statement: Statement, idle: list[Profile], left: Leftovers) -> None:
-    """An example or a reason demands nothing. What follows "including" may, if it is a quantity or a field."""
-    for clause in (each for each in statement.having("aside") if each.opener == "including"):
-        named = any(
-            field.is_called(word) for field in idle if not field.is_moment for word in left.strays(clause.words)
+def refuse_asides(statement: Statement, idle: list[Profile], left: Leftovers) -> None:
+    """An example demands nothing. What a duty includes or must achieve does, and a reason narrows a ban."""
+    for clause in statement.having("aside"):
+        strays = left.strays(clause.words)
+        named = any(field.is_called(word) for field in idle if not field.is_moment for word in strays)
+        includes = clause.opener == "including" and (
+            named or any(word.op for word in clause.words) or (strays and clause.follows_verb)
         )
-        if named or any(word.op for word in clause.words):
+        narrows = clause.opener in _REASONS and (statement.negated or statement.mood != "must")
+        if includes or narrows or (strays and clause.opener == "so that") or _is_a_standard(clause):
             raise Unreadable("nothing accounts for", clause.words)
+
+
+def _is_a_standard(clause: Clause) -> bool:
+    """ "Such as is needed to avoid harm" gives no example."""
+    return clause.opener == "such as" and any(word.tag in (*VERBS, "vague") for word in clause.words[:2])
+
+
+def refuse_outcomes(statement: Statement, idle: list[Profile]) -> None:
+    """A record that says whether something was allowed may be of a case in which it rightly was not."""
+    outcomes = senses("allow, refuse")
+    for field in idle if statement.mood == "may" else ():
+        if field.type == "bool" and field.senses & outcomes:
+            raise Unreadable(f"it permits something, but does not speak of the field {field.name}", [])
 
 
 def is_hinted_at(field: Profile, words: list[Word], left: Leftovers) -> bool:

@@ -1,10 +1,12 @@
 """Gathering each number, with its unit and comparator, into one word: a measure."""
 
 import re
+from fractions import Fraction
 from itertools import zip_longest
 
-from jevctl.cover.reading.grammar import MONTHS, TIMES
-from jevctl.cover.reading.numbers import with_numbers
+from jevctl.cover.reading.grammar import MONTHS, TIMES, UNITS
+from jevctl.cover.reading.idioms import open_choices, spell_out_multiples
+from jevctl.cover.reading.numbers import HALF, is_and_a_half, with_numbers
 from jevctl.cover.reading.words import CONTENT, Word, spoken, word_at, words_of
 from jevctl.cover.syntax import OPPOSITE
 
@@ -18,6 +20,8 @@ _FINITE = ("must", "may", "is")
 
 def measured(text: str) -> list[Word]:
     words = with_numbers(words_of(text))
+    spell_out_multiples(words)
+    open_choices(words)
     _gather_dates(words)
     _join_comparatives(words)
     _fold_negations(words)
@@ -28,6 +32,8 @@ def measured(text: str) -> list[Word]:
         # "under this section", "over the phone": with no quantity in sight they are mere prepositions.
         if word.lower in ("under", "over", "within") and word.tag == "than" and _tag(following) != "least":
             word.tag = "link" if word.lower != "over" or _tag(following) != "the" else "than"
+        if word.tag == "link" and following and following.lower == "that":  # "of that notice" begins no clause
+            following.tag = "the"
     return words
 
 
@@ -83,7 +89,8 @@ def _gather(words: list[Word], at: int) -> int:
     for _ in range(2):  # "3 or more days", "3 days or more"
         following = word_at(words, last + 1)
         if following.tag == "unit" and measure.unit in ("", following.unit):
-            measure.unit, last = following.unit, last + 1
+            measure.unit = following.unit
+            last = _remainder(words, last + 1, measure)
         elif following.tag == "or more":
             measure.op, last = following.op, last + 1
     if measure.upper is not None:
@@ -99,6 +106,25 @@ def _gather(words: list[Word], at: int) -> int:
     return at
 
 
+def _remainder(words: list[Word], last: int, measure: Word) -> int:
+    """Adds the rest of "1 hour and 30 minutes" or "a minute and a half"."""
+    if measure.number is None or measure.upper is not None:
+        return last
+    if is_and_a_half(words[last + 1 :]):
+        measure.number += HALF
+        return last + 3
+    rest = last + 1 + (word_at(words, last + 1).lower == "and")
+    number, unit = word_at(words, rest).number, word_at(words, rest + 1)
+    if not (number and unit.family == measure.family and number * _size(unit) < _size(measure)):
+        return last
+    measure.number, measure.unit = measure.number * _size(measure) / _size(unit) + number, unit.unit
+    return rest + 1
+
+
+def _size(word: Word) -> Fraction:
+    return Fraction(UNITS[word.unit][1])
+
+
 def _count_backwards(measure: Word) -> None:
     """ "No later than 3 days before" is at least 3 days. "Up to 3 days before" is said of both, so it stays unread."""
     if re.search(r"\b(later|latest|earlier|earliest|sooner|by)\b", measure.lower):
@@ -111,11 +137,15 @@ def _range(words: list[Word], first: int, last: int, measure: Word) -> int:
     joint = last + 1 + (word_at(words, last + 1).tag == "unit")
     end = joint + 1 + (word_at(words, joint + 1).tag == "unit")
     opener, word = word_at(words, first - 1).lower, word_at(words, joint)
-    is_range = word.lower == "to" or word.tag == "to" or (word.lower == "and" and opener == "between")
+    spans = opener == "between" or (opener == "within" and word_at(words, last + 1).family not in TIMES)
+    is_range = word.lower == "to" or word.tag == "to" or (word.lower == "and" and spans)
     if not (is_range and word_at(words, end).tag == "number") or (opener == "from" and joint > last + 1):
         return last
-    if joint > last + 1 and words[last + 1].unit != word_at(words, end + 1).unit:
-        return last
+    if joint > last + 1 and measure.number is not None:  # "between 90 minutes and 3 hours"
+        lower, upper = words[last + 1], word_at(words, end + 1)
+        if lower.family != upper.family:
+            return last
+        measure.number *= _size(lower) / _size(upper)
     measure.upper = words[end].number
     return end
 
@@ -132,8 +162,8 @@ def _leading_comparator(words: list[Word], first: int, measure: Word) -> int:
         measure.op = word.op
     elif word.tag == "only" or (word.lower == "by" and measure.family in TIMES):
         measure.op = "<="
-    elif word.lower == "after" and measure.family in TIMES and before == first - 1:
-        measure.op = ">"
+    elif word.lower == "after" and before == first - 1 and (measure.family in TIMES or not measure.unit):
+        measure.op = ">" if measure.unit else ">="
     return before if measure.op else first
 
 

@@ -1,5 +1,8 @@
 """What a statement demands: must, may, need not, only if, unless."""
 
+from itertools import pairwise
+
+from jevctl.cover.reading.attachments import refuse_loose_clauses, refuse_loose_facts
 from jevctl.cover.reading.clauses import condition, duty, only, picks_out, restrictions
 from jevctl.cover.reading.facts import Fact, Place
 from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, implies, some
@@ -10,6 +13,7 @@ from jevctl.cover.reading.words import sense_of
 
 
 def demand(statement: Statement) -> Truth:
+    refuse_loose_clauses(statement)
     if statement.having("then", "iff"):
         return _two_sided(statement)
     mood = "may" if statement.only and not statement.negated else statement.mood
@@ -19,7 +23,10 @@ def demand(statement: Statement) -> Truth:
         if not (premises := _conditions(statement.follows, "if", "only if", "scope", "subject")):
             raise Unreadable('its "otherwise" follows no condition', statement.words)
         applies.append(~every(premises))
-    return implies(every(applies), some([*_conditions(statement, "unless"), said]))
+    exceptions = _conditions(statement, "unless")
+    if mood == "may" and said == TRUE and exceptions:  # "may be returned unless it is worn" forbids only that
+        return implies(every([*applies, *_conditions(statement, "subject", "duty")]), ~some(exceptions))
+    return implies(every(applies), some([*exceptions, said]))
 
 
 def _conditions(statement: Statement, *roles: str) -> list[Truth]:
@@ -37,7 +44,11 @@ def _must(statement: Statement) -> Truth:
     if statement.mood == "required" and subject and not provisos:
         return implies(every([*_conditions(statement, "if", "scope", "duty")]), every(subject))
     _refuse_unknown_verb(statement)
+    if not statement.negated and statement.mood == "must":
+        refuse_loose_facts(clause, limiting)
     if provisos:
+        if clause.facts and all(fact.kind == "bound" and fact.at.op[0] == "<" for fact in clause.facts):
+            raise Unreadable("its proviso may be a second demand, or a condition of the first", statement.words)
         return implies(every([*premises, *subject, demanded or TRUE]), every(provisos))
     if statement.counts_subject and not statement.negated:
         return implies(every(premises), every([*subject, demanded or TRUE]))
@@ -73,7 +84,7 @@ def _is_capped(statement: Statement) -> bool:
 
 
 def _may(statement: Statement) -> Truth:
-    """A permission forbids the act outside its terms. A claimant's right demands the act within them."""
+    """A permission forbids the act outside its terms."""
     clause, act = statement.duty, _act(statement)
     done = only(clause, [act] if act else [])
     limits = [truth] if (truth := duty(clause, False, [act] if act else [])) else []
@@ -96,10 +107,16 @@ def _may(statement: Statement) -> Truth:
         return _must(statement) if limits else every(premises or (subject if _is_capped(statement) else []))
     if not (limits or premises):
         return TRUE
-    claims = any(word.lower in CLAIMANTS for each in statement.having("subject") for word in each.words)
-    if act.kind == "flag" and (claims or sense_of("allow") in act.fields[0].senses):
-        return implies(every([*premises, *subject, *limits]), done[0])
+    if _may_be_a_right(statement, act):
+        raise Unreadable("it may grant a right as well as set a limit", statement.words)
     return implies(every([*subject, *done]), every([*premises, *limits]))
+
+
+def _may_be_a_right(statement: Statement, act: Fact) -> bool:
+    """Then it would be broken by refusing the act within its terms, and not by doing it outside them."""
+    claims = any(word.lower in CLAIMANTS for each in statement.having("subject") for word in each.words)
+    by_means = any(by.lower == "by" and verb.lower.endswith("ing") for by, verb in pairwise(statement.duty.words))
+    return act.kind == "flag" and ((claims and by_means) or sense_of("allow") in act.fields[0].senses)
 
 
 def _act(statement: Statement) -> Fact | None:

@@ -5,6 +5,7 @@ from fractions import Fraction
 from jevctl.cover.reading.grammar import NUMBERS, ORDINALS, SCALES, TIMES
 from jevctl.cover.reading.words import CONTENT, Word, spoken, word_at
 
+HALF = Fraction(1, 2)
 _SIGNS = {"positive": ">", "negative": "<"}
 
 
@@ -15,15 +16,23 @@ def with_numbers(words: list[Word]) -> list[Word]:
         word, value = words[at], _value(words, at)
         if value is not None:
             value, end = _compound(words, at, value)
+            if is_and_a_half(words[end:]):
+                value, end = value + HALF, end + 3
             done.append(Word(spoken(words[at:end]), "number", number=value))
             at = end + _repetition(words[end : end + 3], value)
             continue
+        if word.lower == "half" and word_at(words, at + 1).lower in ("a", "an") and word_at(words, at + 2).unit:
+            word, at = Word(spoken(words[at : at + 2]), "number", number=HALF), at + 1
         is_sign = word.lower in _SIGNS and word_at(words, at - 1).tag in ("filler", "is", "not")
         if is_sign and word_at(words, at + 1).tag not in CONTENT:
             word = Word(word.text, "measure", op=_SIGNS[word.lower], number=Fraction(0))
         done.append(word)
         at += 1
     return done
+
+
+def is_and_a_half(words: list[Word]) -> bool:
+    return [word.lower for word in words[:3]] == ["and", "a", "half"]
 
 
 def _value(words: list[Word], at: int) -> Fraction | None:
@@ -34,11 +43,12 @@ def _value(words: list[Word], at: int) -> Fraction | None:
         return Fraction(ORDINALS[word.lower])
     if word.lower in ("once", "twice") and compared:
         return Fraction(1 if word.lower == "once" else 2)
-    if word.lower in ("a", "an") and last.tag == "than" and sized:
+    if word.lower in ("a", "an") and sized and (last.tag == "than" or word_at(words, at - 2).tag == "limit"):
         return Fraction(1)
     if word.lower == "one":  # more often an article than a count
         limited = any(each.tag in ("only", "limit") for each in words[max(0, at - 3) : at])
-        return Fraction(1) if compared or sized or limited else None
+        opens_a_range = last.lower in ("between", "from") and following.lower in ("and", "to")
+        return Fraction(1) if compared or sized or limited or opens_a_range else None
     return Fraction(NUMBERS[word.lower]) if word.lower in NUMBERS else word.number
 
 

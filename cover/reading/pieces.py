@@ -32,6 +32,7 @@ class Clause:
     pieces: list[Piece]
     opener: str = ""
     opened_with_only: bool = False
+    follows_verb: bool = False
 
     @property
     def words(self) -> list[Word]:

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from jevctl.cover.prose import is_sentence
 from jevctl.cover.reading.measures import measured
+from jevctl.cover.reading.names import DIMENSIONS
+from jevctl.cover.reading.vocabulary import FREQUENCIES
 from jevctl.cover.reading.words import CONTENT, Word, name_words
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
@@ -61,11 +64,40 @@ class Profile:
         return [
             word.unit
             for before, word in zip([None, *words], words, strict=False)
-            if word.tag == "unit" and not (before and (before.tag in ("the", "per", "that") or before.lower == "last"))
+            if word.tag == "unit"
+            if word.unit == "percent"
+            or not (before and (before.tag in ("the", "per", "that") or before.lower == "last"))
             if word.lower.endswith("s") or word.family not in ("clock", "months", "business")
         ]
 
+    @property
+    def origin(self) -> list[Word]:
+        """What its period is counted from: "days from *the complaint* until the reply"."""
+        opens = (
+            at for at, word in enumerate(self.core) if word.lower in ("after", "since", "before", "from", "between")
+        )
+        rest = self.core[next(opens, len(self.core)) + 1 :]
+        return list(takewhile(lambda word: word.tag not in ("until", "and", "that") and word.lower != "to", rest))
+
+    @property
+    def ends_at_an_event(self) -> bool:
+        return any(word.tag == "until" for word in self.core)
+
+    @property
+    def things(self) -> set[str]:
+        """The senses of the nouns that say whose number or moment it is."""
+        nouns = {word.sense for word in (*self.named, *self.core) if word.tag == "word" and not word.is_participle}
+        return nouns - {word.sense for word in self.origin} - DIMENSIONS
+
+    @property
+    def actor(self) -> Word | None:
+        """Who did what a flag records: "*a manager* approved it"."""
+        pairs = pairwise(self.core)
+        return next((noun for noun, verb in pairs if noun.tag in ("word", "party") and verb.is_participle), None)
+
     def knows(self, word: Word) -> bool:
+        if word.lower in FREQUENCIES and not self.is_number:  # a flag's "that year" does not say "annually"
+            return word.stem in self.stems
         return is_meaningful(word) and word.sense in self.senses
 
     def is_called(self, word: Word) -> bool:
@@ -77,7 +109,7 @@ class Profile:
     def is_listed_by(self, words: list[Word]) -> bool:
         """Whether they name all its values."""
         needed = {word.sense for value in self.values for word in name_words(value) if word.tag == "word"}
-        return needed <= {word.sense for word in words}
+        return bool(needed) and needed <= {word.sense for word in words}
 
     def share_in(self, words: list[Word]) -> float:
         """Of what its description says."""

@@ -2,46 +2,22 @@
 
 from jevctl.cover.reading.doubts import VERBS, Leftovers
 from jevctl.cover.reading.facts import Place
-from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.vocabulary import PARTIAL
-from jevctl.cover.reading.words import Word
+from jevctl.cover.reading.grammar import MONEY, TIMES
+from jevctl.cover.reading.names import EFFECTING, STATIVE, full_name
+from jevctl.cover.reading.vocabulary import ANYBODY, ENABLING, MEANS, PARTIAL, SUMMING
+from jevctl.cover.reading.words import Word, sense_of, word_at
 
 
-def is_head(place: Place, word: Word, left: Leftovers) -> bool:
-    """The subject, the verb or its object, as against a word that qualifies one."""
-    before, after = place.before(word), place.after(word)
-    if _is_verb(place, word):
-        return True
-    if after and after[0].tag in ("word", "vague") and not _is_verb(place, after[0]):
-        return place.clause.role == "heading" and not left.is_known(after[0])
-    links = [each for each in before if each.tag in ("link", "that", "per", "before", "after", "not", "is")]
-    if place.clause.role in ("subject", "heading"):
-        return all(each.lower == "of" for each in links) and not _may_replace_a_name(place)
-    facts = [fact for fact in place.piece.facts if fact.kind in ("bound", "form")]
-    if not links:
-        permitted = place.clause.role == "duty" and place.statement.mood == "may"
-        return (bool(facts) or permitted) and not any(fact.at in before for fact in facts)
-    if links[-1].tag == "per":
-        return bool(facts) and not any(fact.at.unit for fact in facts)
-    contains = links[-1].lower in ("in", "on") and bool(facts) and not any(fact.at.unit for fact in facts)
-    contains |= links[-1].lower in ("in", "on", "to") and place.statement.counts_subject
-    if contains and not after and before[-1].lower in ("a", "an", "each", "any", "one", "single"):
-        return True  # "at most 3 items in an order"
-    purpose = links[-1].lower == "to" and _is_verb(place, place.after(links[-1])[0])
-    return (bool(facts) and purpose) or (bool(place.piece.facts) and all(each.lower == "of" for each in links))
-
-
-def misleading_words(place: Place, left: Leftovers, lenient: bool) -> list[Word]:
+def misleading_words(place: Place, left: Leftovers) -> list[Word]:
     """Plain words that, where they stand, show that the facts are not what the text is about."""
+    found = [word for word in place.piece.words if not left.is_known(word) and _picks_out_some(place, word, left)]
     words, facts = place.piece.words, place.piece.facts
-    if place.clause.role == "subject":
-        return [word for word in words[:2] if word.lower in PARTIAL and not (lenient or left.is_known(word))]
-    if place.clause.role != "duty" or not facts:
-        return []
+    if found or place.clause.role != "duty" or not facts:
+        return found
     verbs = [word for word in place.verbs if word in words]
     for at, word in enumerate(words):  # "must say that the fee is 5 dollars" is about the saying
         reports = (
-            word.lower == "that"
+            word.lower in ("that", "whether")
             and verbs
             and all(each in verbs or each.tag in ("the", "party", "filler") for each in words[:at])
         )
@@ -52,11 +28,39 @@ def misleading_words(place: Place, left: Leftovers, lenient: bool) -> list[Word]
     other_event = any(
         word.is_participle and word.tag == "word" and word.sense not in senses
         for fact in facts
-        if fact.at.family in TIMES
+        if fact.at.family in TIMES and not fact.fields[-1].is_moment
         for word in fact.fields[-1].core
     )
-    unmatched = "bound" not in kinds or (not lenient and ("flag" in kinds or other_event))
-    return left.strays(verbs) if unmatched and place.statement.mood == "must" and kinds != {"form"} else []
+    unmatched = "bound" not in kinds or "flag" in kinds or other_event
+    if not unmatched or place.statement.mood != "must" or kinds == {"form"}:
+        return []
+    harmless = EFFECTING | STATIVE | set(map(sense_of, ENABLING if place.statement.negated else ()))
+    return [verb for verb in left.strays(verbs) if other_event or verb.sense not in harmless]
+
+
+def _picks_out_some(place: Place, word: Word, left: Leftovers) -> bool:
+    """ "A *first* refund", "a refund to *a company*", "refunds of 500 dollars *in total*"."""
+    words = place.piece.words
+    at = words.index(word)
+    if word.lower in PARTIAL:
+        is_alternative = word.lower == "other" and place.piece is not place.clause.pieces[0]
+        is_alternative |= len(full_name(word, place.clause.words)) > 1
+        qualifies = word_at(words, at + 1).tag in ("word", "party") and not word_at(words, at + 1).is_participle
+        is_adverb = place.clause.role != "subject" and word_at(words, at - 1).tag not in ("the", "link")
+        return (qualifies or (place.clause.role == "subject" and at < 2)) and not (is_alternative or is_adverb)
+    if word.lower in ("one", "single"):  # of a list's values it is a count
+        return any(fact.kind == "value" and fact.fields[0].is_list for fact in place.piece.facts)
+    if word.lower in ("in total", "in all"):
+        sums = any(each.lower in SUMMING for field in left.used for each in (*field.named, *field.description))
+        return not sums and any(fact.at.family in MONEY for fact in place.clause.facts)
+    if word.tag == "light" and word_at(words, at - 1 - (word_at(words, at - 1).tag == "the")).lower in MEANS:
+        return word is words[-1] and word not in left.anchored
+    if word.tag == "party" and place.clause.role == "subject" and len(place.clause.pieces) > 1:
+        return any(fact.kind == "flag" and fact.fields[0].actor for fact in place.statement.duty.facts)
+    lead = word_at(words, at - 1 - (word_at(words, at - 1).lower in ("a", "an", "any")))
+    is_owed = lead.lower == "to" and place.clause.role == "duty" and not place.statement.negated
+    is_kind = lead.tag in ("link", "is") and lead.lower not in ("of", "by", "as") and not is_owed
+    return word.tag == "party" and word.lower not in ANYBODY and is_kind
 
 
 def is_verbal(place: Place) -> bool:
@@ -82,17 +86,3 @@ def stands_apart(place: Place) -> bool:
     return place.piece.joint == "and" and (
         is_verbal(place) or adjective or words[0].tag == "vague" or words[0].is_participle
     )
-
-
-def _is_verb(place: Place, word: Word) -> bool:
-    before, after = place.before(word)[-1:], place.after(word)[:1]
-    if before and before[0].lower == "be":
-        return word.is_participle
-    return word in place.verbs or bool(before and before[0].lower == "to" and after and after[0].tag == "the")
-
-
-def _may_replace_a_name(place: Place) -> bool:
-    """ "A supervisor must approve" is not `manager_approved`."""
-    senses = {word.sense for word in place.statement.words}
-    flags = [field for fact in place.statement.duty.facts if fact.kind == "flag" for field in fact.fields]
-    return any(word.tag == "word" and word.sense not in senses for field in flags for word in field.named)

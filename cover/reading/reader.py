@@ -4,23 +4,23 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from jevctl.cover.prose import split_sentences
 from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.bounds import find_bounds, find_comparisons
 from jevctl.cover.reading.facts import Place, places_of
 from jevctl.cover.reading.flags import find_flags, find_presences
 from jevctl.cover.reading.logic import every
 from jevctl.cover.reading.moods import demand
+from jevctl.cover.reading.names import are_one_name
 from jevctl.cover.reading.pieces import TIGHT, Clause, Unreadable
 from jevctl.cover.reading.profiles import Profile, profiles_of
 from jevctl.cover.reading.relations import find_relations
 from jevctl.cover.reading.statements import Statement, statements_of
 from jevctl.cover.reading.textual import find_forms
 from jevctl.cover.reading.values import find_tools, find_values, merge_choices
+from jevctl.cover.reading.vocabulary import DERIVED, HEARSAY, SHORT_OF_IT
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
 
-LONG_RULE = 20  # words a sentence
 _LONGEST_RULE = 300
 
 
@@ -37,14 +37,14 @@ def read(
     text: str, fields: Mapping[str, Field], samples: Samples, *, spoken_for: Collection[str] = (), strict: bool = False
 ) -> Reading:
     """Or Unreadable. Other rules read the fields that are `spoken_for`; `strict` presumes nothing."""
-    length = len(text.split())
-    if length > _LONGEST_RULE:
+    if len(text.split()) > _LONGEST_RULE:
         raise Unreadable(f"it is longer than {_LONGEST_RULE} words", [])
     profiles, statements = profiles_of(fields, samples), statements_of(text)
-    places = _find_facts(statements, profiles)
-    statements = [statement for statement in statements if not _is_consequence(statement)]
-    places = [place for place in places if place.statement in statements]
-    accounts = Accounts(places, profiles, spoken_for, strict, long=length > LONG_RULE * len(split_sentences(text)))
+    places = _find_facts(statements, _meant(profiles, statements))
+    for statement in statements[1:]:  # "…, but the agent may waive this"
+        if not any(clause.facts for clause in statement.clauses) and statement.mood != "must":
+            raise Unreadable("this may be an exception, and no field holds it", statement.words)
+    accounts = Accounts(places, profiles, spoken_for, strict)
     facts = [fact for place in places for fact in place.piece.facts]
     return Reading(
         *every(map(demand, statements)),
@@ -68,6 +68,17 @@ def read_scope(text: str, fields: Mapping[str, Field], samples: Samples) -> Read
             raise Unreadable("it is not plain which tools it is about", [])
         outside.append(f"!({tools[0]})")
     return Reading(" && ".join(outside) or "false", "true", (text,), (), (), frozenset())
+
+
+def _meant(profiles: list[Profile], statements: list[Statement]) -> list[Profile]:
+    """That somebody claims or asks for a thing does not make it so, and an estimate is not the number itself."""
+    said = {word.sense for statement in statements for word in statement.words}
+
+    def is_meant(field: Profile) -> bool:
+        marks = (*HEARSAY, *SHORT_OF_IT) if field.type == "bool" else DERIVED if field.is_number else ()
+        return not any(word.lower in marks and word.sense not in said for word in field.core)
+
+    return list(filter(is_meant, profiles))
 
 
 def _find_facts(statements: list[Statement], profiles: list[Profile]) -> list[Place]:
@@ -99,15 +110,16 @@ def _glue_synonyms(clause: Clause, profiles: list[Profile]) -> None:
     """ "Mail or deliver" is one thing, unless the fields tell the two apart."""
     for before, piece in reversed(list(pairwise(clause.pieces))):
         pair = before.words[-1], piece.words[0]
-        if piece.joint == "or" and piece.level != TIGHT and all(word.tag in ("word", "light") for word in pair):
-            one, other = ({each for each in profiles if each.knows(word) or each.may_hold(word)} for word in pair)
-            alone = len(before.words) == 1 or pair[0].is_participle == pair[1].is_participle
-            if (
-                alone
-                and (one <= other or other <= one)
-                and not any(each.may_hold(word) for each in one | other for word in pair)
-            ):
-                clause.glue(piece)
+        one, other = ({each for each in profiles if each.knows(word) or each.may_hold(word)} for word in pair)
+        if not (one <= other or other <= one) or any(each.may_hold(word) for each in one | other for word in pair):
+            continue
+        is_choice = piece.joint == "or" and piece.level != TIGHT and all(word.tag in ("word", "light") for word in pair)
+        alone = len(before.words) == 1 or pair[0].is_participle == pair[1].is_participle
+        # "A receipt or a contract" is more than a flag for the receipt says.
+        if (is_choice and alone and all(each.type != "bool" for each in one ^ other)) or are_one_name(
+            pair, clause.words
+        ):
+            clause.glue(piece)
 
 
 def _deny_what_is_awaited(place: Place) -> None:
@@ -117,14 +129,3 @@ def _deny_what_is_awaited(place: Place) -> None:
         awaits = word.tag in ("before", "until") and not any(word in fact.words for fact in facts)
         if awaits and any(fact.at in place.after(word) for fact in facts):
             word.tag = "not"
-
-
-def _is_consequence(statement: Statement) -> bool:
-    """ "…; otherwise the consumer is liable" demands nothing more."""
-    facts = any(clause.facts for clause in statement.clauses)
-    if statement.follows is None or statement.has_modal or facts:
-        return False
-    known = {word.number for word in statement.follows.words}
-    return [word.tag for word in statement.words[:1]] == ["the"] and all(
-        word.number in known for word in statement.words
-    )

@@ -2,29 +2,35 @@
 
 from collections.abc import Iterator
 
+from jevctl.cover.reading.idioms import mark_others, mark_verb, repeat_verbs
 from jevctl.cover.reading.measures import measured
 from jevctl.cover.reading.pieces import Clause, Unreadable, clause_of
 from jevctl.cover.reading.words import CONTENT, Word
 
 MODALS = ("must", "may", "banned", "excused", "exempt")
+_NOUNS = (*CONTENT, "measure", "unit", "ref", "quote", "date")
 
 
 def sentences_of(text: str) -> Iterator[tuple[list[Clause], list[Word]]]:
-    """Each with its heading, if it has one. What a semicolon sets apart is a sentence too."""
-    for whole in _sentences(_bracketed(measured(text))):
-        heading, sentence = _headed(whole)
-        yield from ((heading, part) for part in _parts(sentence))
+    """Each with the heading that it stands under. What a semicolon sets apart is a sentence too."""
+    heading: list[Clause] = []
+    words = _bracketed(measured(text))
+    mark_others(words)
+    for whole in _sentences(words):
+        own, sentence = _headed(whole)
+        heading = own or heading
+        yield from ((heading, mark_verb(repeat_verbs(part))) for part in _parts(sentence))
 
 
 def _bracketed(words: list[Word]) -> list[Word]:
-    """Hangs what is in brackets on the word before it."""
+    """Hangs what is in brackets on the noun before it. Any other word may be dropped, and its remark with it."""
     levels: list[list[Word]] = [[]]
     for word in words:
         if word.tag == "(":
             levels.append([])
         elif word.tag == ")" and len(levels) > 1:
             inner = levels.pop()
-            if levels[-1] and levels[-1][-1].tag not in (".", ",", "and", "or") and len(levels) == 1:
+            if levels[-1] and levels[-1][-1].tag in _NOUNS and len(levels) == 1:
                 levels[-1][-1].aside += inner
             else:
                 levels[-1] += inner

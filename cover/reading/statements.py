@@ -8,7 +8,9 @@ from jevctl.cover.reading.boundaries import OPENERS, main_start, main_verb, stat
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.pieces import Clause, Unreadable, clause_of
 from jevctl.cover.reading.sentences import MODALS, sentences_of, trimmed
-from jevctl.cover.reading.words import CONTENT, Word, spoken
+from jevctl.cover.reading.words import CONTENT, Word
+
+_ON_OFFER = ("accepted", "available", "eligible", "possible")
 
 
 @dataclass(eq=False)
@@ -54,6 +56,8 @@ def statements_of(text: str) -> list[Statement]:
         found = list(_statements(trimmed(words[otherwise:]), heading, []))
         for statement in found if otherwise else ():
             statement.follows = statements[-1]
+        if heading and not any(heading[0] in each.clauses for each in statements):  # the first accounts for it
+            found[0].clauses.insert(0, found[0].shared.pop(0))
         statements += found
     return statements
 
@@ -154,7 +158,10 @@ def _main(words: list[Word], verb: int | None, moved: list[Word]) -> list[Clause
             in_case = False  # "and, if it is planned, a year ahead" is one piece
         else:
             (runs[-1] if inside else subject if before_verb else duty).append(word)
-    return [clause_of("subject", trimmed(subject)), clause_of("duty", trimmed(duty + moved)), *_subordinate(runs)]
+    others = _subordinate(runs)
+    for clause in others:
+        clause.follows_verb = not any(word in words[: verb or 0] for word in clause.words)
+    return [clause_of("subject", trimmed(subject)), clause_of("duty", trimmed(duty + moved)), *others]
 
 
 def _ends_with_second_limit(duty: list[Word]) -> bool:
@@ -168,15 +175,18 @@ def _ends_with_second_limit(duty: list[Word]) -> bool:
 def _with_mood(verb: Word | None, clauses: list[Clause]) -> Statement:
     subject, duty = (next(clause for clause in clauses if clause.role == role) for role in ("subject", "duty"))
     tag = verb.tag if verb else "must"
+    if tag == "is" and any(word.lower in _ON_OFFER for word in duty.words[:2]):
+        tag = "may"
     negations = [word for word in (subject.take("not"), duty.take("not")) if word]
     if len(negations) + (tag == "banned") > 1:
         raise Unreadable("it is negated twice", negations)
+    is_conditional = any(clause.role == "if" for clause in clauses)
+    if verb and verb.lower == "must" and is_conditional and any(word.lower in ("no", "neither") for word in negations):
+        raise Unreadable("it may forbid this, or only not demand it", negations)  # "No fee must be paid if …"
     negated = bool(negations) or tag == "banned"
     mood = tag if tag in ("excused", "exempt") or (tag == "may" and not negated) else "must"
     if verb and tag == "needs":  # to need no approval is not to forbid one
         mood = ("exempt" if verb.is_passive else "excused") if negated else "required" if verb.is_passive else mood
         negated = False
     only = subject.take("only") or duty.take("only", anywhere=mood == "may")
-    if verb and verb.aside:
-        raise Unreadable(f"it has a remark on {spoken([verb])}", verb.aside)
     return Statement(mood, negated, clauses, verb is not None and tag != "is", only)

@@ -25,43 +25,58 @@ PLAIN_ADVERBS = phrases("""
     physically, successfully, entirely, completely, currently, newly, publicly, temporarily, permanently, apply,
     comply, supply, reply, family, early, assembly, anomaly, rely, july, italy, fly
 """)
+FREQUENCIES = phrases("hourly, daily, weekly, monthly, quarterly, yearly, annually")
 # They change what is counted, or how often, so a rule that holds one is never read past it.
-WEIGHTY = phrases("""
-    daily, weekly, monthly, quarterly, yearly, annually, hourly, average, median, half, double, twice, times, plus,
+WEIGHTY = FREQUENCIES + phrases("""
+    average, median, half, double, twice, times, plus,
     minus, than, whichever, same, different, difference, another, weekend, weekends, holiday, holidays, emergency,
-    might, could, perhaps, used to
+    might, could, perhaps, used to, overseas, indoors, outdoors, weekdays, afterwards
 """)
 
 # Who acts, or is acted for. To name one does not narrow a rule.
 CLAIMANTS = phrases("user, users, customer, customers, consumer, consumers, applicant, applicants, client, clients")
-PARTIES = CLAIMANTS + phrases("""
-    agent, agents, assistant, person, persons, party, parties, company, financial institution, financial institutions,
+ANYBODY = CLAIMANTS + phrases("agent, agents, assistant, person, persons, party, parties")
+PARTIES = ANYBODY + phrases("""
+    company, financial institution, financial institutions,
     institution, institutions, bank, creditor, creditors, provider, providers, deployer, deployers, operator,
     operators, commission, member state, member states, union, authority, authorities, competent authority, competent
     authorities, national competent authority, national competent authorities, agency, appropriate agency, relevant
     provider, notified body, notified bodies
 """)
+QUANTITIES = phrases("date, time, period, amount, number, count, total, value, length, size")
 # They add nothing to the words around them.
-LIGHT = phrases("""
+LIGHT = QUANTITIES + phrases("""
     make, makes, made, making, use, uses, used, take, takes, taken, taking, give, gives, get, gets, got, provide,
     provides, provided, providing, obtain, obtains, obtained, include, includes, included, contain, contains,
     containing, issue, issues, issued, occur, occurs, occurred, go, goes, come, comes, stay, stays, remain, remains,
     hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
-    accepted, required, date, time, period, amount, number, count, total, value, length, size, long, single, one,
+    accepted, required, long, single, one,
     entire, whole, other, applicable, concerned, case, part, section, paragraph, regulation, act, first, later, true,
-    flag, status, type, present, appear, appears
+    flag, status, type, present, appear, appears, worth, amounting, become, becomes, in question, underlying,
+    incurred, class, means
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases(
     "sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn"
 )
+SUMMING = phrases("total, in total, in all, sum, combined, together, cumulative, all")
+CONDITIONS = phrases(
+    "required, allowed, permitted, accepted, applicable, first, long, present"
+)  # light, but not after "is"
+# "Two approvals" means two or more, and "6 digits" just so many.
+ENDORSEMENTS = phrases("approval, signature, review, reviewer, approver, witness, reference, quote, vote")
+PLACES = phrases("digit, character, letter")
+MEANS = phrases("with, through, via, using, during")  # what follows one is part of the demand
 MAKING = phrases("write, compose, draft, create")
 # They turn a duty round, so one that no field knows is never passed over.
 HINDERING = phrases("refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip")
 # To do one of these to "refunds over 500 dollars" is to let such a refund be.
-ENABLING = phrases("keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain")
+ENABLING = phrases("keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain, ship")
 PARTIAL = phrases("first, last, other, some, later")  # before a subject, they mean only some of them
 HEARSAY = phrases("says, said, claims, claimed, asserts, reportedly, believes")
+# A flag that has one of these is not the thing itself, as "approval was requested" is no approval; nor is a number.
+SHORT_OF_IT = phrases("requested, asked, attempted, pending, planned, refused, rejected, denied, partly, partially")
+DERIVED = phrases("remaining, average, previous, estimated, expected, planned")
 
 # Words that descriptions use for one another. The first names the sense.
 SYNONYMS = [
@@ -72,7 +87,7 @@ SYNONYMS = [
     "receive, receipt, got, get, obtain, collect, arrive",
     "request, ask",
     "respond, response, reply, answer",
-    "approve, approval, sign off, signed off",
+    "approve, approval, sign off, signs off, signed off",
     "authorize, authorise, authorization, authorisation",
     "verify, verification, authenticate, authentication",
     "allow, permit, grant, honor, honour",
@@ -113,6 +128,12 @@ SYNONYMS = [
     "member, membership",
     "person, people",
     "sign, signature",
+    "hour, hourly",
+    "day, daily, today",
+    "week, weekly",
+    "month, monthly",
+    "year, yearly, annual, annually",
+    "comply, compliance",
     "identify, identification",
     "record, information, document, documentation",
 ]

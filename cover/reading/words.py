@@ -17,6 +17,7 @@ CONTENT = ("word", "light", "party", "vague")
 _PARTS = r"(?:\([A-Za-z0-9]{1,4}\))"
 _PLACE = rf"(?:(?:\d+(?:\.\d+)?[a-z]?|(?-i:[IVX]+|[A-Z](?:-\d+)?))\b{_PARTS}*|{_PARTS}+)"
 _CITATION = (
+    r"\b(?:articles|sections|paragraphs) \d+(?:(?:,| and| or| to) \d+\b(?![.(]\d))+|"
     rf"(?:§+|\b(?:articles?|sections?|paragraphs?|subparagraphs?|points?|annex(?:es)?|appendix|chapters?|comments?))"
     rf"\s*{_PLACE}(?:(?:,? (?:and|or|through|to) |, )(?:{_PARTS}+|\d+(?:\.\d+|{_PARTS}){_PARTS}*))*"
     r"(?: of (?:this|the) (?:section|part|article|act|regulation))?"
@@ -37,6 +38,11 @@ _SPELLINGS = {
     r"\b([Cc]an)(?:not|'t)\b": r"\1 not",
     r"\bwon't": "will not",
     r"n't\b": " not",
+    r"\b([Nn]on)-": r"\1",
+    r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
+    r"\bat least (?:once )?every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
+    r"\b(?:have|has) (?:passed|elapsed) (?=since)": "",
+    r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
 }
 _stemmer = snowballstemmer.stemmer("english")
 
@@ -95,6 +101,10 @@ def sense_of(text: str) -> str:
     return Word(text, "word").sense
 
 
+def senses(listed: str) -> frozenset[str]:
+    return frozenset(map(sense_of, phrases(listed)))
+
+
 def word_at(words: list[Word], place: int) -> Word:
     """A blank one beyond either end."""
     return words[place] if 0 <= place < len(words) else Word("", "")
@@ -122,8 +132,11 @@ def _phrased(tokens: list[Word]) -> Iterator[Word]:
     while at < len(tokens):
         runs = (tokens[at : at + size] for size in range(min(6, len(tokens) - at), 0, -1))
         run = next((run for run in runs if " ".join(each.lower for each in run) in _PHRASES), None)
-        if run and run[-1].lower != "than" and [each.lower for each in tokens[at + len(run) :][:1]] == ["than"]:
-            run = run[:1] if run[0].lower in _PHRASES else None  # "or more than" does not hold "or more"
+        following = word_at(tokens, at + len(run or ()))
+        is_number = following.tag == "number" or following.lower in (*grammar.NUMBERS, "$", "€", "£")
+        opens_a_limit = following.lower == "than" or (is_number and tokens[at].lower in ("and", "or"))
+        if run and run[-1].lower != "than" and opens_a_limit:
+            run = run[:1] if run[0].lower in _PHRASES else None  # "or more than" and "or over 5" hold no phrase
         if run:
             text = " ".join(each.text for each in run)
             tag, detail = _PHRASES[text.lower()]

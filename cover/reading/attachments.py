@@ -1,0 +1,113 @@
+"""Whether a fact is demanded, or says when another is. Where the words leave that open, nothing is read."""
+
+from itertools import combinations, pairwise
+
+from jevctl.cover.reading.facts import Fact
+from jevctl.cover.reading.pieces import LOOSE, Clause, Piece, Unreadable
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.words import Word, senses, word_at
+
+_OCCASIONS = ("upon", "after", "following")
+_TOPICS = ("of", "about", "regarding", "concerning", "from", "against")
+_ALL = ("any", "every", "each", "all")
+_CHOOSING = senses("appoint, designate, choose, select, hire, establish, use, have, include, provide, send, issue")
+_UNCLEAR = "it is not plain whether this is demanded or a condition"
+
+
+def is_occasion(fact: Fact, piece: Piece) -> bool:
+    """ "Upon request", "after 5 attempts", "needs 70 points to pass", "must reject any expired card"."""
+    if fact.kind == "bound":
+        in_anchor = any(fact.at in other.anchor for other in piece.facts)
+        is_case = _sorts_things(fact, piece) and any(word.lower == "for" for word in _lead(fact, piece) or [])
+        return in_anchor or is_case or (fact.at.lower.startswith("after") and not fact.at.unit)
+    lead = _lead(fact, piece)
+    if lead is None:
+        return False
+    first = _first_word(fact, piece)
+    is_purpose = word_at(lead, len(lead) - 1).lower == "to" and _is_infinitive(first, fact)
+    last_two = [word.lower for word in piece.words[: piece.words.index(fact.at) + 1][-2:]]
+    on_request = last_two in (["on", "request"], ["upon", "request"])
+    picks_objects = _is_object(fact, piece) and (not lead or lead[0].lower in _ALL) and _has_noun(fact, piece)
+    return is_purpose or on_request or picks_objects or any(word.lower in _OCCASIONS for word in lead)
+
+
+def refuse_loose_facts(clause: Clause, conditions: list[Fact]) -> None:
+    """ "Must report a breach" demands no breach, and "must send a signed copy" does demand a signature."""
+    for piece in clause.pieces:
+        for fact in (each for each in piece.facts if each.kind in ("flag", "value") and each not in conditions):
+            lead = _lead(fact, piece)
+            if lead is not None and (_is_object(fact, piece) or any(word.lower in _TOPICS for word in lead[-2:])):
+                raise Unreadable(_UNCLEAR, [*lead, fact.at])
+        for fact in (each for each in piece.facts if each.kind == "bound" and _sorts_things(each, piece)):
+            if fact not in conditions or len(clause.facts) > len(piece.facts):
+                raise Unreadable(_UNCLEAR, piece.words)
+        for fact in (each for each in piece.facts if each in conditions):
+            before = piece.words[: piece.words.index(fact.at)]
+            is_chosen = any(verb.sense in _CHOOSING and one.lower in ("a", "an") for verb, one in pairwise(before))
+            if is_chosen and any(word.tag == "that" for word in before):  # "must appoint an agent who is local"
+                raise Unreadable(_UNCLEAR, piece.words)
+
+
+def refuse_loose_clauses(statement: Statement) -> None:
+    limited = [{fact.term for fact in clause.facts if fact.term} for clause in statement.having("if", "only if")]
+    if any(one & other for one, other in combinations(limited, 2)):
+        raise Unreadable("its conditions stand inside one another", statement.words)
+    for clause in statement.having("scope"):  # "Before the sale, …", "At the owner's request, … may …"
+        is_terms = statement.mood == "may" and clause.facts and clause.words[0].lower != "for"
+        if is_terms or (clause.facts and clause.words[0].tag in ("before", "until")):
+            raise Unreadable(_UNCLEAR, clause.words)
+    if statement.mood == "may" and any(word.tag == "needs" for word in statement.duty.words):
+        raise Unreadable("it permits a demand, whose limit may be a floor or a ceiling", statement.duty.words)
+    subject, tags = statement.subject, {word.tag for word in statement.subject.words}
+    is_a_clause = not statement.has_modal or ("is" in tags and "that" not in tags)
+    if is_a_clause and subject.facts and any(piece.level == LOOSE for piece in subject.pieces):
+        raise Unreadable(_UNCLEAR, subject.words)  # "The card expires, but the funds do not"
+
+
+def _first_word(fact: Fact, piece: Piece) -> Word:
+    others = {word for other in piece.facts if other is not fact for word in (other.at, *other.words)}
+    return next(word for word in piece.words if word is fact.at or (word in fact.words and word not in others))
+
+
+def _previous(fact: Fact, piece: Piece) -> Fact | None:
+    start = piece.words.index(_first_word(fact, piece))
+    earlier = [other for other in piece.facts if piece.words.index(other.at) < start]
+    return max(earlier, key=lambda other: piece.words.index(other.at), default=None)
+
+
+def _lead(fact: Fact, piece: Piece) -> list[Word] | None:
+    """The words since the fact before it, if there is one."""
+    previous = _previous(fact, piece)
+    end = piece.words.index(_first_word(fact, piece))
+    return piece.words[piece.words.index(previous.at) + 1 : end] if previous else None
+
+
+def _sorts_things(bound: Fact, piece: Piece) -> bool:
+    """ "Under 500 dollars for customers *younger than 25*" has a second limit that is no second demand."""
+    previous, lead = _previous(bound, piece), _lead(bound, piece) or []
+    follows_noun = any(word.tag in ("word", "party") for word in lead[-1:]) and any(word.tag == "link" for word in lead)
+    return (
+        previous is not None and previous.kind == "bound" and follows_noun and not bound.at.lower.startswith("within")
+    )
+
+
+def _is_infinitive(word: Word, fact: Fact) -> bool:
+    return (
+        fact.kind == "flag"
+        and not word.is_participle
+        and any(
+            each.sense == word.sense and each.is_participle for each in (*fact.fields[0].named, *fact.fields[0].core)
+        )
+    )
+
+
+def _is_object(fact: Fact, piece: Piece) -> bool:
+    previous, lead = _previous(fact, piece), _lead(fact, piece) or []
+    is_active = previous is not None and _is_infinitive(previous.at, previous) and previous.at is piece.words[0]
+    return is_active and all(word.tag == "the" for word in lead)
+
+
+def _has_noun(fact: Fact, piece: Piece) -> bool:
+    """ "Expired cards", as against "keep encrypted" or "ship free"."""
+    rest = piece.words[piece.words.index(_first_word(fact, piece)) :]
+    return len(rest) > 1 and rest[1].tag in ("word", "party")

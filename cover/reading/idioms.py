@@ -1,0 +1,76 @@
+"""Turns of phrase that are put more plainly before anything is read."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+
+from jevctl.cover.reading.words import CONTENT, Word, word_at
+
+_MULTIPLES = {"twice": Fraction(2), "double": Fraction(2), "triple": Fraction(3), "half": Fraction(1, 2)}
+_FINITE = re.compile(r"(get|receive|pay|incur|earn|cost)s?|appl(y|ies)")
+_LIST_ENDS = (".", ";", "must", "may", "if", "only if", "unless", "needs")
+
+
+def spell_out_multiples(words: list[Word]) -> None:
+    """ "Twice the rent" and "3 times the rent" are so many percent of it."""
+    for at, word in reversed(list(enumerate(words))):
+        times = word.tag == "number" and word_at(words, at + 1).lower == "times"
+        factor = word.number if times else _MULTIPLES.get(word.lower)
+        end = at + 1 + (times or word_at(words, at + 1).lower == "of")
+        if factor and word_at(words, end).lower in ("the", "their", "its", "your", "his", "her"):
+            share = Word(word.text, "number", number=100 * factor), Word("times", "unit", unit="percent")
+            words[at:end] = [*share, Word("of", "link")]
+
+
+def open_choices(words: list[Word]) -> None:
+    """ "At least one of the following: A, B and C" is "A, B or C"."""
+    for at in reversed(range(len(words))):
+        said = " ".join(word.lower for word in words[at : at + 3])
+        if said not in ("at least one of", "one or more of"):
+            continue
+        end = at + 3 + 2 * ([word.lower for word in words[at + 3 : at + 5]] == ["the", "following"])
+        end += word_at(words, end).tag == ":"
+        stop = next((n for n in range(end, len(words)) if words[n].tag in _LIST_ENDS), len(words))
+        joints = [word for word in words[end:stop] if word.tag in ("and", "or")]
+        if len(joints) == 1 or (joints and all(word.tag == "or" for word in joints)):
+            joints[0].tag = "or"
+            del words[at:end]
+
+
+def repeat_verbs(words: list[Word]) -> list[Word]:
+    """ "Adults may borrow 5 books, and children 2" leaves out its second "may borrow"."""
+    tags = [word.tag for word in words]
+    modal = next((at for at, tag in enumerate(tags) if tag in ("must", "may")), 0)
+    measures = [at for at, tag in enumerate(tags) if tag == "measure" and at > modal]
+    if not modal or len(measures) != 2 or "and" not in tags[measures[0] : measures[1]]:
+        return words
+    first, second = measures
+    subject = words[tags.index("and", first) + 1 : second]
+    is_parallel = 0 < len(subject) == modal and all(word.tag in CONTENT for word in (*subject, *words[:modal]))
+    if not is_parallel or (modal > 1 and subject[-1].stem != words[modal - 1].stem) or subject[-1].lower[-1] != "s":
+        return words
+    words[second].op = words[second].op or words[first].op
+    counted = words[first + 1 : tags.index("and", first)] if word_at(words, second + 1).tag in ("", ".") else []
+    verb, noun = ([replace(word) for word in part if word.tag != ","] for part in (words[modal:first], counted))
+    return [*words[:second], *verb, words[second], *noun, *words[second + 1 :]]
+
+
+def mark_verb(words: list[Word]) -> list[Word]:
+    """ "Late orders incur a fee" has no modal to show where its subject ends."""
+    if any(word.tag in ("must", "may", "needs", "is", "banned", "excused", "exempt") for word in words):
+        return words
+    for at, word in enumerate(words):
+        if _FINITE.fullmatch(word.lower) and word_at(words, at - 1).tag in (*CONTENT, "measure") and words[at + 1 :]:
+            return [*words[:at], Word("", "may" if words[at + 1].tag == "only" else "is"), *words[at:]]
+    return words
+
+
+def mark_others(words: list[Word]) -> None:
+    """ "Gold members may …, and all other members may …" is an "otherwise"."""
+    for at, word in reversed(list(enumerate(words))):
+        start = at - (word_at(words, at - 1).lower in ("all", "any", "every", "everyone"))
+        noun, joint = word_at(words, at + 1), word_at(words, start - 1)
+        named_before = word.lower == "other" and noun.stem in {each.stem for each in words[:at]}
+        is_rest = named_before or word.lower == "others" or (word.lower == "else" and start < at)
+        if is_rest and joint.tag in (";", ".", "and") and word_at(words, at + 1 + named_before).tag in ("must", "may"):
+            words[start - 1 : at + 1] = [Word(";", ";"), Word(word.text, "otherwise")]
