@@ -62,21 +62,44 @@ def test_a_counterexample_lies_on_the_boundary():
     assert admission(check="amount < 500").counterexample == {"amount": 500}
 
 
+def test_it_lists_what_it_presumes_and_strict_presumes_nothing():
+    text = "The clerk must not issue a refund of more than 500 dollars."
+    found = admission(text)
+    assert (found.route, found.presumed) == ("code", ("clerk",))
+    assert admission(text, settings=Settings(strict=True)).route == "judge"
+
+
 LONG = (
-    "An agent who works at one of our branches and who handles the complaint of a shopper "
-    "shall not grant a refund of more than 500 dollars."
+    "{}the agent{} must send the{} notice{} to the customer{} within 10 days of the{} request{}, "
+    "unless the customer has withdrawn the request{}."
 )
+QUALIFIERS = [
+    *((0, each) for each in ("In Texas, ", "For students, ", "If it rains, ", "Europe: ", "Where applicable, ")),
+    *((1, each) for each in (" on duty", " who sold the policy", " (in Texas)")),
+    *((2, each) for each in (" heartfelt", " Spanish", " first")),
+    *((3, each) for each in (" by courier", " with the contract", " and a voucher", " that a child would follow")),
+    *((4, each) for each in (" overseas", " of a reseller's shop", " and apologise")),
+    *((5, each) for each in (" second", " notarised")),
+    *((6, each) for each in (" from a minor", " on the premium plan", ", including the reasons")),
+    *((7, each) for each in (" under duress", " or died")),
+]
 
 
-def test_a_long_rule_lists_what_it_presumes_and_strict_presumes_nothing():
-    found = admission(LONG)
-    assert found.route == "code" and {"branches", "complaint"} <= set(found.presumed)
-    assert admission(LONG, settings=Settings(strict=True)).route == "judge"
+@pytest.mark.parametrize(("place", "qualifier"), [(0, ""), *QUALIFIERS])
+def test_no_qualifier_is_passed_over_however_long_the_rule(place, qualifier):
+    fields = {
+        "days": Field("int", True, "days from the request until the notice was sent"),
+        "withdrawn": Field("bool", True, "the customer has withdrawn the request"),
+    }
+    text = LONG.format(*(qualifier * (at == place) for at in range(8)))
+    found = admission(text, "withdrawn || days <= 10", fields, [{"days": 1, "withdrawn": False}])
+    assert found.route == ("judge" if qualifier else "code"), found.presumed
 
 
 def test_a_flag_that_the_text_hints_at_blocks_the_check_that_omits_it():
-    fields = AMOUNT | {"local": Field("bool", True, "the branches are open")}
-    assert admission(LONG, fields=fields, records=[{"amount": 1, "local": True}]).route == "judge"
+    text = "The clerk must not issue a refund of more than 500 dollars."
+    fields = AMOUNT | {"present": Field("bool", True, "the clerk is at the counter today")}
+    assert admission(text, fields=fields, records=[{"amount": 1, "present": True}]).route == "judge"
 
 
 def test_the_fields_of_other_rules_do_not_disturb_a_reading():
