@@ -74,7 +74,8 @@ class Accounts:
     def _is_known_exception(self, words: list[Word]) -> bool:
         """ "Except as provided in paragraph (b)" is accounted for only by a field that cites it too."""
         cited = [word for word in words if word.tag in ("ref", "word", "vague")]
-        return bool(cited) and all(word.tag == "ref" and self.left.is_known(word) for word in cited)
+        excluded = any("unless" in field.tags for field in self.left.used)  # "the total, excluding tax"
+        return bool(cited) and all((word.tag == "ref" or excluded) and self.left.is_known(word) for word in cited)
 
     def _continues(self, place: Place) -> bool:
         """Whether a piece with no fact only goes on describing what the facts are about."""

@@ -3,11 +3,11 @@
 from itertools import combinations, pairwise
 
 from jevctl.cover.reading.facts import Fact
-from jevctl.cover.reading.pieces import LOOSE, Clause, Piece, Unreadable
+from jevctl.cover.reading.pieces import LOOSE, Piece, Unreadable
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import Word, senses, word_at
 
-_OCCASIONS = ("upon", "after", "following")
+_OCCASIONS = ("upon", "after", "following", "before")
 _TOPICS = ("of", "about", "regarding", "concerning", "from", "against")
 _ALL = ("any", "every", "each", "all")
 _CHOOSING = senses("appoint, designate, choose, select, hire, establish, use, have, include, provide, send, issue")
@@ -31,21 +31,37 @@ def is_occasion(fact: Fact, piece: Piece) -> bool:
     return is_purpose or on_request or picks_objects or any(word.lower in _OCCASIONS for word in lead)
 
 
-def refuse_loose_facts(clause: Clause, conditions: list[Fact]) -> None:
+def refuse_loose_facts(statement: Statement, conditions: list[Fact]) -> None:
     """ "Must report a breach" demands no breach, and "must send a signed copy" does demand a signature."""
+    clause = statement.duty
     for piece in clause.pieces:
-        for fact in (each for each in piece.facts if each.kind in ("flag", "value") and each not in conditions):
-            lead = _lead(fact, piece)
-            if lead is not None and (_is_object(fact, piece) or any(word.lower in _TOPICS for word in lead[-2:])):
-                raise Unreadable(_UNCLEAR, [*lead, fact.at])
-        for fact in (each for each in piece.facts if each.kind == "bound" and _sorts_things(each, piece)):
-            if fact not in conditions or len(clause.facts) > len(piece.facts):
+        for fact in piece.facts:
+            if fact.kind == "bound":
+                governs_more = len(clause.facts) > len(piece.facts)
+                is_loose = _sorts_things(fact, piece) and (fact not in conditions or governs_more)
+            elif fact in conditions:
+                is_loose = _describes_a_choice(fact, piece)
+            else:
+                is_loose = fact.kind in ("flag", "value") and _may_be_a_case(fact, piece, statement)
+            if is_loose:
                 raise Unreadable(_UNCLEAR, piece.words)
-        for fact in (each for each in piece.facts if each in conditions):
-            before = piece.words[: piece.words.index(fact.at)]
-            is_chosen = any(verb.sense in _CHOOSING and one.lower in ("a", "an") for verb, one in pairwise(before))
-            if is_chosen and any(word.tag == "that" for word in before):  # "must appoint an agent who is local"
-                raise Unreadable(_UNCLEAR, piece.words)
+
+
+def _describes_a_choice(fact: Fact, piece: Piece) -> bool:
+    """ "Must appoint an agent *who is local*"."""
+    before = piece.words[: piece.words.index(fact.at)]
+    is_chosen = any(verb.sense in _CHOOSING and one.lower in ("a", "an") for verb, one in pairwise(before))
+    return is_chosen and any(word.tag == "that" for word in before)
+
+
+def _may_be_a_case(fact: Fact, piece: Piece, statement: Statement) -> bool:
+    lead, previous = _lead(fact, piece), _previous(fact, piece)
+    if lead is None or previous is None:  # "a fee of 10 dollars must be charged *on late returns*"
+        before = piece.words[: piece.words.index(fact.at)]
+        follows_verb = any(verb.is_participle and link.lower in ("on", "for") for verb, link in pairwise(before))
+        return follows_verb and any(each.kind == "bound" for each in statement.subject.facts)
+    links = (*_TOPICS, "with") if previous.kind == "bound" else _TOPICS
+    return _is_object(fact, piece) or any(word.lower in links for word in lead[-2:])
 
 
 def refuse_loose_clauses(statement: Statement) -> None:
@@ -84,11 +100,10 @@ def _lead(fact: Fact, piece: Piece) -> list[Word] | None:
 
 def _sorts_things(bound: Fact, piece: Piece) -> bool:
     """ "Under 500 dollars for customers *younger than 25*" has a second limit that is no second demand."""
-    previous, lead = _previous(bound, piece), _lead(bound, piece) or []
+    previous = _previous(bound, piece)
+    lead = piece.words[piece.words.index(previous.at) + 1 : piece.words.index(bound.at)] if previous else []
     follows_noun = any(word.tag in ("word", "party") for word in lead[-1:]) and any(word.tag == "link" for word in lead)
-    return (
-        previous is not None and previous.kind == "bound" and follows_noun and not bound.at.lower.startswith("within")
-    )
+    return follows_noun and not bound.at.lower.startswith("within") and not bound.anchor
 
 
 def _is_infinitive(word: Word, fact: Fact) -> bool:

@@ -3,7 +3,7 @@
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.sentences import MODALS, has_mood
-from jevctl.cover.reading.words import Word, word_at
+from jevctl.cover.reading.words import CONTENT, Word, word_at
 
 OPENERS = ("if", "only if", "iff", "unless", "aside", "then")
 _FRONTED = (*OPENERS, "link", "cites", "after", "before", "measure", "filler", "until")
@@ -48,7 +48,8 @@ def main_verb(words: list[Word]) -> int | None:
     for moods in MODALS, ("needs",), ("is",):
         relatives = 0  # each takes the next weak verb for its own
         for at, word in enumerate(words):
-            if word.tag in OPENERS and not any(each.tag in MODALS for each in words[at:]):
+            in_subject = word.lower == "except" and all(each.tag in ("the", *CONTENT) for each in words[:at])
+            if word.tag in OPENERS and not (in_subject or any(each.tag in MODALS for each in words[at:])):
                 break
             before = words[max(0, at - 2) : at]
             dependent = any(each.tag == "that" for each in before) or (before and before[-1].lower == "to")

@@ -90,6 +90,8 @@ def _implied_count(place: Place, measure: Word, profiles: list[Profile]) -> str:
     previous = word_at(before, len(before) - 1)
     if previous.lower == "of" and not _is_amount_of(before, profiles):
         return ""  # "a multiple of 5"
+    if previous.tag == "link" and previous.lower not in ("of", "at", "to"):
+        return ""  # "about 50"
     if measure.number == 0:
         return "=="
     counted = {word.sense for word in leading(place.after(measure))}

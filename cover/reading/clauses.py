@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 from jevctl.cover.reading.attachments import is_occasion
 from jevctl.cover.reading.facts import Fact
 from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, some
+from jevctl.cover.reading.names import STATIVE
 from jevctl.cover.reading.pieces import TIGHT, Clause, Piece, Unreadable
 from jevctl.cover.reading.words import CONTENT, Word
 
@@ -39,7 +40,8 @@ def duty(clause: Clause, negated: bool, apart: Collection[Fact]) -> Truth | None
     for term in terms[1:]:
         if term.negated:
             raise Unreadable("it is not plain how far its negation reaches", clause.words)
-        if term.level != TIGHT and all(fact.kind in ("bound", "change", "form") for fact in term.facts):
+        is_joint = term.level == TIGHT or any(word.lower == "both" for word in clause.words)
+        if not is_joint and all(fact.kind in ("bound", "change", "form") for fact in term.facts):
             term.joint = "or"  # "must not exceed 5 bags and 2 pets" forbids each
     return ~_joined(terms, clause)
 
@@ -63,7 +65,8 @@ def picks_out(bound: Fact, piece: Piece, clause: Clause) -> bool:
         and noun[0].tag in CONTENT
         and any(word.tag in CONTENT for word in clause.words[: clause.words.index(noun[0])])
     )
-    return bound.at.tag == "measure" and selective and is_object and not counts
+    is_verb = bool(noun) and noun[0] is piece.words[0] and noun[0].sense in STATIVE  # "… and cost under 5 dollars"
+    return bound.at.tag == "measure" and selective and is_object and not (counts or is_verb)
 
 
 def only(clause: Clause, facts: Collection[Fact]) -> list[Truth]:

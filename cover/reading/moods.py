@@ -16,6 +16,8 @@ def demand(statement: Statement) -> Truth:
     refuse_loose_clauses(statement)
     if statement.having("then", "iff"):
         return _two_sided(statement)
+    if statement.mood == "excused" and statement.having("unless"):
+        return _demanded_only_if(statement)
     mood = "may" if statement.only and not statement.negated else statement.mood
     said = {"must": _must, "required": _must, "may": _may, "excused": _excused, "exempt": _exempt}[mood](statement)
     applies = _conditions(statement, "heading")
@@ -45,7 +47,7 @@ def _must(statement: Statement) -> Truth:
         return implies(every([*_conditions(statement, "if", "scope", "duty")]), every(subject))
     _refuse_unknown_verb(statement)
     if not statement.negated and statement.mood == "must":
-        refuse_loose_facts(clause, limiting)
+        refuse_loose_facts(statement, limiting)
     if provisos:
         if clause.facts and all(fact.kind == "bound" and fact.at.op[0] == "<" for fact in clause.facts):
             raise Unreadable("its proviso may be a second demand, or a condition of the first", statement.words)
@@ -56,7 +58,7 @@ def _must(statement: Statement) -> Truth:
         return implies(every([*premises, *subject]), demanded)
     if statement.elaborated:
         return TRUE
-    if statement.negated and (premises or subject):
+    if statement.negated and (premises or subject or _conditions(statement, "unless")):
         return implies(every([*premises, *subject]), FALSE)  # "Transfers over 500 dollars are prohibited."
     if subject and not any(word.tag == "word" for word in clause.words):
         return implies(every(premises), every(subject))  # "A receipt is required."
@@ -141,6 +143,15 @@ def _excused(statement: Statement) -> Truth:
     demanded = duty(statement.duty, False, limiting)
     excuses = [*_conditions(statement, "if", "only if", "scope", "subject"), *only(statement.duty, limiting)]
     return _lifted(statement, [demanded] if demanded else [], excuses)
+
+
+def _demanded_only_if(statement: Statement) -> Truth:
+    """ "Need not A unless B" demands A if B."""
+    demanded, cases = duty(statement.duty, False, []), _conditions(statement, "unless")
+    others = _conditions(statement, "heading", "if", "only if", "scope", "subject") or restrictions(statement.duty)
+    if not (demanded and cases) or others or statement.negated or statement.follows:
+        raise Unreadable("it lifts a duty, and it is not plain where", statement.words)
+    return implies(some(cases), demanded)
 
 
 def _exempt(statement: Statement) -> Truth:

@@ -11,19 +11,21 @@ ACTORS = senses("""
     employee, staff, worker, member, guest, visitor, driver, passenger, traveller, traveler, patient, tenant, student,
     buyer, seller, merchant, vendor, supplier, shopper, borrower, lender, landlord, employer, insurer, issuer, carrier,
     cardholder, holder, owner, candidate, participant, player, author, developer, engineer, sender, recipient, caller,
-    subscriber, team, support, anyone, anybody, everyone, someone, controller, trader, servicer, importer, distributor
+    subscriber, team, support, anyone, anybody, everyone, someone, controller, trader, servicer, importer, distributor,
+    regulator
 """)
 SUBCLASSES = senses("""
     intern, trainee, apprentice, contractor, child, children, teenager, junior, senior, tourist, foreigner, veteran,
     newcomer, beginner, retiree
 """)
 RANKS = senses("manager, supervisor, director, executive, officer, admin, administrator, moderator")
-# What records and rules are made of.
+# What records are made of.
 MATTERS = senses("""
     account, application, transaction, transfer, payment, order, booking, reservation, request, notice, disclosure,
-    statement, copy, record, contract, agreement, ticket, message, job, task, system, service, requirement,
-    obligation, procedure, rule, policy, purpose, provision, note, action, information, measure, certificate, change
+    statement, copy, record, contract, agreement, ticket, message, job, task, system, service, action, information,
+    measure, certificate, change
 """)
+HEADINGS = senses("requirement, obligation, procedure, rule, policy, note")
 # They say that a thing is there, or how much of it, and name no act.
 STATIVE = senses("""
     have, weigh, last, cost, measure, contain, include, hold, carry, use, take, cover, run, stay, remain, go, fall,

@@ -11,6 +11,7 @@ from jevctl.cover.reading.names import (
     ACTORS,
     EFFECTING,
     EXTENTS,
+    HEADINGS,
     KINDRED,
     MATTERS,
     RANKS,
@@ -21,10 +22,11 @@ from jevctl.cover.reading.names import (
 )
 from jevctl.cover.reading.phrases import Phrase, is_verb
 from jevctl.cover.reading.profiles import Profile
-from jevctl.cover.reading.vocabulary import MEANS, QUANTITIES
+from jevctl.cover.reading.vocabulary import QUANTITIES
 from jevctl.cover.reading.words import CONTENT, Word, word_at
 
 _NAMING_LINKS = ("of", "to", "about", "concerning", "regarding")
+_PLAIN_LINKS = (*_NAMING_LINKS, "in", "on", "from", "for", "by")
 _TOPIC_LINKS = ("of", "as", "in connection with", "with respect to")
 
 
@@ -123,7 +125,7 @@ def _names_a_topic(phrase: Phrase, left: Leftovers) -> bool:
     """ "Payment:" and "Bag allowance:" do, where "Europe:" and "Premium refunds:" narrow what follows."""
     is_anchored = any(map(left.is_known, phrase.place.clause.words))
     qualifies = phrase.qualifies and left.is_known(phrase.following)
-    return phrase.head.sense in MATTERS or (is_anchored and not qualifies and not phrase.links)
+    return phrase.head.sense in MATTERS | HEADINGS or (is_anchored and not qualifies and not phrase.links)
 
 
 def _is_plain_subject(phrase: Phrase, left: Leftovers) -> bool:
@@ -195,15 +197,28 @@ def _is_plain_complement(phrase: Phrase, left: Leftovers) -> bool:
         return True  # "at most 3 items in an order"
     if link.lower == "to" and is_verb(place, place.after(link)[0]):
         return bool(bounds)  # "must be 18 to open an account"
-    if phrase.head.sense in ACTORS and any(fact.at is phrase.following for fact in bounds):
-        return True  # "to anyone under 21"
-    if phrase.is_stock:
-        is_recipient = link.lower == "to" and phrase.head.sense in ACTORS and _is_demanded(place)
-        is_case = any(fact.kind == "value" and fact.at in place.after(phrase.head) for fact in place.piece.facts)
-        is_topic = (link.lower in _TOPIC_LINKS and phrase.head.sense not in ACTORS) or is_case
-        return (phrase.is_definite and link.lower not in MEANS) or is_topic or is_recipient
-    in_duty = _is_demanded(place) and all(fact.kind == "bound" for fact in place.clause.facts)
-    return phrase.is_definite and link.lower in _NAMING_LINKS and (in_duty or link.lower == "of")
+    if not phrase.is_stock:  # "to the standard of the trade" is a demand
+        return (
+            phrase.is_definite and link.lower == "of" and not place.statement.negated and _names_no_other(phrase, left)
+        )
+    after = [word for word in place.after(phrase.head) if word.lower != "of"]
+    if any(fact.at in after[:1] for fact in bounds):  # "to anyone under 21", "for orders of 6 or more"
+        return phrase.head.sense in ACTORS or not _names_something_else(place, left)
+    if phrase.head.sense in ACTORS and link.lower == "to":
+        return (phrase.is_definite or _is_demanded(place)) and _names_no_other(phrase, left)
+    is_case = any(fact.kind == "value" and fact.at in after for fact in place.piece.facts)
+    is_topic = link.lower in _TOPIC_LINKS and phrase.head.sense not in ACTORS
+    return is_case or is_topic or (phrase.is_definite and link.lower in _PLAIN_LINKS)
+
+
+def _names_no_other(phrase: Phrase, left: Leftovers) -> bool:
+    """A report "to the regulator" is not `sent to the customer`."""
+    said = {word.sense for word in phrase.place.statement.words}
+    return not any(
+        link.lower == phrase.links[-1].lower and article.tag == "the" and noun.sense not in said
+        for field in left.used
+        for link, article, noun in zip(field.core, field.core[1:], field.core[2:], strict=False)
+    )
 
 
 def _names_the_event(phrase: Phrase, left: Leftovers) -> bool:

@@ -55,6 +55,8 @@ def _picks_out_some(place: Place, word: Word, left: Leftovers) -> bool:
         return not sums and any(fact.at.family in MONEY for fact in place.clause.facts)
     if word.tag == "light" and word_at(words, at - 1 - (word_at(words, at - 1).tag == "the")).lower in MEANS:
         return word is words[-1] and word not in left.anchored
+    if word.tag == "party" and word_at(words, at - 1).tag == "per":
+        return any(fact.at.unit for fact in place.piece.facts)
     if word.tag == "party" and place.clause.role == "subject" and len(place.clause.pieces) > 1:
         return any(fact.kind == "flag" and fact.fields[0].actor for fact in place.statement.duty.facts)
     lead = word_at(words, at - 1 - (word_at(words, at - 1).lower in ("a", "an", "any")))

@@ -123,9 +123,9 @@ def _glue_synonyms(clause: Clause, profiles: list[Profile]) -> None:
 
 
 def _deny_what_is_awaited(place: Place) -> None:
-    """ "Must not ship before it is paid" forbids shipping what is not paid."""
-    facts = place.piece.facts
-    for word in place.piece.words if place.statement.negated and place.clause.role == "duty" else ():
+    """ "Must not ship before it is paid" forbids shipping what is not paid, and "may" permits it."""
+    facts, limits_an_act = place.piece.facts, place.statement.negated or place.statement.mood == "may"
+    for word in place.piece.words if limits_an_act and place.clause.role == "duty" else ():
         awaits = word.tag in ("before", "until") and not any(word in fact.words for fact in facts)
         if awaits and any(fact.at in place.after(word) for fact in facts):
             word.tag = "not"

@@ -177,6 +177,8 @@ def _with_mood(verb: Word | None, clauses: list[Clause]) -> Statement:
     tag = verb.tag if verb else "must"
     if tag == "is" and any(word.lower in _ON_OFFER for word in duty.words[:2]):
         tag = "may"
+    if [word.lower for word in subject.words[:2]] in (["not", "all"], ["not", "every"]):
+        raise Unreadable("it denies something of only some", subject.words)
     negations = [word for word in (subject.take("not"), duty.take("not")) if word]
     if len(negations) + (tag == "banned") > 1:
         raise Unreadable("it is negated twice", negations)

@@ -81,6 +81,8 @@ def _run(words: list[Word], spelling: list[str], value: str) -> list[Word]:
     first = words[0]
     if first.tag == "quote":
         return [first] if value.casefold().replace("_", " ") == first.lower[1:-1].replace("_", " ") else []
+    if first.text == value and len(words) == 1:  # the "A" of "A, B or C" is no article
+        return [first]
     if first.tag == "ref":
         return [first] if first.text.split()[-1] == value or _spelling(first.text) == spelling else []
     run = [word for word in words if word.tag not in ("the", "filler")][: len(spelling)]

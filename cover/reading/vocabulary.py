@@ -53,7 +53,7 @@ LIGHT = QUANTITIES + phrases("""
     accepted, required, long, single, one,
     entire, whole, other, applicable, concerned, case, part, section, paragraph, regulation, act, first, later, true,
     flag, status, type, present, appear, appears, worth, amounting, become, becomes, in question, underlying,
-    incurred, class, means
+    incurred, ones, class, means
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases(

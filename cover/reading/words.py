@@ -40,8 +40,9 @@ _SPELLINGS = {
     r"n't\b": " not",
     r"\b([Nn]on)-": r"\1",
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
-    r"\bat least (?:once )?every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
-    r"\b(?:have|has) (?:passed|elapsed) (?=since)": "",
+    r"(?:\bat least (?:once )?|(?<=ed ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
+    r"\b((?:minute|hour|day|week|month|year)s?) (?:have|has) (?:passed|elapsed)\b": r"\1",
+    r"(?<=\w) while ": " when ",
     r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
 }
 _stemmer = snowballstemmer.stemmer("english")
