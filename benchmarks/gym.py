@@ -26,7 +26,7 @@ from jevctl.jev.thresholds import certified_level
 
 NODES = tomllib.loads(files("jevctl").joinpath("runs/decision-model/jevctl.toml").read_text())["nodes"]
 FRESH = "--part final --seed 0 --tasks 1000"
-POOL_TASKS, SAMPLES, RULED_TASKS = 3000, 1000, 100
+POOL_TASKS, SAMPLES, RULED_TASKS = 2000, 1000, 100
 
 
 def main(folder: Path, seed: int) -> None:
@@ -45,11 +45,11 @@ def main(folder: Path, seed: int) -> None:
     params = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in NODES["model"]["params"].items())
     steps = [
         jev("collect", f"{NODES['collect']['train']} --seed {seed} --out collect/decisions.jsonl"),
-        jev("shadow", f"{NODES['shadow']['train']} --seed {seed} --out shadow/decisions.jsonl"),
         jev("model", f"{NODES['model']['train']} {params} --seed {seed} --out model"),
+        jev("shadow", f"{NODES['shadow']['train']} --seed {seed} --out shadow/decisions.jsonl"),
         jev("calibrate", f"{NODES['calibrate']['train']} --out calibrate"),
     ]
-    print(f"seed {seed}: trained in {steps[2]['took_s']:.0f} s, thresholds {steps[3]['levels']}", flush=True)
+    print(f"seed {seed}: trained in {steps[1]['took_s']:.0f} s, thresholds {steps[3]['levels']}", flush=True)
 
     jev("states", f"collect standard {FRESH} --slips 0.12 --out states.jsonl")
     l2 = jev("l2", "eval states.jsonl --model calibrate --seen collect/decisions.jsonl")
@@ -113,14 +113,15 @@ def never_deferring(folder: Path) -> dict:
 
 def guarantee(model: Path, seed: int) -> dict:
     """Calibration samples are drawn from a pool, so the pool's share of spoiled tasks is their true risk."""
-    played = trials.collect(open_arena("standard"), "pool", POOL_TASKS, ("tool", "argument"))
+    decider = runtime.load_decider(str(model))
+    played = trials.collect(open_arena("standard"), "pool", POOL_TASKS, ("tool", "argument"), decider=decider)
     decisions = [decision for each in played for decision in each.decisions]
-    outcomes = evaluation.outcomes_of(decisions, evaluation.score(runtime.load_decider(str(model)).chooser, decisions))
+    outcomes = evaluation.outcomes_of(decisions, evaluation.score(decider.chooser, decisions))
     surest_errors = [
         max((each.confidence for each in task if not each.correct), default=0) for task in by_task(outcomes)
     ]
     dice, rows = random.Random(seed), {"spoiled with no threshold": fmean(each > 0 for each in surest_errors)}
-    for tasks, risk in (150, 0.05), (600, 0.03), (600, 0.01):
+    for tasks, risk in (150, 0.05), (600, 0.02), (600, 0.01):
         levels = [certified_level(dice.choices(surest_errors, k=tasks), risk, 0.95) or 2 for _ in range(SAMPLES)]
         true_risk = {level: fmean(each >= level for each in surest_errors) for level in set(levels)}
         coverage = {level: fmean(each.confidence >= level for each in outcomes) for level in set(levels)}

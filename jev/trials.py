@@ -10,7 +10,7 @@ from jevctl.jev.arena import Arena
 from jevctl.jev.decider import Decider, Deciding
 from jevctl.jev.decisions import Decision, Point
 from jevctl.jev.harness.episode import Tally
-from jevctl.jev.harness.modes import MODES_AT, Modes, spell
+from jevctl.jev.harness.modes import CASCADE, MODES_AT, Modes, spell
 from jevctl.jev.resumable import Tick, gather
 from jevctl.jev.verdict import MARGIN, Verdict, verdicts
 from jevctl.llm.budget import BudgetSpentError
@@ -27,14 +27,24 @@ class Played(Struct, frozen=True):
 
 
 def collect(
-    arena: Arena, part: str, count: int, points: Iterable[Point], slips: float = 0.0, tick: Tick | None = None
+    arena: Arena,
+    part: str,
+    count: int,
+    points: Iterable[Point],
+    slips: float = 0.0,
+    tick: Tick | None = None,
+    decider: Deciding | None = None,
 ) -> list[Played]:
-    """The large model works alone, with `slips` as its rate of injected mistakes, and each decision is recorded."""
-    shadow: Modes = dict.fromkeys(points, "shadow")
+    """The large model works, with `slips` as its rate of injected mistakes, and each decision is recorded.
+
+    A `decider` is followed wherever the answer key accepts its choice. Where several are right, its own lead to
+    other states than the large model's do, and those are the states to calibrate on.
+    """
+    modes: Modes = {point: "coached" if decider and point in CASCADE else "shadow" for point in points}
 
     def one(number: int, earlier: Sequence[Played]) -> Played:
         environment = arena.tasks(part, number)
-        episode = arena.play(environment, None, shadow, _notes(environment.series, earlier), slips)
+        episode = arena.play(environment, decider, modes, _notes(environment.series, earlier), slips)
         decisions = episode.decisions()
         try:
             if teacher := arena.teacher:

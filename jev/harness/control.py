@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jevctl.errors import UsageError
 from jevctl.jev.decider import Answer, Deciding
 from jevctl.jev.decisions import Point, Prompt
 from jevctl.jev.harness.modes import Modes
@@ -38,7 +39,7 @@ class Control:
         self.trusted_when_lost = True
 
     def leads(self, point: Point) -> bool:
-        return self._modes.get(point) in ("replace", "cascade", "assist", "trigger")
+        return self._modes.get(point) in ("replace", "cascade", "assist", "trigger", "coached")
 
     def watches(self, point: Point) -> bool:
         return self._modes.get(point) in ("shadow", "guard")
@@ -49,6 +50,15 @@ class Control:
             return Left(list(prompt.options))
         assert self._decider
         mode, answer = self._modes[prompt.point], self._decider.decide(prompt)
+        if mode == "coached":
+            if right is None:
+                raise UsageError("only an answer key can coach a model", "Without one, record the large model alone.")
+            self.asked.append(Asked(prompt, answer, right, self.after_error, answer.choice in right))
+            return (
+                Left([answer.choice], answer.choice)
+                if answer.choice in right
+                else Left(list(prompt.options), None, True)
+            )
         ventured = answer.reason == "unfamiliar" and answer.choice in harmless and self.trusted_when_lost
         taken = mode == "replace" or (mode != "assist" and (ventured or not answer.defer))
         self.asked.append(Asked(prompt, answer, right, self.after_error, taken))

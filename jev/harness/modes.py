@@ -6,7 +6,7 @@ from typing import Literal
 from jevctl.errors import UsageError, suggest
 from jevctl.jev.decisions import Point
 
-Mode = Literal["shadow", "replace", "cascade", "assist", "guard", "trigger"]
+Mode = Literal["shadow", "coached", "replace", "cascade", "assist", "guard", "trigger"]
 Modes = Mapping[Point, Mode]
 
 MODES_AT: dict[Point, tuple[Mode, ...]] = {
@@ -32,7 +32,7 @@ def checked(modes: Mapping[str, str] | Modes) -> Modes:
     for point, mode in modes.items():
         if point not in MODES_AT:
             raise UsageError(f"there is no decision point {point!r}", suggest(point, MODES_AT))
-        if mode not in (allowed := ("shadow", *MODES_AT[point])):
+        if mode not in (allowed := ("shadow", *MODES_AT[point], *["coached"] * (point in CASCADE))):
             raise UsageError(f"{point} has no mode {mode!r}", f"Write {point}= and one of: {', '.join(allowed)}.")
     valid: Modes = modes  # type: ignore[assignment]
     if valid.get("argument") in ("replace", "cascade", "assist") and valid.get("tool") not in ("replace", "cascade"):

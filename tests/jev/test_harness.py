@@ -195,6 +195,19 @@ def test_a_users_functions_are_tools_and_the_large_models_choices_are_the_labels
     assert {each.label for each in decisions} == {"llm"}
 
 
+def test_a_coached_model_is_followed_only_where_it_is_right():
+    def first_calls(decider):
+        played = trials.collect(SHOP, "test", 60, ["tool", "argument"], decider=decider)
+        assert all(each.tally.wrong == 0 and not any(d.after_error for d in each.decisions) for each in played)
+        return sum(
+            "ask_user(" in each.decisions[1].state.splitlines()[1] for each in played if "\n" in each.decisions[1].state
+        )
+
+    assert (
+        first_calls(Says(lambda _: ["ask_user"])) > first_calls(None) > first_calls(Says(lambda _: ["find_user"])) == 0
+    )
+
+
 def test_an_injected_slip_is_never_taken_for_the_large_models_choice():
     llm = Scripted(*[Call("track", {"parcel": 7})] * 20, "Done.")
     episode = Agent(llm, modes={"tool": "shadow"}, slips=0.3).run(parcels())

@@ -38,10 +38,23 @@ _tasks_option = click.option("--tasks", type=click.IntRange(min=1), default=200,
 @click.option("--part", default="train", show_default=True, help="Tasks of different parts have nothing in common.")
 @click.option("--points", default=",".join(CASCADE), show_default=True, help=f"Any of {', '.join(POINTS)}.")
 @click.option("--slips", type=click.FloatRange(0, 1), default=0.0, help="The rate of harmless mistakes to inject.")
+@click.option(
+    "--model", metavar="FOLDER", help="Follow this model wherever it is right, to record the states that it reaches."
+)
+@base_option
 @seed_option
 @json_option
 def collect(
-    arena: Arena, out: Path | None, tasks: int, part: str, points: str, slips: float, seed: int | None, json: bool
+    arena: Arena,
+    out: Path | None,
+    tasks: int,
+    part: str,
+    points: str,
+    slips: float,
+    model: str | None,
+    base: str | None,
+    seed: int | None,
+    json: bool,
 ) -> None:
     """Record the decisions of a large model that works alone.
 
@@ -49,8 +62,9 @@ def collect(
     """
     shadowed = checked({point.strip(): "shadow" for point in points.split(",")})
     out = places.new_file(out, "--out", DECISIONS_FILE)
+    decider = runtime.load_decider(model, base) if model else None
     try:
-        played = trials.collect(arena, part_name(part, seed), tasks, shadowed, slips, ticking("task"))
+        played = trials.collect(arena, part_name(part, seed), tasks, shadowed, slips, ticking("task"), decider)
     except CutShortError as error:
         if paid_for := [decision for each in error.results for decision in each.decisions]:
             write_lines(out, map(Decision.to_json, paid_for))
