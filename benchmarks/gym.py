@@ -1,6 +1,6 @@
 """The `decision-model` template's pipeline for one train seed, measured on tasks that nothing was tuned on.
 
-python benchmarks/gym.py FOLDER SEED
+python benchmarks/gym.py FOLDER SEED [HARD_TASKS]
 
 It goes on from what FOLDER already holds. Every large model here is a scripted stand-in.
 """
@@ -25,11 +25,11 @@ from jevctl.jev.metrics import by_task
 from jevctl.jev.thresholds import certified_level
 
 NODES = tomllib.loads(files("jevctl").joinpath("runs/decision-model/jevctl.toml").read_text())["nodes"]
-FRESH = "--part final --seed 0 --tasks 1000"
+FRESH = "--part report --seed 0"
 POOL_TASKS, SAMPLES, RULED_TASKS = 2000, 1000, 100
 
 
-def main(folder: Path, seed: int) -> None:
+def main(folder: Path, seed: int, hard_tasks: int = 1000) -> None:
     def once(name: str, work) -> dict:
         file = folder / f"{name}.json"
         if not file.exists():
@@ -51,13 +51,14 @@ def main(folder: Path, seed: int) -> None:
     ]
     print(f"seed {seed}: trained in {steps[1]['took_s']:.0f} s, thresholds {steps[3]['levels']}", flush=True)
 
-    jev("states", f"collect standard {FRESH} --slips 0.12 --out states.jsonl")
+    jev("states", f"collect standard {FRESH} --tasks 1000 --slips 0.12 --out states.jsonl")
     l2 = jev("l2", "eval states.jsonl --model calibrate --seen collect/decisions.jsonl")
     parts = l2["points"] | l2["baselines"] | {key: l2[key] for key in ("after_error", "not_verbatim_in_training")}
     print("L2", {name: f"{part['task_accuracy']:.2%} of {part['n']}" for name, part in {"all": l2, **parts}.items()})
 
     for suite in "standard", "shifted", "hard", "hard-dates":
-        (verdict,) = jev(suite, f"compare {suite} {FRESH} --model calibrate")["verdicts"]
+        tasks = hard_tasks if suite.startswith("hard") else 1000
+        (verdict,) = jev(suite, f"compare {suite} {FRESH} --tasks {tasks} --model calibrate")["verdicts"]
         alone, shared = verdict["alone"], verdict["shared"]
         saved = {key: f"{1 - shared[key] / alone[key]:.1%}" for key in ("choice_calls", "cost", "seconds")}
         print(f"{suite}: {alone['success']:.1%} -> {shared['success']:.1%}, p {verdict['p_value']:.1g}, saved {saved}")
@@ -96,7 +97,7 @@ def never_deferring(folder: Path) -> dict:
     for name, guard in ("alone", None), ("behind the rulebook", rulebook):
         arena, counts = open_arena("hard", guard=guard), Counter()
         for number in range(RULED_TASKS):
-            shop = arena.tasks("final-0", number)
+            shop = arena.tasks("report-0", number)
             ships = {order.order_id: rule.ships(each, order) for each in shop.world.customers for order in each.orders}
             episode = arena.play(shop, decider, {"tool": "replace", "argument": "replace"})
             blocked = {each.call_id for each in episode.messages if each.text.startswith("Blocked")}
@@ -121,7 +122,7 @@ def guarantee(model: Path, seed: int) -> dict:
         max((each.confidence for each in task if not each.correct), default=0) for task in by_task(outcomes)
     ]
     dice, rows = random.Random(seed), {"spoiled with no threshold": fmean(each > 0 for each in surest_errors)}
-    for tasks, risk in (150, 0.05), (600, 0.02), (600, 0.01):
+    for tasks, risk in (150, 0.05), (600, 0.03), (600, 0.01):
         levels = [certified_level(dice.choices(surest_errors, k=tasks), risk, 0.95) or 2 for _ in range(SAMPLES)]
         true_risk = {level: fmean(each >= level for each in surest_errors) for level in set(levels)}
         coverage = {level: fmean(each.confidence >= level for each in outcomes) for level in set(levels)}
@@ -133,4 +134,4 @@ def guarantee(model: Path, seed: int) -> dict:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

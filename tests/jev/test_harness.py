@@ -197,7 +197,7 @@ def test_a_users_functions_are_tools_and_the_large_models_choices_are_the_labels
 
 def test_a_coached_model_is_followed_only_where_it_is_right():
     def first_calls(decider):
-        played = trials.collect(SHOP, "test", 60, ["tool", "argument"], decider=decider)
+        played = trials.collect(SHOP, "test", 300, ["tool", "argument"], decider=decider)
         assert all(each.tally.wrong == 0 and not any(d.after_error for d in each.decisions) for each in played)
         return sum(
             "ask_user(" in each.decisions[1].state.splitlines()[1] for each in played if "\n" in each.decisions[1].state
