@@ -6,6 +6,7 @@ from itertools import pairwise
 from jevctl.cover.reading.doubts import GRAMMAR, JOINTS, VERBS, Leftovers
 from jevctl.cover.reading.facts import Place
 from jevctl.cover.reading.idle import is_hinted_at, refuse_asides, refuse_mentions, refuse_outcomes
+from jevctl.cover.reading.mismatches import refuse_mismatches
 from jevctl.cover.reading.names import MATTERS
 from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.presumptions import is_presumable
@@ -36,6 +37,7 @@ class Accounts:
         for place in places:
             self._settle(place)
         for place in places:
+            refuse_mismatches(place)
             refuse_mentions(place, self.idle, self.left)
             refuse_asides(place.statement, self.idle, self.left)
             refuse_outcomes(place.statement, self.idle)

@@ -74,10 +74,40 @@ def refuse_loose_clauses(statement: Statement) -> None:
             raise Unreadable(_UNCLEAR, clause.words)
     if statement.mood == "may" and any(word.tag == "needs" for word in statement.duty.words):
         raise Unreadable("it permits a demand, whose limit may be a floor or a ceiling", statement.duty.words)
+    for piece in statement.duty.pieces[1:]:
+        if piece.words[0].lower == "then" and any(fact.kind == "flag" for fact in piece.facts):
+            raise Unreadable("no field holds the order of these", statement.duty.words)
     subject, tags = statement.subject, {word.tag for word in statement.subject.words}
     is_a_clause = not statement.has_modal or ("is" in tags and "that" not in tags)
     if is_a_clause and subject.facts and any(piece.level == LOOSE for piece in subject.pieces):
         raise Unreadable(_UNCLEAR, subject.words)  # "The card expires, but the funds do not"
+
+
+def refuse_lists_of_cases(statement: Statement) -> None:
+    """ "Late and incomplete forms" may be those that are either, or those that are both."""
+    is_demanded = statement.mood == "required" or not (statement.negated or statement.duty.facts or statement.only)
+    subject = statement.subject
+    is_a_list = any(piece.joint == "and" for piece in subject.pieces) or word_at(subject.words, 0).lower == "either"
+    if (
+        statement.negated
+        and is_a_list
+        and sum(fact.kind == "flag" for fact in subject.facts + statement.duty.facts) > 1
+    ):
+        raise Unreadable("it may forbid this of each, or only of all at once", subject.words)
+    for clause in (*statement.shared, *statement.clauses):
+        names_cases = (
+            clause.role in ("scope", "heading")
+            or (clause.role == "subject" and (clause.opened_with_only or not is_demanded))
+            or clause.opener.endswith((" of", " for", " in", " than", "except", "excluding"))
+        )
+        for before, piece in pairwise(clause.pieces):
+            lead = clause.words[: clause.words.index(piece.words[0])]
+            are_cases = all(any(fact.kind != "bound" for fact in each.facts) for each in (before, piece))
+            if piece.joint != "and" or not are_cases or any(word.tag == "measure" for word in piece.words):
+                continue
+            links = [word.lower for word in lead if word.tag in ("link", "that", "is") and word.lower != "of"]
+            if links[-1:] == ["for"] or (names_cases and links in ([], ["in"], ["on"])):
+                raise Unreadable('its "and" may mean either of these, or both at once', clause.words)
 
 
 def _first_word(fact: Fact, piece: Piece) -> Word:

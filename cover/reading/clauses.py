@@ -43,6 +43,8 @@ def duty(clause: Clause, negated: bool, apart: Collection[Fact]) -> Truth | None
         is_joint = term.level == TIGHT or any(word.lower == "both" for word in clause.words)
         if not is_joint and all(fact.kind in ("bound", "change", "form") for fact in term.facts):
             term.joint = "or"  # "must not exceed 5 bags and 2 pets" forbids each
+        elif not is_joint and term.joint == "and":
+            raise Unreadable("it may forbid each of these, or only all at once", clause.words)
     return ~_joined(terms, clause)
 
 
@@ -51,6 +53,11 @@ def restrictions(clause: Clause) -> list[Fact]:
     if sum(fact.kind == "bound" for fact in clause.facts) > 1 and any(term.case for term in _terms(clause, (), True)):
         return []
     found = [fact for piece in clause.pieces for fact in piece.facts if _restricts(fact, piece, clause)]
+    for before, piece in pairwise(clause.pieces):  # "an order that is unpaid *or unverified*"
+        follows_a_case = any(fact in found for fact in before.facts) and len(found) < len(clause.facts)
+        is_bare = all(word.tag not in ("must", "may", "measure", "if") for word in piece.words)
+        if follows_a_case and is_bare and piece.joint != "," and any(fact not in found for fact in piece.facts):
+            raise Unreadable("this may be one more case, or one more demand", piece.words)
     return found if len(found) < len(clause.facts) else []
 
 

@@ -7,7 +7,8 @@ from jevctl.cover.reading.profiles import Profile
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import Word, senses
 
-_REASONS = ("because", "in order to", "to avoid", "in lieu of", "in place of", "instead of", "rather than")
+_REPLACING = ("in lieu of", "in place of", "instead of", "rather than")
+_REASONS = ("because", "in order to", "to avoid", *_REPLACING)
 
 
 def refuse_mentions(place: Place, idle: list[Profile], left: Leftovers) -> None:
@@ -26,7 +27,8 @@ def refuse_asides(statement: Statement, idle: list[Profile], left: Leftovers) ->
             named or any(word.op for word in clause.words) or (strays and clause.follows_verb)
         )
         narrows = clause.opener in _REASONS and (statement.negated or statement.mood != "must")
-        if includes or narrows or (strays and clause.opener == "so that") or _is_a_standard(clause):
+        forbids = clause.opener in _REPLACING and any(field.knows(word) for field in idle for word in strays)
+        if includes or narrows or forbids or (strays and clause.opener == "so that") or _is_a_standard(clause):
             raise Unreadable("nothing accounts for", clause.words)
 
 

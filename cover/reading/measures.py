@@ -178,6 +178,8 @@ def _distant_comparator(words: list[Word], at: int) -> int:
         if word.tag not in CONTENT:
             break
     for place in range(at - 1, -1, -1):
+        if words[place].tag == "limit" and word_at(words, place - 1).tag == "not":
+            break  # "must not limit them to 3" asks for no fourth
         if words[place].tag == "limit":
             measure.op = words.pop(place).op
             return at - 1

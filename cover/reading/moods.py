@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from jevctl.cover.reading.attachments import refuse_loose_clauses, refuse_loose_facts
+from jevctl.cover.reading.attachments import refuse_lists_of_cases, refuse_loose_clauses, refuse_loose_facts
 from jevctl.cover.reading.clauses import condition, duty, only, picks_out, restrictions
 from jevctl.cover.reading.facts import Fact, Place
 from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, implies, some
@@ -14,6 +14,7 @@ from jevctl.cover.reading.words import sense_of
 
 def demand(statement: Statement) -> Truth:
     refuse_loose_clauses(statement)
+    refuse_lists_of_cases(statement)
     if statement.having("then", "iff"):
         return _two_sided(statement)
     if statement.mood == "excused" and statement.having("unless"):
@@ -109,9 +110,16 @@ def _may(statement: Statement) -> Truth:
         return _must(statement) if limits else every(premises or (subject if _is_capped(statement) else []))
     if not (limits or premises):
         return TRUE
-    if _may_be_a_right(statement, act):
+    if _widens(statement) or _may_be_a_right(statement, act):
         raise Unreadable("it may grant a right as well as set a limit", statement.words)
     return implies(every([*subject, *done]), every([*premises, *limits]))
+
+
+def _widens(statement: Statement) -> bool:
+    """ "May approve refunds over 500 dollars" does not forbid approving smaller ones."""
+    clause = statement.duty
+    floors = [(fact, piece) for piece in clause.pieces for fact in piece.facts if fact.at.op in (">", ">=")]
+    return not statement.having("if") and any(picks_out(fact, piece, clause) for fact, piece in floors)
 
 
 def _may_be_a_right(statement: Statement, act: Fact) -> bool:

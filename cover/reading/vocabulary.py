@@ -70,13 +70,37 @@ MEANS = phrases("with, through, via, using, during")  # what follows one is part
 MAKING = phrases("write, compose, draft, create")
 # They turn a duty round, so one that no field knows is never passed over.
 HINDERING = phrases("refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip")
+# To do one of these about a thing is not to do the thing.
+ATTITUDES = phrases("""
+    require, demand, insist, ask, allow, let, enable, encourage, discourage, urge, invite, recommend, suggest, propose,
+    persuade, force, compel, oblige, instruct, expect, want, wish, intend, plan, try, promise, threaten, agree, offer,
+    guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled
+""")
+# After one of these a number says how far a quantity moved.
+SHIFTS = phrases("""
+    increase, decrease, raise, rise, drop, fall, grow, shrink, reduce, reduction, lower, cut, change, extend, shorten,
+    vary, deviate, differ, difference, excess, overrun
+""")
+# Each entry is a different thing, whatever SYNONYMS lets a period be measured by.
+RIVAL_ACTS = phrases("keep kept retain preserve store, destroy destruction discard dispose purge")
+RIVAL_DIMENSIONS = phrases("weigh weight, price cost, wide width, high tall height, deep depth, long length")
+OPPOSITE_PARTICLES = [{"in", "out"}, {"on", "off"}, {"up", "down"}]
+OPPOSITE_LINKS = [
+    set(pair.split())
+    for pair in phrases("""
+        before after, before from, until after, to from, into from, inside outside, in outside, within outside,
+        for against, under >, under over, over <, < >, <= >, < >=, <= >=
+    """)
+]
 # To do one of these to "refunds over 500 dollars" is to let such a refund be.
 ENABLING = phrases("keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain, ship")
 PARTIAL = phrases("first, last, other, some, later")  # before a subject, they mean only some of them
 HEARSAY = phrases("says, said, claims, claimed, asserts, reportedly, believes")
 # A flag that has one of these is not the thing itself, as "approval was requested" is no approval; nor is a number.
-SHORT_OF_IT = phrases("requested, asked, attempted, pending, planned, refused, rejected, denied, partly, partially")
-DERIVED = phrases("remaining, average, previous, estimated, expected, planned")
+SHORT_OF_IT = phrases("""
+    requested, asked, attempted, pending, planned, refused, rejected, denied, partly, partially, almost, nearly
+""")
+DERIVED = phrases("remaining, average, previous, estimated, expected, planned, missing, hundreds, thousands, millions")
 
 # Words that descriptions use for one another. The first names the sense.
 SYNONYMS = [

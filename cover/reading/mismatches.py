@@ -1,0 +1,237 @@
+"""A field may share its words with the text and still record something else."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from jevctl.cover.reading.facts import Fact, Place
+from jevctl.cover.reading.grammar import TIMES
+from jevctl.cover.reading.names import ACTORS, EFFECTING, RANKS, STATIVE
+from jevctl.cover.reading.pieces import Unreadable
+from jevctl.cover.reading.profiles import Profile
+from jevctl.cover.reading.vocabulary import (
+    ATTITUDES,
+    CLAIMANTS,
+    ENABLING,
+    OPPOSITE_LINKS,
+    OPPOSITE_PARTICLES,
+    RIVAL_ACTS,
+    RIVAL_DIMENSIONS,
+    SHIFTS,
+    SUMMING,
+)
+from jevctl.cover.reading.words import CONTENT, Word, sense_of, stem_of, word_at
+
+_ATTITUDES = set(map(sense_of, ATTITUDES))
+_SHIFTS = set(map(sense_of, SHIFTS))
+_MODALITIES = {"must": "require", "needs": "require", "excused": "require", "may": "allow", "banned": "allow"}
+_ALLOW = sense_of("allow")
+_PLAIN_VERBS = EFFECTING | STATIVE | set(map(sense_of, ENABLING))
+_TIMING = ("late", "early", "again", "twice")
+
+
+def refuse_mismatches(place: Place) -> None:
+    tests = {
+        "the text is about asking for or allowing this, and the field is not": _text_has_an_attitude,
+        "the field is about asking for or allowing this, and the text is not": _field_has_an_attitude,
+        "the number may be a difference, which no field holds": _is_a_difference,
+        "the field has it the other way round": _is_reversed,
+        "the field says more than the text, or something else": _says_more,
+        "the field counts something else": _counts_something_else,
+        "the field holds a limit or a total, and the text speaks of neither": _is_a_limit_or_a_total,
+        "the period may be one to wait or to allow, which no field holds": _is_a_respite,
+    }
+    for fact in place.piece.facts:
+        for why, differs in tests.items():
+            if fact.kind in ("flag", "bound", "value") and differs(fact, place):
+                raise Unreadable(why, place.piece.words)
+
+
+def _attitude(word: Word) -> str:
+    """What it makes of the thing that follows: required, allowed, asked for. Empty for any other word."""
+    if word.tag in _MODALITIES:
+        return sense_of(_MODALITIES[word.tag])
+    return word.sense if word.sense in _ATTITUDES else ""
+
+
+def _text_has_an_attitude(fact: Fact, place: Place) -> bool:
+    """ "Must not require that it be insured" and "an attempt to withdraw" say nothing of whether it happened."""
+    held = {_attitude(word) for field in fact.fields for word in (*field.named, *field.description)}
+    words = place.clause.words
+    for at, word in enumerate(words[: words.index(fact.at)]):
+        is_verb = word in place.verbs
+        if _attitude(word) in ("", *held) or (is_verb and word.sense == _ALLOW and place.statement.negated):
+            continue  # what must not be allowed must not be
+        is_recorded = any(word in other.words for other in place.clause.facts if other.kind == "flag")
+        if is_recorded and (word not in place.piece.words or fact.kind == "bound"):
+            continue
+        takes_a_clause = words[at + 1].lower in ("to", "that") and (is_verb or fact.kind == "flag")
+        stands_near = word in place.piece.words or place.clause.role == "duty"
+        if (is_verb and not word.is_participle) or (stands_near and (takes_a_clause or word.tag in _MODALITIES)):
+            return True
+    return False
+
+
+def _field_has_an_attitude(fact: Fact, place: Place) -> bool:
+    """ "The order can be refunded" is no refund."""
+    core = fact.fields[0].core if fact.kind == "flag" else []
+    said = {_attitude(word) for word in place.statement.words}
+    said |= {_ALLOW} if place.statement.mood == "may" or place.statement.negated else set()
+    main = core[: next((at for at, word in enumerate(core) if word.tag == "that"), None)]
+    return any(
+        _attitude(word) not in ("", *said) and (word.tag in _MODALITIES or word_at(main, at + 1).lower == "to")
+        for at, word in enumerate(main)
+    )
+
+
+def _is_a_difference(fact: Fact, place: Place) -> bool:
+    """ "Raised by 10 dollars" and "10 dollars above the reserve" put no limit of 10 on the price."""
+    if fact.at.tag != "measure" or fact.fields[0].is_moment:
+        return False
+    field, before, following = fact.fields[0], place.before(fact.at), word_at(place.after(fact.at), 0)
+    if field.senses & _SHIFTS or "than" in field.tags or any(word.lower == "by" for word in field.core):
+        return False
+    previous = word_at(before, len(before) - 1)
+    is_a_level = fact.at.lower.startswith(("above", "below", "under", "over", "beyond"))
+    shifts = previous.sense in _SHIFTS and not is_a_level
+    is_a_margin = previous.lower == "by" and following.tag not in CONTENT  # not "by two persons"
+    return shifts or is_a_margin or following.tag == "than" or following.lower in ("under", "over")
+
+
+def _is_reversed(fact: Fact, place: Place) -> bool:
+    said = [*place.subject, *place.clause.words] if place.clause.role == "duty" else place.piece.words
+    own = [word for word in said if word not in fact.anchor]
+    is_an_act = fact.kind == "flag" or (fact.at.family in TIMES and not fact.fields[0].is_moment)
+    if is_an_act and _swaps_roles(fact.fields[0], own):
+        return True
+    return any(_has_opposite_link(field, said) for field in fact.fields) or _names_a_rival(fact, said)
+
+
+def _names_a_rival(fact: Fact, said: list[Word]) -> bool:
+    """ "Kept" is not `destroyed`, nor "wide" `height`, nor "opted in" `opted out`."""
+    field = fact.fields[0]
+    ours, its = ({word.stem for word in words} for words in (said, (*field.named, *field.core)))
+    rivals = RIVAL_ACTS if fact.kind == "flag" else RIVAL_DIMENSIONS
+    one, other = ({side for side in rivals if stems & set(stem_of(side).split())} for stems in (ours, its))
+    if one and other and not one & other:
+        return True
+    return any(
+        verb.sense == other_verb.sense and {particle.lower, other_particle.lower} in OPPOSITE_PARTICLES
+        for verb, particle in pairwise(said)
+        for other_verb, other_particle in pairwise(field.core)
+    )
+
+
+def _says_more(fact: Fact, place: Place) -> bool:
+    """`Paid late`, `shipped or cancelled`, `will be shipped` and `all were damaged` are not the plain verb."""
+    if fact.kind != "flag":
+        return False
+    core, said = fact.fields[0].core, {word.sense for word in place.statement.words}
+    for at, verb in enumerate(core):
+        following, second = word_at(core, at + 1), word_at(core, at + 2)
+        if verb.is_participle and verb.sense in said:
+            adds_a_verb = following.tag in ("and", "or") and second.is_participle and second.sense not in said
+            if adds_a_verb or (following.lower in _TIMING and following.sense not in said):
+                return True
+    is_to_come = any(word.lower == "will" for word in core)
+    if is_to_come != any(word.lower == "will" for word in place.clause.words):
+        return True
+    first = word_at(core, 0)
+    if place.clause.role != "duty" or first.sense in said:
+        return False
+    return first.lower in (("all", "every", "each") if place.statement.negated else ("some", "any", "at least one"))
+
+
+def _counts_something_else(fact: Fact, place: Place) -> bool:
+    """ "May return at most 3 items" is not about `items bought`, nor "at most 3 may be late" about all of them."""
+    if fact.at.tag != "measure" or fact.at.unit or fact.kind != "bound":
+        return False
+    field, statement = fact.fields[0], place.statement
+    said = {word.sense for word in statement.words}
+    acts = {word.sense for word in field.core if word.is_participle and word.tag == "word"}
+    duty = Place(statement, statement.duty, statement.duty.pieces[0]) if statement.duty.pieces else place
+    verbs = [word for word in duty.verbs if word.tag == "word" and not field.knows(word)]
+    if place.clause.role == "subject" and statement.counts_subject and not statement.duty.facts:
+        return any(verb.sense not in _PLAIN_VERBS for verb in verbs)
+    is_another_act = bool(acts) and not acts & said and place.clause.role == "duty"
+    is_telling = statement.mood == "may" and not acts <= _PLAIN_VERBS
+    return is_another_act and (is_telling or any(verb.sense not in _PLAIN_VERBS for verb in verbs))
+
+
+def _is_a_limit_or_a_total(fact: Fact, place: Place) -> bool:
+    """ "A refund" is neither the `refund limit` nor the `total of refunds`."""
+    if fact.at.tag != "measure":
+        return False
+    core, words = fact.fields[0].core, place.statement.words
+    said = {word.stem for word in words}
+    is_a_limit = any(noun.stem in said and word.lower in ("limit", "cap") for noun, word in pairwise(core))
+    singles = {noun.stem for one, noun in pairwise(place.subject[:2]) if one.lower in ("a", "an", "each")}
+    is_a_total = word_at(core, 0).lower in SUMMING and any(w.stem in singles and w.lower.endswith("s") for w in core)
+    return is_a_total or (is_a_limit and not any("limit" in word.lower or word.tag == "limit" for word in words))
+
+
+def _is_a_respite(fact: Fact, place: Place) -> bool:
+    """ "Not for at least 30 days" and "give them at least 10 days to pay" are about the time before it."""
+    if fact.at.family not in TIMES or not fact.at.op.startswith(">") or place.clause.role != "duty":
+        return False
+    field = fact.fields[0]
+    is_until_it = field.is_moment or field.ends_at_an_event
+    follows_for = [word.lower for word in place.before(fact.at)[-1:]] == ["for"]
+    waits = place.statement.negated and follows_for and (is_until_it or "least" in fact.at.lower)
+    is_given = any(verb.lower in ("give", "given", "have", "allowed") for verb in place.verbs)
+    return waits or (is_given and is_until_it and word_at(place.after(fact.at), 0).lower == "to")
+
+
+def _links(words: list[Word]) -> set[tuple[str, str]]:
+    """Each preposition, with the sense of the word that it leads to."""
+    telling = [word for word in words if word.tag not in ("the", "filler")]
+    return {
+        (word.tag if word.tag in ("before", "after") else word.op or word.lower, noun.sense)
+        for word, noun in pairwise(telling)
+    }
+
+
+def _has_opposite_link(field: Profile, said: list[Word]) -> bool:
+    """ "Paid before delivery" is not `paid after delivery`."""
+    ours, its = _links(said), _links(field.core)
+    return any(
+        noun == other_noun and {link, other} in OPPOSITE_LINKS
+        for link, noun in ours - its
+        for other, other_noun in its - ours
+    )
+
+
+def _swaps_roles(field: Profile, said: list[Word]) -> bool:
+    """ "The tenant must pay the landlord" is not `the landlord paid the tenant`."""
+    for verb in (word for word in field.core if word.is_participle):
+        same = next((word for word in said if word.sense == verb.sense), None)
+        if same:
+            ours, its = dict(_doers(said, same)), dict(_doers(field.core, verb))
+            if any(its.get(person, acts) != acts for person, acts in ours.items()):
+                return True
+            if any(_are_others(ours, its, acts) for acts in (True, False)):
+                return True
+    return False
+
+
+def _are_others(ours: dict[str, bool], its: dict[str, bool], acts: bool) -> bool:
+    """Whether both say who has this part, and name different people."""
+    one, other = ({person for person in each if each[person] == acts} for each in (ours, its))
+    return bool(one and other) and not one & other
+
+
+def _doers(words: list[Word], verb: Word) -> Iterator[tuple[str, bool]]:
+    """Each person that is named, and whether it is they who act."""
+    at = words.index(verb)
+    auxiliaries = ("is", "are", "was", "were", "be", "been", "being")
+    is_passive = verb.is_participle and any(word.lower in auxiliaries for word in words[max(0, at - 2) : at])
+    for place, word in enumerate(words):
+        is_person = word.tag == "party" or word.sense in ACTORS | RANKS
+        following = word_at(words, place + 1)
+        qualifies = following is not verb and (following.lower == "s" or following.tag == "word")
+        if is_person and not qualifies:
+            lead = next((each for each in reversed(words[:place]) if each.tag not in ("the", *CONTENT)), Word("", ""))
+            if lead.lower != "of":
+                yield (
+                    "customer" if word.lower in CLAIMANTS else word.sense,
+                    lead.lower == "by" or (place < at and not is_passive),
+                )
