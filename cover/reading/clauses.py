@@ -8,7 +8,7 @@ from jevctl.cover.reading.attachments import is_occasion
 from jevctl.cover.reading.facts import Fact
 from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, some
 from jevctl.cover.reading.names import STATIVE
-from jevctl.cover.reading.pieces import TIGHT, Clause, Piece, Unreadable
+from jevctl.cover.reading.pieces import LOOSE, TIGHT, Clause, Piece, Unreadable
 from jevctl.cover.reading.words import CONTENT, Word
 
 
@@ -175,6 +175,9 @@ def _resolve_lists(terms: list[_Term]) -> None:
     for before, term in pairwise(terms):
         shares_verb = not any(word.tag in ("is", "not", "must", "may") for word in term.piece.words)
         changes = bool(term.facts) and all(fact.kind == "change" for fact in term.facts)
+        is_bare = bool(term.facts) and all(fact.kind == "flag" for fact in term.facts) and term.level != LOOSE
+        if before.negated and shares_verb and is_bare and term.joint == "and":  # "not paid and shipped"
+            raise Unreadable("it is not plain how far its negation reaches", before.piece.words)
         if before.negated and shares_verb and (term.joint == "or" or changes):
             if len(before.facts) > 1:
                 raise Unreadable("it is not plain how far its negation reaches", before.piece.words)

@@ -26,7 +26,7 @@ ROLES = {
         to the extent that, to the extent, with regard to, in cases where""",
     "only if": """only if, only when, only where, only after, only once, only upon, provided that, so long as,
         as long as, on condition that""",
-    "iff": "if and only if",
+    "iff": "if and only if, when and only when",
     "unless": """unless, except, except if, except when, except where, except for, except in, other than, excluding,
         with the exception of, save where, all but, everyone but, anyone but""",
     "otherwise": "otherwise, else",

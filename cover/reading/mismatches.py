@@ -12,6 +12,7 @@ from jevctl.cover.reading.vocabulary import (
     ATTITUDES,
     CLAIMANTS,
     ENABLING,
+    LEVIES,
     OPPOSITE_LINKS,
     OPPOSITE_PARTICLES,
     RIVAL_ACTS,
@@ -32,11 +33,13 @@ _TIMING = ("late", "early", "again", "twice")
 def refuse_mismatches(place: Place) -> None:
     tests = {
         "the text is about asking for or allowing this, and the field is not": _text_has_an_attitude,
+        "the text is about a request or a need for this, and the field is not": _is_only_called_for,
         "the field is about asking for or allowing this, and the text is not": _field_has_an_attitude,
         "the number may be a difference, which no field holds": _is_a_difference,
         "the field has it the other way round": _is_reversed,
         "the field says more than the text, or something else": _says_more,
         "the field counts something else": _counts_something_else,
+        "the field measures something else": _measures_something_else,
         "the field holds a limit or a total, and the text speaks of neither": _is_a_limit_or_a_total,
         "the period may be one to wait or to allow, which no field holds": _is_a_respite,
     }
@@ -69,6 +72,24 @@ def _text_has_an_attitude(fact: Fact, place: Place) -> bool:
         if (is_verb and not word.is_participle) or (stands_near and (takes_a_clause or word.tag in _MODALITIES)):
             return True
     return False
+
+
+def _is_only_called_for(fact: Fact, place: Place) -> bool:
+    """ "If approval is required", "refunds must be allowed", "a request for a refund must be made"."""
+    statement = place.statement
+    described = [word for field in fact.fields for word in (*field.named, *field.description)]
+    held = {"", *map(_attitude, described), *(word.sense for word in described)}
+    if fact.kind == "flag" and place.clause.role in ("if", "unless", "only if"):
+        return any(word.is_passive and _attitude(word) not in held for word in place.after(fact.at))
+    if fact.kind == "flag" and place.clause.role == "subject" and not statement.duty.facts:
+        attitudes = {_attitude(word) for word in statement.duty.words[:2]} - held
+        return bool(attitudes - {_ALLOW} if statement.negated else attitudes)
+    subject = [word for word in statement.subject.words if word.tag != "the"]
+    head, link, topic = (word_at(subject, at) for at in range(3))
+    is_about = head.sense in (_ATTITUDES | {sense_of("notice")}) - held and link.lower in ("for", "of")
+    is_an_event = fact.kind == "flag" or fact.at.family in TIMES
+    is_recorded = any(head in other.words for other in statement.subject.facts)
+    return is_about and is_an_event and not is_recorded and any(field.knows(topic) for field in fact.fields)
 
 
 def _field_has_an_attitude(fact: Fact, place: Place) -> bool:
@@ -135,6 +156,9 @@ def _says_more(fact: Fact, place: Place) -> bool:
     is_to_come = any(word.lower == "will" for word in core)
     if is_to_come != any(word.lower == "will" for word in place.clause.words):
         return True
+    is_ever = any(word.lower == "ever" for word in place.piece.words) and all(word.lower != "ever" for word in core)
+    if is_ever and place.clause.role != "duty":
+        return True
     first = word_at(core, 0)
     if place.clause.role != "duty" or first.sense in said:
         return False
@@ -155,6 +179,26 @@ def _counts_something_else(fact: Fact, place: Place) -> bool:
     is_another_act = bool(acts) and not acts & said and place.clause.role == "duty"
     is_telling = statement.mood == "may" and not acts <= _PLAIN_VERBS
     return is_another_act and (is_telling or any(verb.sense not in _PLAIN_VERBS for verb in verbs))
+
+
+def _measures_something_else(fact: Fact, place: Place) -> bool:
+    """A refund's amount is not the `refund fee`, nor what it "must leave", nor what it "takes the price below"."""
+    field = fact.fields[0]
+    if not fact.at.unit or field.is_moment:
+        return False
+    said = {word.sense for word in place.statement.words}
+    levies = {word.sense for noun, word in pairwise(field.core) if noun.sense in said and word.lower in LEVIES}
+    if levies - said:
+        return True
+    verbs = [verb for verb in place.verbs if verb.tag == "word" and not field.knows(verb)]
+    if fact.at.family in TIMES:
+        is_a_span = any(word.lower in ("length", "duration") for word in field.core)
+        return is_a_span and any(verb.sense == sense_of("begin") for verb in verbs)
+    before = place.before(fact.at)
+    article, last = (word_at(before, len(before) - back) for back in (2, 1))
+    is_of_the_object = article.lower == "the" and last.tag == "word" and not field.knows(last)
+    is_of_the_verb = last in verbs and last.sense not in _PLAIN_VERBS
+    return bool(field.things & said) and (is_of_the_object or is_of_the_verb)
 
 
 def _is_a_limit_or_a_total(fact: Fact, place: Place) -> bool:
@@ -231,7 +275,5 @@ def _doers(words: list[Word], verb: Word) -> Iterator[tuple[str, bool]]:
         if is_person and not qualifies:
             lead = next((each for each in reversed(words[:place]) if each.tag not in ("the", *CONTENT)), Word("", ""))
             if lead.lower != "of":
-                yield (
-                    "customer" if word.lower in CLAIMANTS else word.sense,
-                    lead.lower == "by" or (place < at and not is_passive),
-                )
+                person = "customer" if word.lower in CLAIMANTS else word.sense
+                yield person, lead.lower == "by" or (place < at and not is_passive)

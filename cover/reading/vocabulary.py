@@ -74,13 +74,15 @@ HINDERING = phrases("refuse, prevent, block, prohibit, forbid, stop, disallow, b
 ATTITUDES = phrases("""
     require, demand, insist, ask, allow, let, enable, encourage, discourage, urge, invite, recommend, suggest, propose,
     persuade, force, compel, oblige, instruct, expect, want, wish, intend, plan, try, promise, threaten, agree, offer,
-    guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled
+    guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled,
+    support
 """)
 # After one of these a number says how far a quantity moved.
 SHIFTS = phrases("""
     increase, decrease, raise, rise, drop, fall, grow, shrink, reduce, reduction, lower, cut, change, extend, shorten,
     vary, deviate, differ, difference, excess, overrun
 """)
+LEVIES = phrases("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Each entry is a different thing, whatever SYNONYMS lets a period be measured by.
 RIVAL_ACTS = phrases("keep kept retain preserve store, destroy destruction discard dispose purge")
 RIVAL_DIMENSIONS = phrases("weigh weight, price cost, wide width, high tall height, deep depth, long length")
