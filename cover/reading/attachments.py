@@ -88,7 +88,7 @@ def refuse_lists_of_cases(statement: Statement) -> None:
     is_demanded = statement.mood == "required" or not (statement.negated or statement.duty.facts or statement.only)
     subject = statement.subject
     is_a_list = any(piece.joint == "and" for piece in subject.pieces) or word_at(subject.words, 0).lower == "either"
-    flags = [fact for fact in (*subject.facts, *statement.duty.facts) if fact.kind == "flag"]
+    flags = {flag for fact in (*subject.facts, *statement.duty.facts) if fact.kind == "flag" for flag in fact.fields}
     if statement.negated and is_a_list and len(flags) > 1:
         raise Unreadable("it may forbid this of each, or only of all at once", subject.words)
     for clause in (*statement.shared, *statement.clauses):

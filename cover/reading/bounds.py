@@ -57,6 +57,8 @@ def _measured(place: Place, measure: Word, profiles: list[Profile]) -> Fact | No
         return None
     if measure.lower.startswith("only") and place.clause.role != "duty":  # "if there is only one": or none?
         return None
+    if place.statement.negated and place.clause.role == "duty" and measure.lower.startswith(("min", "max")):
+        return None  # "must not impose a minimum of 5"
     if any(word.lower == "outside" for word in place.before(measure)[-3:]):
         return None
     is_distance = measure.lower.startswith("within") and [word.lower for word in place.after(measure)[:1]] == ["of"]

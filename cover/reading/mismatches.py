@@ -15,6 +15,7 @@ from jevctl.cover.reading.vocabulary import (
     LEVIES,
     OPPOSITE_LINKS,
     OPPOSITE_PARTICLES,
+    PARTIES,
     RIVAL_ACTS,
     RIVAL_DIMENSIONS,
     SHIFTS,
@@ -27,6 +28,10 @@ _SHIFTS = set(map(sense_of, SHIFTS))
 _MODALITIES = {"must": "require", "needs": "require", "excused": "require", "may": "allow", "banned": "allow"}
 _ALLOW = sense_of("allow")
 _PLAIN_VERBS = EFFECTING | STATIVE | set(map(sense_of, ENABLING))
+_PEOPLE = ACTORS | RANKS | {Word(party, "party").sense for party in PARTIES}
+_CUSTOMER = Word("customer", "party").sense
+_AUXILIARIES = ("is", "are", "was", "were", "be", "been", "being")
+_UNREAL = ("would", "appear", "appears", "subject to")
 _TIMING = ("late", "early", "again", "twice")
 
 
@@ -38,6 +43,7 @@ def refuse_mismatches(place: Place) -> None:
         "the number may be a difference, which no field holds": _is_a_difference,
         "the field has it the other way round": _is_reversed,
         "the field says more than the text, or something else": _says_more,
+        "one is about what has happened, and the other about what may": _is_only_in_prospect,
         "the field counts something else": _counts_something_else,
         "the field measures something else": _measures_something_else,
         "the field holds a limit or a total, and the text speaks of neither": _is_a_limit_or_a_total,
@@ -165,6 +171,22 @@ def _says_more(fact: Fact, place: Place) -> bool:
     return first.lower in (("all", "every", "each") if place.statement.negated else ("some", "any", "at least one"))
 
 
+def _is_only_in_prospect(fact: Fact, place: Place) -> bool:
+    """ "Refundable", "yet to be refunded" and "would be refunded" are not `refunded`."""
+    if fact.kind != "flag":
+        return False
+    described, before = [*fact.fields[0].named, *fact.fields[0].core], place.before(fact.at)
+    alike = [word for word in described if word.sense == fact.at.sense]
+    if alike and all(word.lower.endswith("ble") != fact.at.lower.endswith("ble") for word in alike):
+        return True
+    held = {word.lower for word in described}
+    is_ahead = any(
+        to.lower == "to" and (word.tag == "is" or word.lower in ("yet", "about", "remain", "remains"))
+        for word, to in pairwise(before)
+    )
+    return (is_ahead and "to" not in held) or any(word.lower in _UNREAL and word.lower not in held for word in before)
+
+
 def _counts_something_else(fact: Fact, place: Place) -> bool:
     """ "May return at most 3 items" is not about `items bought`, nor "at most 3 may be late" about all of them."""
     if fact.at.tag != "measure" or fact.at.unit or fact.kind != "bound":
@@ -210,6 +232,7 @@ def _is_a_limit_or_a_total(fact: Fact, place: Place) -> bool:
     is_a_limit = any(noun.stem in said and word.lower in ("limit", "cap") for noun, word in pairwise(core))
     singles = {noun.stem for one, noun in pairwise(place.subject[:2]) if one.lower in ("a", "an", "each")}
     is_a_total = word_at(core, 0).lower in SUMMING and any(w.stem in singles and w.lower.endswith("s") for w in core)
+    is_a_total |= word_at(core, 0).lower in SUMMING and [word.lower for word in place.after(fact.at)] == ["each"]
     return is_a_total or (is_a_limit and not any("limit" in word.lower or word.tag == "limit" for word in words))
 
 
@@ -245,35 +268,30 @@ def _has_opposite_link(field: Profile, said: list[Word]) -> bool:
 
 
 def _swaps_roles(field: Profile, said: list[Word]) -> bool:
-    """ "The tenant must pay the landlord" is not `the landlord paid the tenant`."""
-    for verb in (word for word in field.core if word.is_participle):
-        same = next((word for word in said if word.sense == verb.sense), None)
-        if same:
-            ours, its = dict(_doers(said, same)), dict(_doers(field.core, verb))
-            if any(its.get(person, acts) != acts for person, acts in ours.items()):
-                return True
-            if any(_are_others(ours, its, acts) for acts in (True, False)):
+    """ "The tenant must pay the landlord" is not `the landlord paid the tenant`, nor `the agent paid`."""
+    for pivot in (word for word in field.core if word.is_participle or word.tag == "than"):
+        same = next((word for word in said if word.sense == pivot.sense), None)
+        if same is None:
+            continue
+        ours, its = dict(_doers(said, same)), dict(_doers(field.core, pivot))
+        swapped = {noun for noun in ours.keys() & its.keys() if ours[noun] != its[noun]}
+        if swapped & _PEOPLE or len({ours[noun] for noun in swapped}) > 1:
+            return True
+        for acts in True, False:
+            one, other = ({noun for noun in _PEOPLE & each.keys() if each[noun] == acts} for each in (ours, its))
+            if one and other and not one & other:
                 return True
     return False
 
 
-def _are_others(ours: dict[str, bool], its: dict[str, bool], acts: bool) -> bool:
-    """Whether both say who has this part, and name different people."""
-    one, other = ({person for person in each if each[person] == acts} for each in (ours, its))
-    return bool(one and other) and not one & other
-
-
 def _doers(words: list[Word], verb: Word) -> Iterator[tuple[str, bool]]:
-    """Each person that is named, and whether it is they who act."""
+    """The sense of each noun, and whether it is the one that acts."""
     at = words.index(verb)
-    auxiliaries = ("is", "are", "was", "were", "be", "been", "being")
-    is_passive = verb.is_participle and any(word.lower in auxiliaries for word in words[max(0, at - 2) : at])
+    is_passive = verb.is_participle and any(word.lower in _AUXILIARIES for word in words[max(0, at - 2) : at])
     for place, word in enumerate(words):
-        is_person = word.tag == "party" or word.sense in ACTORS | RANKS
         following = word_at(words, place + 1)
         qualifies = following is not verb and (following.lower == "s" or following.tag == "word")
-        if is_person and not qualifies:
-            lead = next((each for each in reversed(words[:place]) if each.tag not in ("the", *CONTENT)), Word("", ""))
-            if lead.lower != "of":
-                person = "customer" if word.lower in CLAIMANTS else word.sense
-                yield person, lead.lower == "by" or (place < at and not is_passive)
+        lead = next((each.lower for each in reversed(words[:place]) if each.tag not in ("the", *CONTENT)), "")
+        if word.tag in ("word", "party") and word is not verb and not qualifies and lead != "of":
+            sense = _CUSTOMER if word.lower in CLAIMANTS else word.sense
+            yield sense, lead == "by" or (place < at and not is_passive)

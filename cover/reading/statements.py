@@ -182,6 +182,8 @@ def _with_mood(verb: Word | None, clauses: list[Clause]) -> Statement:
     negations = [word for word in (subject.take("not"), duty.take("not")) if word]
     if len(negations) + (tag == "banned") > 1:
         raise Unreadable("it is negated twice", negations)
+    if negations and [word.lower for word in duty.words] == ["both"]:
+        raise Unreadable("it is not plain how far its negation reaches", negations)
     is_conditional = any(clause.role == "if" for clause in clauses)
     if verb and verb.lower == "must" and is_conditional and any(word.lower in ("no", "neither") for word in negations):
         raise Unreadable("it may forbid this, or only not demand it", negations)  # "No fee must be paid if …"

@@ -84,8 +84,8 @@ SHIFTS = phrases("""
 """)
 LEVIES = phrases("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Each entry is a different thing, whatever SYNONYMS lets a period be measured by.
-RIVAL_ACTS = phrases("keep kept retain preserve store, destroy destruction discard dispose purge")
-RIVAL_DIMENSIONS = phrases("weigh weight, price cost, wide width, high tall height, deep depth, long length")
+RIVAL_ACTS = phrases("keep kept retain preserve store, destroy destruction discard dispose purge, dispatch, deliver")
+RIVAL_DIMENSIONS = phrases("weigh weight, price cost, fee, wide width, high tall height, deep depth, long length")
 OPPOSITE_PARTICLES = [{"in", "out"}, {"on", "off"}, {"up", "down"}]
 OPPOSITE_LINKS = [
     set(pair.split())
