@@ -32,6 +32,7 @@ _PEOPLE = ACTORS | RANKS | {Word(party, "party").sense for party in PARTIES}
 _CUSTOMER = Word("customer", "party").sense
 _AUXILIARIES = ("is", "are", "was", "were", "be", "been", "being")
 _UNREAL = ("would", "appear", "appears", "subject to")
+_ENDS = {"from": {"from", "origin", "source"}, "to": {"to", "destination"}}
 _TIMING = ("late", "early", "again", "twice")
 
 
@@ -45,6 +46,8 @@ def refuse_mismatches(place: Place) -> None:
         "the field says more than the text, or something else": _says_more,
         "one is about what has happened, and the other about what may": _is_only_in_prospect,
         "the field counts something else": _counts_something_else,
+        "the field leaves out what the text takes in": _leaves_something_out,
+        "the text is about what is said or shown, and the field is not": _is_reported,
         "the field measures something else": _measures_something_else,
         "the field holds a limit or a total, and the text speaks of neither": _is_a_limit_or_a_total,
         "the period may be one to wait or to allow, which no field holds": _is_a_respite,
@@ -127,10 +130,20 @@ def _is_a_difference(fact: Fact, place: Place) -> bool:
 def _is_reversed(fact: Fact, place: Place) -> bool:
     said = [*place.subject, *place.clause.words] if place.clause.role == "duty" else place.piece.words
     own = [word for word in said if word not in fact.anchor]
+    if fact.kind == "value" and _is_the_other_end(fact, place):
+        return True
     is_an_act = fact.kind == "flag" or (fact.at.family in TIMES and not fact.fields[0].is_moment)
     if is_an_act and _swaps_roles(fact.fields[0], own):
         return True
     return any(_has_opposite_link(field, said) for field in fact.fields) or _names_a_rival(fact, said)
+
+
+def _is_the_other_end(fact: Fact, place: Place) -> bool:
+    """ "From France" is no `destination`."""
+    link = next((word.lower for word in reversed(place.before(fact.at)) if word.tag != "the"), "")
+    described = {word.lower for word in (*fact.fields[0].named, *fact.fields[0].core)}
+    ends = {way for way, words in _ENDS.items() if described & words}
+    return link in _ENDS and bool(ends) and link not in ends
 
 
 def _names_a_rival(fact: Fact, said: list[Word]) -> bool:
@@ -203,6 +216,29 @@ def _counts_something_else(fact: Fact, place: Place) -> bool:
     return is_another_act and (is_telling or any(verb.sense not in _PLAIN_VERBS for verb in verbs))
 
 
+def _leaves_something_out(fact: Fact, place: Place) -> bool:
+    """ "With tax" is not `without tax`, nor "tests" `failed tests`."""
+    if fact.at.tag != "measure" or fact.fields[0].is_moment:
+        return False
+    field, words = fact.fields[0], [word for clause in place.statement.clauses for word in clause.words]
+    said = {word.sense for word in (*words, *place.statement.words)}
+    denied = {word.sense for no, word in pairwise(field.description) if no.tag in ("not", "unless")}
+    denies = place.statement.having("unless") or any(word.tag == "not" for word in words)
+    counted = {word.sense for word in fact.words if word.tag == "word"}
+    kinds = {kind.sense for kind, noun in pairwise(field.core) if kind.is_participle and noun.sense in counted}
+    return bool((denied & said and not denies) or kinds - said)
+
+
+def _is_reported(fact: Fact, place: Place) -> bool:
+    """ "Must state the order is paid", "must show the order as paid"."""
+    before = place.before(fact.at)
+    if fact.kind == "bound" or len(before) < 2 or before[0] not in place.verbs or before[1].tag != "the":
+        return False
+    is_known = any(field.knows(before[0]) for each in place.piece.facts for field in each.fields)
+    has_a_clause = before[-1].tag == "is" or before[-1].lower == "as"
+    return has_a_clause and not is_known and not any(word.tag in ("that", "before", "until") for word in before)
+
+
 def _measures_something_else(fact: Fact, place: Place) -> bool:
     """A refund's amount is not the `refund fee`, nor what it "must leave", nor what it "takes the price below"."""
     field = fact.fields[0]
@@ -210,7 +246,8 @@ def _measures_something_else(fact: Fact, place: Place) -> bool:
         return False
     said = {word.sense for word in place.statement.words}
     levies = {word.sense for noun, word in pairwise(field.core) if noun.sense in said and word.lower in LEVIES}
-    if levies - said:
+    is_a_shift = any(noun.sense in said and word.sense in _SHIFTS for noun, word in pairwise(field.core))
+    if levies - said or (is_a_shift and not said & _SHIFTS):
         return True
     verbs = [verb for verb in place.verbs if verb.tag == "word" and not field.knows(verb)]
     if fact.at.family in TIMES:
@@ -278,8 +315,9 @@ def _swaps_roles(field: Profile, said: list[Word]) -> bool:
         if swapped & _PEOPLE or len({ours[noun] for noun in swapped}) > 1:
             return True
         for acts in True, False:
-            one, other = ({noun for noun in _PEOPLE & each.keys() if each[noun] == acts} for each in (ours, its))
-            if one and other and not one & other:
+            one, other = ({noun for noun in each if each[noun] == acts} for each in (ours, its))
+            are_people = one & _PEOPLE and (other & _PEOPLE or (acts and other - ours.keys()))
+            if are_people and not one & other & _PEOPLE:
                 return True
     return False
 

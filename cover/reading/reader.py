@@ -44,6 +44,11 @@ def read(
     for statement in statements[1:]:  # "…, but the agent may waive this"
         if not any(clause.facts for clause in statement.clauses) and statement.mood != "must":
             raise Unreadable("this may be an exception, and no field holds it", statement.words)
+    for earlier, statement in pairwise(statements):  # "may bring a pet, but must pay a fee"
+        permits_an_act = earlier.mood == "may" and any(fact.kind == "flag" for fact in earlier.duty.facts)
+        is_owed = statement.mood == "must" and not statement.negated
+        if permits_an_act and is_owed and statement.subject in earlier.having("subject"):
+            raise Unreadable("this may be owed always, or only for what is permitted", statement.words)
     accounts = Accounts(places, profiles, spoken_for, strict)
     facts = [fact for place in places for fact in place.piece.facts]
     return Reading(
