@@ -68,7 +68,11 @@ def _attitude(word: Word) -> str:
 def _text_has_an_attitude(fact: Fact, place: Place) -> bool:
     """ "Must not require that it be insured" and "an attempt to withdraw" say nothing of whether it happened."""
     held = {_attitude(word) for field in fact.fields for word in (*field.named, *field.description)}
-    words = place.clause.words
+    words, is_flag = place.clause.words, fact.kind == "flag"
+    actor = fact.fields[0].actor
+    is_made_to = words[0].lower == "make" and actor and actor.sense in {word.sense for word in words[1:3]}
+    if is_flag and is_made_to and place.statement.negated:  # "must not make the customer sign"
+        return True
     for at, word in enumerate(words[: words.index(fact.at)]):
         is_verb = word in place.verbs
         if _attitude(word) in ("", *held) or (is_verb and word.sense == _ALLOW and place.statement.negated):
@@ -76,7 +80,8 @@ def _text_has_an_attitude(fact: Fact, place: Place) -> bool:
         is_recorded = any(word in other.words for other in place.clause.facts if other.kind == "flag")
         if is_recorded and (word not in place.piece.words or fact.kind == "bound"):
             continue
-        takes_a_clause = words[at + 1].lower in ("to", "that") and (is_verb or fact.kind == "flag")
+        following = words[at + 1].lower
+        takes_a_clause = following in ("to", "that", "for") if is_verb else following in ("to", "that") and is_flag
         stands_near = word in place.piece.words or place.clause.role == "duty"
         if (is_verb and not word.is_participle) or (stands_near and (takes_a_clause or word.tag in _MODALITIES)):
             return True
@@ -129,7 +134,8 @@ def _is_a_difference(fact: Fact, place: Place) -> bool:
 
 def _is_reversed(fact: Fact, place: Place) -> bool:
     said = [*place.subject, *place.clause.words] if place.clause.role == "duty" else place.piece.words
-    own = [word for word in said if word not in fact.anchor]
+    tested = [each.at for each in place.statement.subject.facts if each is not fact]  # "only managers"
+    own = [word for word in said if word not in (*fact.anchor, *tested)]
     if fact.kind == "value" and _is_the_other_end(fact, place):
         return True
     is_an_act = fact.kind == "flag" or (fact.at.family in TIMES and not fact.fields[0].is_moment)
@@ -331,5 +337,5 @@ def _doers(words: list[Word], verb: Word) -> Iterator[tuple[str, bool]]:
         qualifies = following is not verb and (following.lower == "s" or following.tag == "word")
         lead = next((each.lower for each in reversed(words[:place]) if each.tag not in ("the", *CONTENT)), "")
         if word.tag in ("word", "party") and word is not verb and not qualifies and lead != "of":
-            sense = _CUSTOMER if word.lower in CLAIMANTS else word.sense
+            sense = _CUSTOMER if word.lower in CLAIMANTS else word.stem if verb.tag == "than" else word.sense
             yield sense, lead == "by" or (place < at and not is_passive)

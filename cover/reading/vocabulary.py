@@ -75,7 +75,7 @@ ATTITUDES = phrases("""
     require, demand, insist, ask, allow, let, enable, encourage, discourage, urge, invite, recommend, suggest, propose,
     persuade, force, compel, oblige, instruct, expect, want, wish, intend, plan, try, promise, threaten, agree, offer,
     guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled,
-    support
+    support, quote
 """)
 # After one of these a number says how far a quantity moved.
 SHIFTS = phrases("""
