@@ -137,7 +137,7 @@ def test_training_can_go_on_from_a_trained_model(jev, trained, write_jsonl, tmp_
     from safetensors.torch import load_file
 
     write_jsonl("more", [{"state": "Hi", "question": "?", "options": {"a": "", "b": ""}, "answer": ["b"]}])
-    jev("train", "more", "--model", trained, "--out", "out", "--lr", "1e-6")
+    jev("train", "more", "--model", trained, "--out", "out", "--lr", "1e-6", "--epochs", "1")
     before, after = (load_file(folder / "adapter_model.safetensors") for folder in (trained, tmp_path / "out"))
     assert 0 < max((before[name] - after[name]).abs().max() for name in before) < 1e-5
 
