@@ -10,7 +10,7 @@ from jevctl.jev.arena import Arena
 from jevctl.jev.decider import Decider, Deciding
 from jevctl.jev.decisions import Decision, Point
 from jevctl.jev.harness.episode import Tally
-from jevctl.jev.harness.modes import CASCADE, MODES_AT, Modes, spell
+from jevctl.jev.harness.modes import CASCADE, MODES_AT, Modes, checked, spell
 from jevctl.jev.resumable import Tick, gather
 from jevctl.jev.verdict import MARGIN, Verdict, verdicts
 from jevctl.llm.budget import BudgetSpentError
@@ -69,7 +69,7 @@ def compare(
     tick: Tick | None = None,
 ) -> tuple[list[Verdict], dict[str, list[Tally]]]:
     """Each task with the large model alone, and then under each control."""
-    arms: dict[str, Modes] = {"alone": {}} | {spell(modes): modes for modes in controls}
+    arms: dict[str, Modes] = {"alone": {}} | {spell(modes): checked(modes) for modes in controls}
     seen = decider.seen if isinstance(decider, Decider) else None
 
     def one(number: int, earlier: Sequence[dict[str, Played]]) -> dict[str, Played]:

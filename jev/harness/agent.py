@@ -37,9 +37,10 @@ class Agent:
     slips: float = 0.0  # the rate at which a harmless mistake takes the place of the large model's call
 
     def __post_init__(self) -> None:
-        if not self.decider and set(checked(self.modes).values()) - {"shadow"}:
+        checked(self.modes, coaching=True)
+        if not self.decider and set(self.modes.values()) - {"shadow"}:
             raise UsageError("only shadow mode works without a decision model", "Name a model.")
-        if "route" in checked(self.modes) and not self.fast:
+        if "route" in self.modes and not self.fast:
             raise UsageError("there is no cheaper model to route to", "Name a fast model.")
 
     def run(self, environment: Environment, notes: Sequence[str] = ()) -> Episode:

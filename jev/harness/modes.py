@@ -28,11 +28,12 @@ def parse_modes(text: str) -> Modes:
     return checked({point: mode for point, _, mode in pairs})
 
 
-def checked(modes: Mapping[str, str] | Modes) -> Modes:
+def checked(modes: Mapping[str, str] | Modes, *, coaching: bool = False) -> Modes:
+    """A coached model is steered by the answer key, so that mode is for recording, and never for a verdict."""
     for point, mode in modes.items():
         if point not in MODES_AT:
             raise UsageError(f"there is no decision point {point!r}", suggest(point, MODES_AT))
-        if mode not in (allowed := ("shadow", *MODES_AT[point], *["coached"] * (point in CASCADE))):
+        if mode not in (allowed := ("shadow", *MODES_AT[point], *["coached"] * (coaching and point in CASCADE))):
             raise UsageError(f"{point} has no mode {mode!r}", f"Write {point}= and one of: {', '.join(allowed)}.")
     valid: Modes = modes  # type: ignore[assignment]
     if valid.get("argument") in ("replace", "cascade", "assist") and valid.get("tool") not in ("replace", "cascade"):

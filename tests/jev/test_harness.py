@@ -208,6 +208,11 @@ def test_a_coached_model_is_followed_only_where_it_is_right():
     )
 
 
+def test_no_verdict_rests_on_a_model_that_the_answer_key_steers():
+    with pytest.raises(UsageError, match="no mode 'coached'"):
+        trials.compare(SHOP, Says(lambda _: []), [{"tool": "coached"}], "test", 1)
+
+
 def test_an_injected_slip_is_never_taken_for_the_large_models_choice():
     llm = Scripted(*[Call("track", {"parcel": 7})] * 20, "Done.")
     episode = Agent(llm, modes={"tool": "shadow"}, slips=0.3).run(parcels())
