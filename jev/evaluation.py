@@ -46,9 +46,9 @@ def evaluate(
 ) -> dict[str, Any]:
     outcomes = outcomes_of(decisions, scored)
     summary = summarize(outcomes, training) | {"latency_ms": percentiles([each.latency_ms for each in scored])}
-    baselines: dict[str, Chooser] = {"bm25": Bm25(decisions)} | (
-        {"template": TemplateLookup(training)} if training else {}
-    )
+    baselines: dict[str, Chooser] = {"bm25": Bm25(decisions)}
+    if training:
+        baselines["template"] = TemplateLookup(training)
     summary["baselines"] = {
         name: quality(
             [judge(each, baseline.probabilities(each.state, each.question, each.options)) for each in decisions]

@@ -10,9 +10,8 @@ from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json
 from jevctl.errors import UsageError, suggest
 
-_GYM_VIEWS = {
-    "decision-model": {"search": 10, "guard": 30}
-}  # tasks; recorded on the spot, to spare the wheel megabytes
+# Each view's tasks. They are recorded on the spot, to spare the wheel megabytes.
+_GYM_VIEWS = {"decision-model": {"search": 10, "guard": 30}}
 
 
 @click.command()
@@ -31,10 +30,8 @@ def init_command(template: str, folder: Path, json: bool) -> None:
         files = [file for file in files if file != Path("README.md")]
     views = _GYM_VIEWS.get(template, {})
     recorded = [Path(part, view, "decisions.jsonl") for view in views for part in ("data", "truth")]
-    if (
-        taken := [place for place in (folder / file for file in files + recorded) if place.exists()]
-        or [folder] * folder.is_file()
-    ):
+    places = (folder / file for file in files + recorded)
+    if taken := [place for place in places if place.exists()] or [folder] * folder.is_file():
         raise UsageError(f"{taken[0]} exists already", f"Name a new folder: jevctl init {template} DIR.")
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
