@@ -69,6 +69,16 @@ def new_job(tmp_path):
     return lambda **options: Job(tmp_path / f"job-{next(numbers)}", **options)
 
 
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    """The variables that put a job on this device."""
+    if request.param == "cpu":
+        return {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+    if not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("needs CUDA")
+    return {"OMP_NUM_THREADS": "1"}
+
+
 @pytest.fixture
 def write_jsonl(tmp_path):
     def write(name, rows):

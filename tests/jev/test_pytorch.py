@@ -11,18 +11,18 @@ from jevctl.integrations import pytorch  # noqa: E402
 LOOP = Path(__file__).with_name("torch_loop.py")
 
 
-def test_a_loop_cut_off_within_and_at_the_end_of_an_epoch_ends_the_same(python, new_job, tmp_path):
+def test_a_loop_cut_off_within_and_at_the_end_of_an_epoch_ends_the_same(python, new_job, tmp_path, device):
     whole = new_job()
-    python(LOOP, cwd=tmp_path, env=whole.env | {"OMP_NUM_THREADS": "2"})
+    python(LOOP, cwd=tmp_path, env=whole.env | device | {"OMP_NUM_THREADS": "2"})
 
     checkpoint = None
     for stop_at, threads in ("2", "2"), ("6", "1"):
         cut = new_job(resume=checkpoint)
-        python(LOOP, cwd=tmp_path, env=cut.env | {"STOP_AT": stop_at, "OMP_NUM_THREADS": threads}, code=75)
+        python(LOOP, cwd=tmp_path, env=cut.env | device | {"STOP_AT": stop_at, "OMP_NUM_THREADS": threads}, code=75)
         checkpoint = cut.checkpoint
         assert checkpoint.name == stop_at
     last = new_job(resume=checkpoint)
-    python(LOOP, cwd=tmp_path, env=last.env | {"OMP_NUM_THREADS": "1"})
+    python(LOOP, cwd=tmp_path, env=last.env | device)
 
     assert last.files == whole.files != {}
 

@@ -24,7 +24,6 @@ from jevctl.jev.training import online, sft, stages  # noqa: E402
 
 SMALL_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 HOUSE = open_arena("house", reflects=True)
-ON_CPU = {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -70,7 +69,7 @@ def test_a_model_trained_in_the_house_takes_over_at_each_of_its_points(jev, mode
 
 
 @pytest.mark.parametrize("stage", [["opd", "--teacher=stand-in"], ["grpo"]], ids=["opd", "grpo"])
-def test_an_online_stage_resumes_to_the_same_bytes(jev, new_job, model, stage):
+def test_an_online_stage_resumes_to_the_same_bytes(jev, new_job, model, stage, device):
     def improve(**options):
         job = new_job(assets={"encoder": find_model(None).base_folder}, needs={"start": model}, **options)
         sizes = "--iterations=4", "--tasks=2", "--dev-tasks=0", "--adapter-steps=2"
@@ -81,7 +80,7 @@ def test_an_online_stage_resumes_to_the_same_bytes(jev, new_job, model, stage):
             "--stage",
             *stage,
             *sizes,
-            env=job.env | ON_CPU,
+            env=job.env | device,
             code=75 * ("wrap_up" in options),
         )
         return job
@@ -165,7 +164,7 @@ def test_the_letter_read_out_is_the_same_from_its_prefix_cache_and_plays_off_man
         scorer.probabilities("word " * 9000, "Which?", few)
 
 
-def test_the_papers_recipe_trains_a_small_causal_model_and_resumes(jev, new_job, write_jsonl, tmp_path):
+def test_the_papers_recipe_trains_a_small_causal_model_and_resumes(jev, new_job, write_jsonl, device):
     from peft import AutoPeftModelForCausalLM
 
     rows = [
@@ -182,7 +181,7 @@ def test_the_papers_recipe_trains_a_small_causal_model_and_resumes(jev, new_job,
             "--preset=paper",
             "--model",
             SMALL_LM,
-            env=job.env | home | ON_CPU,
+            env=job.env | home | device,
             code=75 * ("wrap_up" in options),
         )
         return job

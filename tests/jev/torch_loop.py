@@ -12,6 +12,8 @@ from jevctl import job
 from jevctl.integrations.pytorch import Batches, steps
 
 rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+if torch.cuda.is_available() and ranks == 1:
+    torch.set_default_device("cuda")
 torch.manual_seed(0)
 data = torch.randn(20, 8)
 model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.BatchNorm1d(8), torch.nn.Dropout(), torch.nn.Linear(8, 1))
