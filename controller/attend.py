@@ -3,22 +3,27 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from jevctl.controller.briefs.brief import Briefing
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.offspring import Handover, Ruling
 from jevctl.controller.core.outcome import judge
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Measure, Training
+from jevctl.controller.core.tasks import Engineering, Measure, Training
 from jevctl.controller.denials import explain_denial
 from jevctl.controller.drift import data_drift, environment_drift
+from jevctl.controller.handover import Reception
 from jevctl.controller.harvest import Harvest, VerdictError
 from jevctl.controller.patience import is_full, offering_room, patiently
+from jevctl.controller.spending import SpendMeter
 from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.staging import Stagehand
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
-from jevctl.ledger.intake import intake
-from jevctl.ledger.trees import Hasher, UnstorableError
+from jevctl.ledger.intake import Intake, intake
+from jevctl.ledger.trees import Hasher, UnstorableError, encode
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import LocalExecutor, bury_if_lost, may_be_torn
 from jevctl.supervisor.folder import list_folder, read_record, remove_folder
@@ -38,12 +43,22 @@ class Site(NamedTuple):
     record: Callable[[ev.Event], None]  # returns once the event is durable
 
 
+class _Leavings(NamedTuple):
+    output: str | None = None
+    measure: Measure | None = None
+    ruling: Ruling | None = None
+    handover: Handover | None = None
+
+
 class Attendant:
-    def __init__(self, site: Site, ring: Ring, start: ev.JobStarted) -> None:
-        self._site, self._ring, self._start = site, ring, start
+    def __init__(self, site: Site, ring: Ring, start: ev.JobStarted, briefing: Briefing | None) -> None:
+        self._site, self._ring, self._start, self._briefing = site, ring, start, briefing
         self._store = site.workspace.store
         self._stage = Stage(site.workspace, start)
         self._harvest = Harvest(self._store, self._stage, start)
+        engineers = isinstance(start.task, Engineering)
+        self._reception = Reception(self._store, ring.project, self._stage, start) if engineers else None
+        self._meter, self._reported_cost = SpendMeter(self._stage.progress), ring.costs.get(start.job, 0.0)
         self._has_checkpoint = ring.work[start.task.key].checkpoint is not None
         self._ending, self._ended_at = Exit(None), time.monotonic()
         self._outcome: ev.Outcome = "finished"
@@ -58,14 +73,16 @@ class Attendant:
         stage = self._stage
         try:
             self._run()
-            trains = isinstance(self._start.task, Training)
-            self._outcome, self._reason = judge(self._ending, trains, stage.unfinished.exists(), self._has_checkpoint)
+            resumable = isinstance(self._start.task, Training | Engineering)
+            has_saved = self._has_checkpoint or bool(self._reception)  # an engineer's files are its checkpoint
+            self._outcome, self._reason = judge(self._ending, resumable, stage.unfinished.exists(), has_saved)
         except VerdictError as verdict:
             self._outcome, self._reason = verdict.outcome, verdict.reason
         if self._outcome != "finished":
             self._look_into_it()
         progress, ending = latest_progress(stage.progress), self._ending
-        output, measure, logs = patiently(self._store_what_it_left)
+        spend = SpendMeter(stage.progress).read()  # anew, now that its warden has taken the secrets out
+        (output, measure, ruling, handover), logs = patiently(self._store_what_it_left)
         # With the time that storing took, but without any for which no controller was there.
         stored_s = ending.ended_s and ending.ended_s + time.monotonic() - self._ended_at
         ended = ev.JobEnded(
@@ -82,11 +99,16 @@ class Attendant:
             measure=measure,
             out_of_time=ending.wrapped_up or ending.signalled,
             torn_save_s=self._harvest.torn_save_s() if ending.signalled else 0.0,
+            spend=spend,
+            ruling=ruling,
+            handover=handover,
         )
         self._site.record(ended)
         # What a job that went wrong has left may be all there is of hours of work.
         for spent in [stage.path] if self._outcome in ("finished", "unfinished") else [stage.given, stage.logs]:
             remove_folder(spent)
+        if self._briefing:  # where an agent keeps its login
+            remove_folder(stage.home)
 
     def _run(self) -> None:
         stage = self._stage
@@ -118,7 +140,7 @@ class Attendant:
 
     def _launch(self) -> None:
         try:
-            patiently(lambda: self._site.stagehand.set_stage(self._start, self._stage))
+            patiently(lambda: self._site.stagehand.set_stage(self._start, self._stage, self._briefing))
         except IntegrityError as error:
             raise VerdictError("void", error.cause) from error
         self._site.executor.launch(self._stage)
@@ -134,8 +156,11 @@ class Attendant:
             with self._harvest.checkpoint(folder) as stored:
                 self._site.record(stored)
             self._has_checkpoint = True
-        for asked in self._harvest.calls() if project.scorer and not ending else ():
+        for asked in self._harvest.calls(self._reception) if project.scorer and not ending else ():
             self._site.record(asked)
+        if project.budget.max_cost and not ending and (cost := self._meter.read().cost) > self._reported_cost:
+            self._site.record(ev.CostReported(self._ring.name, self._start.job, cost))
+            self._reported_cost = cost
 
     def _refuse_drift(self) -> None:
         project, store, hasher = self._ring.project, self._store, self._site.hasher
@@ -168,15 +193,34 @@ class Attendant:
             secret = self._site.stagehand.grants.secret
             denial = explain_denial(tail(stage.logs / "stderr"), spec.confinement, secret, str(stage.path))
             self._reason = "; ".join(filter(None, [self._reason, denial]))
+        if self._outcome == "failed" and self._briefing and self._ending.code:  # such as a bad key
+            said = next(filter(None, (_last_words(stage.logs / name) for name in ("stderr", "stdout"))), None)
+            self._reason = f"{self._reason}; it said: {said}" if said else self._reason
 
-    def _store_what_it_left(self) -> tuple[str | None, Measure | None, str | None]:
-        output = measure = logs = None
+    def _store_what_it_left(self) -> tuple[_Leavings, str | None]:
+        leavings, logs = _Leavings(), None
         self._stage.reading.unlink(missing_ok=True)
         with intake(self._store) as batch:
             try:
-                output, measure = self._harvest.output(batch) if self._outcome == "finished" else (None, None)
+                leavings = self._take(batch)
             except VerdictError as verdict:
                 self._outcome, self._reason = verdict.outcome, verdict.reason
+            # A probe that cannot do without its inputs has shown just what it was run for.
+            if self._start.purpose == "probe" and self._outcome == "failed" and not self._ending.error:
+                self._outcome, self._reason = "finished", "it needs its inputs"
+                leavings = _Leavings(batch.add_bytes(encode([])))
             with suppress(UnstorableError, FileNotFoundError, PermissionError):
                 logs = batch.take(self._stage.logs)
-        return output, measure, logs
+        return leavings, logs
+
+    def _take(self, batch: Intake) -> _Leavings:
+        if self._reception is None:
+            return _Leavings(*self._harvest.output(batch)) if self._outcome == "finished" else _Leavings()
+        handover, fault = self._reception.handover(batch, self._ending)
+        if fault and self._outcome == "finished":
+            self._outcome, self._reason = "failed", fault
+        return _Leavings(handover=handover)
+
+
+def _last_words(log: Path) -> str:
+    return " ".join(" ".join(tail(log)[-2:]).split())[-400:]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -26,9 +26,17 @@ _ALWAYS = {
 
 
 def scan_code(
-    root: Path, project: Path, hasher: trees.Hasher, exclude: list[str], apart: Mapping[Path, str]
+    root: Path,
+    project: Path | None,
+    hasher: trees.Hasher,
+    exclude: list[str],
+    apart: Mapping[Path, str],
+    kept: Collection[str] = (),
 ) -> tuple[trees.Tree, dict[str, str]]:
-    """The tree, and the reason for each path left out. `apart` has the folders that are something else than code."""
+    """The tree, and the reason for each path left out. `apart` has the folders that are something else than code.
+
+    Without a `project`, no ignore file above `root` counts.
+    """
     excluded, ignored = _patterns(exclude), _Ignores(root, project)
     left_out: dict[str, str] = {}
     files = size = 0
@@ -45,7 +53,7 @@ def scan_code(
 
     def keep(path: str, is_folder: bool) -> bool:
         nonlocal files, size
-        if why := reason(path, is_folder):
+        if path not in kept and (why := reason(path, is_folder)):
             left_out[path] = why
             return False
         files, size = files + 1, size + os.lstat(root / path).st_size
@@ -59,13 +67,15 @@ def scan_code(
 class _Ignores:
     """The repository's ignore files. As in git, the nearest one that matches decides."""
 
-    def __init__(self, root: Path, project: Path) -> None:
+    def __init__(self, root: Path, project: Path | None) -> None:
         self._root = root
         self._inside: dict[str, GitIgnoreSpec] = {}
+        self._above: list[tuple[str, GitIgnoreSpec]] = []
+        if project is None:
+            return
         folders = [root, *root.parents]
         top = next((each for each in folders if (each / ".git").exists()), project if project in folders else root)
         files = [(each, each / ".gitignore") for each in folders[1 : folders.index(top) + 1]]
-        self._above: list[tuple[str, GitIgnoreSpec]] = []
         for folder, file in [*files, (top, top / ".git/info/exclude")]:
             prefix, spec = "" if folder == root else f"{root.relative_to(folder)}/", _read(file)
             if not (prefix and spec.match_file(prefix)):  # a folder that the user named is code, ignored or not

@@ -44,7 +44,7 @@ def _bytes(value: object) -> int:
     raise ValueError(f"{value!r} is not a size of 1 MiB or more", 'Write it with its unit, like "512MiB" or "16GiB".')
 
 
-def _words(value: object) -> object:
+def command_words(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     try:
@@ -102,7 +102,7 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Mechanism = Annotated[str, Field(pattern=r"^[^,\x00]+$")]
-Words = Annotated[list[str], BeforeValidator(_words), Field(min_length=1)]
+Words = Annotated[list[str], BeforeValidator(command_words), Field(min_length=1)]
 
 
 class _Table(BaseModel):
@@ -115,6 +115,7 @@ class BudgetConfig(_Table):
     node_tail: Duration | None = None
     slots: Count | None = None
     max_nodes: Count | None = None
+    max_cost: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
 class CodeConfig(_Table):
@@ -151,6 +152,23 @@ class ScoringConfig(CodeConfig):
     goal: Literal["max", "min"] = "max"
     quota: Annotated[int, Field(ge=0)] = 5
     seed: Seed | None = None
+
+
+class ReviewConfig(CodeConfig):
+    command: Words
+    prompt: str | None = None
+    network: bool = True
+
+
+class EngineerConfig(ReviewConfig):
+    prompt: str
+    retries: Literal[0] = 0  # a new engineer begins, after the backoff
+    exploration: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.2
+    target: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    plateau: Count | None = None
+    backoff: Duration = 15.0
+    max_failures: Annotated[int, Field(ge=1, le=1000)] = 8
+    probe_inputs: bool = True
 
 
 class ViewConfig(_Table):
@@ -204,6 +222,8 @@ class Config(_Table):
     nodes: Annotated[dict[Name, NodeConfig], Field(min_length=1)]
     views: dict[Name, ViewConfig] = {}
     scoring: ScoringConfig | None = None
+    engineer: EngineerConfig | None = None
+    review: ReviewConfig | None = None
     selection: SelectionConfig = Field(default_factory=SelectionConfig)
     health: HealthConfig = Field(default_factory=HealthConfig)
     sandbox: SandboxConfig = Field(default_factory=SandboxConfig)
@@ -228,7 +248,7 @@ def _explained(error: ErrorDetails) -> SettingError:
         case "extra_forbidden":
             return SettingError(key, "there is no such setting", suggest(place[-1], _table_at(place[:-1]).model_fields))
         case "missing":
-            return SettingError(key, "is required", f"Add {_EXAMPLES[place[-1]]}.")
+            return SettingError(key, "is required", f"Add {_EXAMPLES.get(key) or _EXAMPLES[place[-1]]}.")
         case "value_error":
             return SettingError(key, *error["ctx"]["error"].args)
         case "model_type" | "dict_type":
@@ -250,6 +270,9 @@ _EXAMPLES = {
     "duration": 'duration = "1h"',
     "nodes": 'a [nodes.NAME] with train = "python train.py"',
     "command": 'command = "python score.py"',
+    "engineer.command": 'command = "jevctl engineer mutate"',
+    "review.command": 'command = "python review.py"',
+    "prompt": 'prompt = "prompt.md", a file that says what to work on',
     "inputs": 'inputs = "FOLDER"',
     "train_seeds": "train_seeds = [1, 2]",
 }

@@ -1,7 +1,7 @@
 """Drafting a ring's lock. Every refusal comes from here, before anything is recorded."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from random import SystemRandom
@@ -10,9 +10,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from jevctl.controller.config import Config, load_config
+from jevctl.controller.config import Config, SettingError, load_config
 from jevctl.controller.core.carry import Conflict, Prospect, carry
+from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.lock import Carried, Lock, Project
+from jevctl.controller.core.offspring import Grown
 from jevctl.controller.core.snapshot import Snapshot
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.succession import next_lock, next_name
@@ -22,6 +24,7 @@ from jevctl.controller.freeze import freeze
 from jevctl.controller.history import ring_of_snapshot
 from jevctl.controller.nodes import Member, expand
 from jevctl.controller.packing import Pack
+from jevctl.controller.references import held_by
 from jevctl.controller.workspace import Workspace, find_config, locate
 from jevctl.errors import IntegrityError, RefusedError, UsageError, suggest
 from jevctl.ledger import trees
@@ -78,7 +81,8 @@ def draft(source: Source, state: State, request: Request, download: bool) -> Dra
         if at and not step.isdecimal():
             raise UsageError(f"--restart {text}: {step!r} is not a step", "Write NODE, or NODE@STEP with a number.")
         restarts |= dict.fromkeys(_nodes_called(name, members, inherited), int(step) if at else None)
-    accepts = {each for name in request.accepts for each in _nodes_called(name, members, ())}
+    project = _with_offspring(store, project, snapshot.grown if snapshot else {}, restarts)
+    accepts = {each for name in request.accepts for each in _nodes_called(name, members, project.grown)}
     inherited = {name: _still_stored(name, had, state, name in restarts) for name, had in inherited.items()}
     carried, conflicts, prospects = carry(next_name(state), project, inherited, state.outputs, restarts, accepts)
     _verify(store, carried)
@@ -88,6 +92,8 @@ def draft(source: Source, state: State, request: Request, download: bool) -> Dra
         hint = "Give a later time, or shorten them."
         raise UsageError("--until leaves no time beyond node_tail and final_reserve", hint)
     lock = next_lock(state, project, follows, snapshot, carried, request.until_unix_s, SystemRandom())
+    if (most := project.budget.max_cost) is not None and lock.cost >= most:
+        raise RefusedError(f"this chain's jobs have reported {lock.cost:g}, and max_cost is {most:g}", "Raise it.")
     return Draft(replace(lock, restarts=restarts), pack, members, prospects)
 
 
@@ -95,12 +101,32 @@ def sequel(store: Store, state: State, ring: Ring) -> Lock:
     """The lock of a ring that goes on from `ring` with the same frozen project."""
     snapshot = _read_snapshot(store, ring)
     _verify(store, snapshot.carried)
-    return next_lock(state, ring.project, ring, snapshot, snapshot.carried, ring.lock.until_unix_s, SystemRandom())
+    project = _with_offspring(store, ring.project, snapshot.grown, ())
+    return next_lock(state, project, ring, snapshot, snapshot.carried, ring.lock.until_unix_s, SystemRandom())
 
 
 def fits(project: Project, until_unix_s: float | None) -> bool:
     budget = project.budget
     return until_unix_s is None or until_unix_s - time.time() > budget.node_tail_s + budget.final_reserve_s
+
+
+def _with_offspring(store: Store, project: Project, grown: Mapping[str, Grown], restarts: Container[str]) -> Project:
+    """The project with the nodes that the search has made so far, verified."""
+    if taken := [name for name in grown if name in project.nodes and name not in project.grown]:
+        raise SettingError(f"nodes.{taken[0]}", "the search has made a node of that name", "Rename yours.")
+    revived = {
+        name: replace(each, phase="finished", failure=None)
+        for name, each in grown.items()
+        if name in restarts and each.failure and each.stints[-1].outcome in ("finished", "unfinished")
+    }
+    for name, each in grown.items():
+        try:
+            for hash, kind, _ in held_by(each) if each.phase != "retired" or name in revived else ():
+                store.check_tree(hash) if kind == "tree" else store.check(hash)
+        except IntegrityError as error:
+            hint = "Restore that object from a backup, or continue from an earlier snapshot."
+            raise IntegrityError(f"the snapshot is damaged: the work on {name}: {error.cause}", hint) from error
+    return with_grown(project, {**grown, **revived})
 
 
 def _read_snapshot(store: Store, ring: Ring) -> Snapshot:

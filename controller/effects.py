@@ -1,25 +1,43 @@
 """Carrying out what the core asks for. The state is read here on the loop's thread; the work runs on another."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from jevctl.controller.attend import Attendant, Site
+from jevctl.controller.briefs.brief import Briefing
+from jevctl.controller.briefs.engineer import engineer_briefing
+from jevctl.controller.briefs.review import review_briefing
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.actions import Effect, Judge, Land, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.actions import (
+    Dismiss,
+    Effect,
+    Judge,
+    Land,
+    Pause,
+    Reuse,
+    Supervise,
+    VerifyCheckpoints,
+    WriteSnapshot,
+)
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.policies.guard import Duel, duel_of, verdict_of
 from jevctl.controller.core.policies.training import earlier_output
 from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.controller.core.state import Ring, State
-from jevctl.controller.core.tasks import Checkpoint, Output
+from jevctl.controller.core.tasks import Checkpoint, Engineering, Output, Review
 from jevctl.controller.patience import patiently
 from jevctl.controller.scores import SCORE_FILE, parse_score
+from jevctl.controller.stage import Stage
 from jevctl.errors import IntegrityError
 from jevctl.ledger.durable import sync_all
 from jevctl.ledger.intake import intake
 from jevctl.ledger.restore import restore
 from jevctl.supervisor.clock import seconds_since
+
+_LOOK_S = 0.2
 
 
 class Effects:
@@ -31,7 +49,12 @@ class Effects:
         ring = self._ring
         match effect:
             case Supervise():
-                return Attendant(self._site, ring, ring.jobs[effect.job].start).attend
+                start = ring.jobs[effect.job].start
+                return Attendant(self._site, ring, start, self._briefing(start)).attend
+            case Dismiss():
+                return partial(_dismiss, Stage(self._site.workspace, ring.jobs[effect.job].start))
+            case Pause():
+                return partial(self._pause, effect.until_s, len(ring.jobs), len(ring.running))
             case Reuse():
                 output = earlier_output(self._state, ring, effect.key)
                 assert output
@@ -50,6 +73,20 @@ class Effects:
             case WriteSnapshot():
                 events = self._write_snapshot(canonical(snapshot_of(ring)))
         return partial(self._record, events)
+
+    def _briefing(self, start: ev.JobStarted) -> Briefing | None:
+        folder = str(Stage(self._site.workspace, start).brief)
+        if isinstance(start.task, Engineering):
+            return engineer_briefing(self._state, self._ring, start.node, folder)
+        return review_briefing(start.task, folder) if isinstance(start.task, Review) else None
+
+    def _pause(self, until_s: float, jobs: int, running: int) -> None:
+        """Any job's start or end may do away with the reason for it. If not, the core asks again."""
+        ring = self._ring
+        while (len(ring.jobs), len(ring.running)) == (jobs, running):
+            if (left_s := min(until_s, ring.timetable.wrap_up_s) - seconds_since(ring.locked.origin)) < 0:
+                return
+            time.sleep(min(_LOOK_S, left_s))
 
     def _record(self, events: Iterator[ev.Event]) -> None:
         for event in events:
@@ -101,3 +138,11 @@ class Effects:
                 return batch.add_bytes(document)
 
         yield ev.SnapshotWritten(self._ring.name, patiently(store))
+
+
+def _dismiss(stage: Stage) -> None:
+    """The core asks again for as long as the job runs, so one that has no folder yet is not missed."""
+    with suppress(OSError):
+        if stage.spec.exists():
+            stage.abort.touch()
+    time.sleep(_LOOK_S)

@@ -8,9 +8,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from jevctl.controller.caches import model_caches
-from jevctl.controller.config import CodeConfig, Config, SettingError
+from jevctl.controller.config import CodeConfig, Config, NodeConfig, ReviewConfig, SettingError
+from jevctl.controller.core.growth import filled
 from jevctl.controller.core.keys import canonical, key_of
-from jevctl.controller.core.lock import DEFAULT_VIEW, Budget, Command, DataFolder, Node, Project, Runtime, Scorer, View
+from jevctl.controller.core.lock import (
+    DEFAULT_VIEW,
+    Agent,
+    Budget,
+    Command,
+    DataFolder,
+    Engineer,
+    Node,
+    Project,
+    Runtime,
+    Scorer,
+    View,
+)
 from jevctl.controller.environment import fingerprint
 from jevctl.controller.nodes import Member
 from jevctl.controller.packing import RELATIVE, Pack
@@ -19,8 +32,10 @@ from jevctl.controller.secrecy import folders_apart, sandbox_of
 from jevctl.controller.settings import budget_of, notify_of, selection_of, terms_of
 from jevctl.controller.workspace import locate
 from jevctl.errors import UsageError
+from jevctl.jsonl import read_text
 from jevctl.supervisor.records import HealthRule
 
+_MOST_PROMPT_BYTES = 64 << 10  # with what is added to it, it must fit in one argument
 _CODE_HINT = "Add it to `exclude` or .gitignore; name data as inputs or `assets`."
 
 
@@ -34,6 +49,7 @@ def freeze(config: Config, source: bytes, members: dict[str, Member], pack: Pack
     freezer = _Freezer(config, pack, budget, apart)
     views, scorer = freezer.views(), freezer.scorer()
     nodes = {name: freezer.node(member) for name, member in members.items()}
+    engineer, reviewer = freezer.engineer(), freezer.agent("review", config.review) if config.review else None
     return Project(
         config=pack.document(source),
         budget=budget,
@@ -50,6 +66,8 @@ def freeze(config: Config, source: bytes, members: dict[str, Member], pack: Pack
         sandbox=sandbox,
         notify=notify,
         model_caches=model_caches(),
+        engineer=engineer,
+        reviewer=reviewer,
     )
 
 
@@ -90,14 +108,30 @@ class _Freezer:
             terms_of("scoring", scoring, self._budget, default_gpus=0),
         )
 
+    def engineer(self) -> Engineer | None:
+        if (written := self._config.engineer) is None:
+            return None
+        limits = written.target, written.plateau, written.backoff, written.max_failures
+        return Engineer(self.agent("engineer", written), written.exploration, *limits, written.probe_inputs)
+
+    def agent(self, table: str, written: ReviewConfig) -> Agent:
+        with _setting(f"{table}.code", _CODE_HINT):
+            code = self._pack.code(written.code, written.exclude, None, self._apart)
+        with _setting(f"{table}.command"):
+            command = self._command(written.command, written, code)
+        with _setting(f"{table}.prompt", RELATIVE):
+            prompt = self._prompt(written.prompt) if written.prompt is not None else None
+        terms = terms_of(table, written, self._budget, default_gpus=0)
+        return Agent(code, command, prompt, written.env, terms, written.network)
+
     def node(self, member: Member) -> Node:
         table, config = member
         with _setting(f"{table}.code", _CODE_HINT):
             code = self._pack.code(config.code, config.exclude, config.output, self._apart)
         with _setting(f"{table}.train"):
-            train = self._command(config.train, config, code) if config.train else None
+            train = self._filled(config.train, config, code) if config.train else None
         with _setting(f"{table}.predict"):
-            predict = self._command(config.predict, config, code) if config.predict else None
+            predict = self._filled(config.predict, config, code) if config.predict else None
         with _setting(f"{table}.assets"):
             assets = {name: self._pack.asset(source) for name, source in config.assets.items()}
         return Node(
@@ -123,6 +157,20 @@ class _Freezer:
     def _data(self, key: str, setting: str | None) -> DataFolder | None:
         with _setting(key):
             return None if setting is None else self._pack.data(setting)
+
+    def _prompt(self, setting: str) -> str:
+        file = locate(self._pack.root, setting)
+        if not os.path.isfile(file):
+            raise UsageError(f"there is no file {setting[:100]}", f"Write the prompt in a file. {RELATIVE}")
+        if file.stat().st_size > _MOST_PROMPT_BYTES:
+            raise UsageError(f"{setting} is over the limit of 64 KiB", "Move the details into files of the code.")
+        if not (text := read_text(file).replace("\r\n", "\n").strip()):
+            raise UsageError(f"{setting} is empty", "Say in it what to work on.")
+        return self._pack.document(text.encode())
+
+    def _filled(self, template: list[str], config: NodeConfig, code: str) -> Command:
+        command = self._command([filled(word, config.params) for word in template], config, code)
+        return command if list(command.words) == template else replace(command, template=tuple(template))
 
     def _command(self, words: list[str], config: CodeConfig, code: str) -> Command:
         folder = locate(self._pack.root, config.code or ".")

@@ -3,25 +3,32 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.tasks import Checkpoint, Measure, Scoring
+from jevctl.controller.core.offspring import Ruling
+from jevctl.controller.core.tasks import Checkpoint, Measure, Review, Scoring
+from jevctl.controller.handover import Reception
 from jevctl.controller.patience import patiently
+from jevctl.controller.proposals import InvalidNodeError
+from jevctl.controller.rulings import parse_ruling
 from jevctl.controller.scores import MOST_BYTES, SCORE_FILE, parse_score
 from jevctl.controller.stage import Stage
-from jevctl.job import PIN_FILE, UNFINISHED_EXIT_CODE
+from jevctl.job import PIN_FILE, REVIEW_FILE, UNFINISHED_EXIT_CODE
 from jevctl.ledger.intake import Intake, intake, may_have_writers
 from jevctl.ledger.objects import Store
 from jevctl.ledger.trees import UnstorableError
 from jevctl.supervisor.folder import list_folder, read_record, remove_folder
 from jevctl.supervisor.progress import encodable
 from jevctl.supervisor.records import Exit
+
+T = TypeVar("T")
 
 _QUIET_S = 0.3
 
@@ -84,41 +91,44 @@ class Harvest:
         ]
         return round(self._looked_at - max(torn), 1) if torn else 0.0
 
-    def calls(self) -> Iterator[ev.QueryAsked]:
-        """Each call for a score, with its predictions stored. One that cannot be is refused here, free of charge."""
+    def calls(self, reception: Reception | None) -> Iterator[ev.QueryAsked | ev.TryAsked]:
+        """Each call for a score or a try, with its folder stored. One that cannot be is refused here, for free."""
         tokens = sorted(name for name in list_folder(self._stage.queries) if name.isascii() and name.isalnum())
         for folder in self._claimed(self._stage.queries, "query", tokens):
             token = folder.name.partition("-")[2]
             try:
-                if not _has_files(folder / "predictions"):
-                    raise VerdictError("failed", "the folder holds no file")
-                predictions = patiently(partial(self._store_alone, folder / "predictions", "the folder"))
-                file = folder / "call.json"
-                call = (read_record(file, _Call) if file.is_file() and not file.is_symlink() else None) or _Call()
+                asked = patiently(partial(self._asked, folder, token, reception))
                 patiently(partial(self._stage.awaited.mkdir, exist_ok=True))
                 if not (self._stage.answers / token).exists():
                     patiently((self._stage.awaited / token).touch)
-                yield ev.QueryAsked(self._start.ring, self._start.job, token, call.view, call.id, predictions)
+                yield asked
             except VerdictError as refusal:
                 patiently(partial(self._stage.answer, token, ev.Answer(error=refusal.reason, exit_code=2)))
             _discard(folder)
 
-    def output(self, batch: Intake) -> tuple[str, Measure | None]:
-        folder, measure = self._stage.output(), None
+    def output(self, batch: Intake) -> tuple[str, Measure | None, Ruling | None]:
+        folder, task = self._stage.output(), self._start.task
         own = folder != self._stage.offered_output
         if not _has_files(folder):
-            fix = "" if own or isinstance(self._start.task, Scoring) else " (to take a folder of its own, set `output`)"
-            place = self._start.task.recipe.output if own else "JEVCTL_OUTPUT"
+            fix = "" if own or isinstance(task, Scoring | Review) else " (to take a folder of its own, set `output`)"
+            place = task.recipe.output if own else "JEVCTL_OUTPUT"
             raise VerdictError("failed", f"exited 0, but left no file in {place}{fix}")
-        if isinstance(self._start.task, Scoring):
-            file = folder / SCORE_FILE
-            if file.is_symlink() or not file.is_file() or file.stat().st_size > MOST_BYTES:
-                raise VerdictError("failed", f"left no {SCORE_FILE} of at most 64 MiB in JEVCTL_OUTPUT")
+        measure = _parsed(folder / SCORE_FILE, parse_score)[0] if isinstance(task, Scoring) else None
+        ruling = _parsed(folder / REVIEW_FILE, parse_ruling) if isinstance(task, Review) else None
+        return _take(batch, folder, "its output"), measure, ruling
+
+    def _asked(self, folder: Path, token: str, reception: Reception | None) -> ev.QueryAsked | ev.TryAsked:
+        file = folder / "call.json"
+        call = (read_record(file, _Call) if file.is_file() and not file.is_symlink() else None) or _Call()
+        if reception and os.path.lexists(folder / "code"):
             try:
-                measure = parse_score(file.read_bytes())[0]
-            except ValueError as error:
+                return reception.try_asked(folder / "code", token, call.view)
+            except InvalidNodeError as error:
                 raise VerdictError("failed", str(error)) from error
-        return _take(batch, folder, "its output"), measure
+        if not _has_files(folder / "predictions"):
+            raise VerdictError("failed", "the folder holds no file")
+        predictions = self._store_alone(folder / "predictions", "the folder")
+        return ev.QueryAsked(self._start.ring, self._start.job, token, call.view, call.id, predictions)
 
     def _has_settled(self, step: str) -> bool:
         """A job should be done with a checkpoint when it renames it. One that goes on writing is waited for."""
@@ -169,6 +179,15 @@ class Harvest:
             except PermissionError as error:
                 raise VerdictError("failed", f"{kind} {name} cannot be taken: {error.strerror}") from error
             yield place
+
+
+def _parsed(file: Path, parse: Callable[[bytes], T]) -> T:
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > MOST_BYTES:
+        raise VerdictError("failed", f"left no {file.name} of at most 64 MiB in JEVCTL_OUTPUT")
+    try:
+        return parse(file.read_bytes())
+    except ValueError as error:
+        raise VerdictError("failed", str(error)) from error
 
 
 def _take(batch: Intake, folder: Path, what: str) -> str:

@@ -6,12 +6,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from jevctl.controller.core.events import NodeState, Outcome, Purpose
+from jevctl.controller.core.growth import ancestors, proposal_of
 from jevctl.controller.core.lock import Pin
+from jevctl.controller.core.offspring import Spend
+from jevctl.controller.core.policies.parents import representative
 from jevctl.controller.core.policies.screening import Board, assess
 from jevctl.controller.core.policies.training import training_of, trainings_of, weights_of
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Job, Ring, Work
-from jevctl.controller.core.tasks import Change, Checkpoint, Maker, kind_of
+from jevctl.controller.core.tasks import Change, Checkpoint, Engineering, Maker, Review, kind_of
 from jevctl.controller.history import History
 from jevctl.controller.result import Guard, guard_of
 from jevctl.controller.scorecard import Score, scores_of
@@ -36,6 +39,31 @@ class JobRecord(Struct):
     exit_code: int | None = None
     logs: str | None = None
     progress: dict[str, Any] = {}
+    spend: Spend = Spend()
+
+
+class EngineerRecord(Struct):
+    job: int
+    command: tuple[str, ...]
+    prompt: str | None  # as the lock has it; the whole of what it was told is prompt.md in its `logs`
+    network: bool
+    secrets: tuple[str, ...]
+    tries: int
+    outcome: Outcome | None = None
+    reason: str | None = None
+    models: tuple[str, ...] = ()
+    cost: float = 0.0
+    logs: str | None = None
+    transcript: str | None = None
+    files: str | None = None
+
+
+class ReviewRecord(Struct):
+    occasion: str
+    accept: bool
+    reasons: tuple[str, ...]
+    output: str
+    models: tuple[str, ...]
 
 
 class Ending(Struct):
@@ -84,6 +112,10 @@ class Segment(Struct):
     network: bool
     granted: dict[str, tuple[str, ...]]
     secrets: tuple[str, ...]
+    representative: str | None  # what stood for a parent that was a duplicate
+    plan: str | None
+    engineers: list[EngineerRecord]
+    reviews: list[ReviewRecord]
 
 
 class Quota(Struct):
@@ -103,9 +135,6 @@ class Lineage(Struct):
 def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
     history = History(workspace)
     rings = history.of_node(node, ring)
-    parents, nodes = [node], rings[-1].project.nodes
-    while parent := nodes[parents[-1]].parent:
-        parents.append(parent)
     segments = []
     scores: dict[Score, Score] = {}
     for each in rings:
@@ -116,7 +145,7 @@ def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Li
     scorer = rings[-1].project.scorer
     quota = Quota(scorer.quota if scorer else None, history.spent(rings[-1].lock.chain, node))
     exposed = list(dict.fromkeys(seed for segment in segments for seed in segment.exposed_seeds))
-    return Lineage(node, parents[1:], segments, quota, list(scores.values()), exposed)
+    return Lineage(node, list(ancestors(rings[-1].project, node)), segments, quota, list(scores.values()), exposed)
 
 
 def jobs_of(ring: Ring, name: str) -> list[Job]:
@@ -129,7 +158,8 @@ def _segment(ring: Ring, board: Board, name: str) -> Segment:
     project, node = ring.project, ring.project.nodes[name]
     view = project.views_for["search"][0]
     command, inputs = node.train or node.predict, project.view[view].train_inputs if node.train else None
-    assert command
+    stands = node.parent and representative(board, node.parent)
+    own = [job for job in ring.jobs.values() if job.start.node == name]
     training = training_of(ring, name, view)
     work = ring.work[training.key] if training else Work()
     resumed = work.jobs[0].start.resume if work.jobs else None
@@ -147,8 +177,8 @@ def _segment(ring: Ring, board: Board, name: str) -> Segment:
         code=node.code,
         command=node.train.words if node.train else (),
         predict=node.predict.words if node.predict else (),
-        program=command.program,
-        environment=command.environment,
+        program=command.program if command else "",
+        environment=command.environment if command else "",
         env=node.env,
         params=node.params,
         ablate=node.train_ablate,
@@ -174,6 +204,27 @@ def _segment(ring: Ring, board: Board, name: str) -> Segment:
         granted={"read": project.sandbox.read, "write": project.sandbox.write},
         secrets=node.terms.secrets,
         won=bool(ring.landed and ring.landed[-1].node == name),
+        representative=stands if stands != node.parent else None,
+        plan=proposal_of(project, name).plan,
+        engineers=[_engineer(ring, job) for job in own if isinstance(job.start.task, Engineering)],
+        reviews=[
+            ReviewRecord(task.occasion, end.ruling.accept, end.ruling.reasons, end.output, end.spend.models)
+            for task, end in ((job.start.task, job.end) for job in own)
+            if isinstance(task, Review) and end and end.ruling and end.output
+        ],
+    )
+
+
+def _engineer(ring: Ring, job: Job) -> EngineerRecord:
+    number, agent, end = job.start.job, ring.project.agent_of(job.start.task), job.end
+    assert agent
+    tries = sum(asker == number for asker, _ in ring.tries)
+    begun = (number, agent.command.words, agent.prompt, agent.network, agent.terms.secrets, tries)
+    if end is None:
+        return EngineerRecord(*begun)
+    left = (end.handover.transcript, end.handover.files) if end.handover else (None, None)
+    return EngineerRecord(
+        *begun, end.outcome, end.reason, end.spend.models, ring.costs.get(number, 0.0), end.logs, *left
     )
 
 
@@ -192,4 +243,6 @@ def _job(ring: Ring, job: Job) -> JobRecord:
     if end is None:
         return JobRecord(*begun)
     seconds = round(end.at_s - start.at_s, 3)
-    return JobRecord(*begun, seconds, end.usage, end.outcome, end.reason, end.exit_code, end.logs, end.progress)
+    return JobRecord(
+        *begun, seconds, end.usage, end.outcome, end.reason, end.exit_code, end.logs, end.progress, end.spend
+    )

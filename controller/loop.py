@@ -68,6 +68,8 @@ class Loop:
         for (job, token), query in ring.queries.items():  # the last controller may have died before it passed them on
             if query.answer:
                 self._deliver(ev.QueryAnswered(ring.name, job, token, query.answer))
+        for answered in filter(None, (tried.answered for tried in ring.tries.values())):
+            self._chore(partial(self._deliver_try, answered))
         self._step(self._new_requests())
         if ring.lock.guard_seeds:  # so that the verdict need not wait for it
             self._chore(partial(import_module, "scipy.special"))
@@ -98,6 +100,8 @@ class Loop:
                 self._chore(partial(self._release, event.checkpoint.hash))
             elif isinstance(event, ev.QueryAnswered):
                 self._deliver(event)
+            elif isinstance(event, ev.TryAnswered):
+                self._chore(partial(self._deliver_try, event))
 
     def _receive(self) -> tuple[list[_Report], bool]:
         """What the workers have reported, and whether the end of an effect calls for a new plan."""
@@ -160,6 +164,11 @@ class Loop:
     def _record(self, event: ev.Event) -> None:
         self._inbox.put(report := _Report(event, threading.Event()))
         report.durable.wait()
+
+    def _deliver_try(self, answered: ev.TryAnswered) -> None:
+        if job := self._ring.running.get(answered.job):
+            with suppress(OSError):  # the job has ended meanwhile, and its folder is gone
+                self._stagehand.show_try(Stage(self._workspace, job.start), answered)
 
     def _release(self, tree: str) -> None:
         with suppress(IntegrityError):  # without its listing, its files stay behind

@@ -1,17 +1,16 @@
-"""From the nodes as written to the nodes that run: sweeps spread out, params filled in, needs put in order."""
+"""From the nodes as written to the nodes that run: sweeps spread out, and needs put in order."""
 
 import itertools
-import json
 import math
 import re
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 from jevctl.controller.config import NodeConfig, SettingError
+from jevctl.controller.core.growth import as_text
 from jevctl.errors import suggest
 
 MOST_NODES = 10_000
-_PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 
 
 class Member(NamedTuple):
@@ -32,10 +31,7 @@ def expand(written: dict[str, NodeConfig]) -> dict[str, Member]:
         for member, point in points[name].items():
             if member in members:
                 raise SettingError(table, f"two nodes are called {member}", "Rename one.")
-            params = config.params | point
-            changes: dict[str, Any] = {"params": params, "needs": needs}
-            for command, words in (("train", config.train), ("predict", config.predict)):
-                changes[command] = words and [_filled(word, params) for word in words]
+            changes = {"params": config.params | point, "needs": needs}
             members[member] = Member(table, config.model_copy(update=changes))
     _check_references(members)
     order: TopologicalSorter[str] = TopologicalSorter({name: [] for name in members})  # keeps the written order
@@ -48,21 +44,12 @@ def _points(name: str, config: NodeConfig) -> dict[str, dict[str, Any]]:
     points = {}
     for values in itertools.product(*config.sweep.values()):
         point = dict(zip(config.sweep, values, strict=True))
-        label = ",".join(re.sub(r"[^\w.=+-]+", "_", f"{key}={_text(value)}") for key, value in point.items())
+        label = ",".join(re.sub(r"[^\w.=+-]+", "_", f"{key}={as_text(value)}") for key, value in point.items())
         member = f"{name}-{label}" if label else name
         if member in points or len(member.encode()) > 255:
             raise SettingError(f"nodes.{name}.sweep", f"{member} is repeated, or too long", "Change that value.")
         points[member] = point
     return points
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-def _filled(word: str, params: dict[str, Any]) -> str:
-    """Braces around anything but a param's name are left to the program."""
-    return _PLACEHOLDER.sub(lambda found: _text(params[found[1]]) if found[1] in params else found[0], word)
 
 
 def _check_references(members: dict[str, Member]) -> None:

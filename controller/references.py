@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from jevctl.controller.core.offspring import Grown, Proposal
 from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Ring
@@ -24,7 +25,13 @@ class Reference(NamedTuple):
 
 
 def references(ring: Ring) -> Iterator[Reference]:
-    for hash, kind, what, node in (*_of_lock(ring), *_of_trainings(ring), *_of_jobs(ring), *_of_scores(ring)):
+    for hash, kind, what, node in (
+        *_of_lock(ring),
+        *_of_search(ring),
+        *_of_trainings(ring),
+        *_of_jobs(ring),
+        *_of_scores(ring),
+    ):
         if hash:
             yield Reference(hash, kind, f"{what}{f' of {node}' if node else ''} in {ring.name}", node)
 
@@ -54,6 +61,37 @@ def _of_lock(ring: Ring) -> _Found:
         )
 
 
+def held_by(grown: Grown) -> Iterator[tuple[str, Kind, str]]:
+    """All that its engineers made, or were told."""
+    yield from _of_proposal(grown.proposal)
+    for stint in grown.stints:
+        yield from _of_proposal(stint.handover.proposal)
+        yield stint.prompt, "document", "a prompt"
+        trees = {"a transcript": stint.handover.transcript, "files": stint.handover.files, "logs": stint.logs}
+        yield from ((tree, "tree", what) for what, tree in trees.items() if tree)
+
+
+def _of_proposal(proposal: Proposal | None) -> Iterator[tuple[str, Kind, str]]:
+    if proposal:
+        yield proposal.code, "tree", "code"
+    if proposal and proposal.plan:
+        yield proposal.plan, "document", "a PLAN"
+
+
+def _of_search(ring: Ring) -> _Found:
+    for agent in ring.project.agents:
+        yield agent.code, "tree", "the code of the engineer or the review", None
+        yield agent.prompt, "document", "a prompt", None
+        yield agent.command.environment, "document", "the environment of the engineer or the review", None
+    for name, grown in ring.project.grown.items():
+        yield from ((*each, name) for each in held_by(grown))
+    for tried in ring.tries.values():
+        yield from ((*each, ring.jobs[tried.asked.job].start.node) for each in _of_proposal(tried.asked.proposal))
+    for work in ring.work.values():
+        if work.output and work.output.ruling:
+            yield work.output.tree, "tree", "a review", work.output.maker.node
+
+
 def _of_trainings(ring: Ring) -> _Found:
     for name, carried in ring.lock.carried.items():
         for progress in carried.progress.values():
@@ -73,7 +111,7 @@ def _of_jobs(ring: Ring) -> _Found:
     for number, job in ring.jobs.items():
         if job.end:
             yield job.end.logs, "tree", "logs", job.start.node
-            kind: Kind = "weights" if isinstance(job.start.task, Training) else "tree"
+            kind: Kind = "weights" if isinstance(job.start.task, Training) and job.start.purpose != "probe" else "tree"
             yield job.end.output, kind, f"the output of job {number}", job.start.node
     for query in ring.queries.values():
         yield query.asked.predictions, "tree", "a query", ring.jobs[query.asked.job].start.node

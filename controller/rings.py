@@ -75,7 +75,8 @@ class Controller:
             self._audience.note(f"{ring.name} is sealed already.")
             return ring
         now_s = seconds_since(ring.locked.origin)
-        terms = (each.terms for each in (*ring.project.nodes.values(), ring.project.scorer) if each)
+        project = ring.project
+        terms = (each.terms for each in (*project.nodes.values(), project.scorer, *project.agents) if each)
         missing = sorted({name for each in terms for name in each.secrets if not os.environ.get(name)})
         if missing and not abort and now_s < ring.timetable.stop_s and not ring.selection_ended:
             raise UsageError(f"{ring.name} needs the secret {', '.join(missing)}", "Export it again, or `jevctl seal`.")
@@ -136,8 +137,10 @@ class Controller:
     def _why_not_go_on(self, ring: Ring) -> str | None:
         if requests := self._requests.received():
             return f"it was ended by {requests[0].by}"
+        if ring.stopped and ring.stopped.cause in ("max_cost", "failures"):
+            return ring.stopped.reason
         if not has_work_left(ring):
-            return "nothing is carried over"
+            return "nothing is carried over" + (f", and {ring.stopped.reason}" if ring.stopped else "")
         if not advanced(ring):
             return "it advanced nothing, as no job finished or stored a later checkpoint"
         return None if fits(ring.project, ring.lock.until_unix_s) else "--until leaves no time for another"

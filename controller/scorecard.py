@@ -11,7 +11,7 @@ from jevctl.controller.core.policies.samples import Sample, samples_of
 from jevctl.controller.core.policies.screening import Board
 from jevctl.controller.core.policies.training import variants
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Output, Recipe, Scoring
+from jevctl.controller.core.tasks import Output, Prediction, Recipe, Scoring
 
 
 class Score(Struct, frozen=True):
@@ -46,8 +46,9 @@ def scores_of(ring: Ring, board: Board, name: str) -> Iterator[Score]:
     for query in ring.queries.values():
         asked = query.admitted
         if asked and asked.node == name and query.answer and (output := ring.work[asked.task.key].output):
-            recipe, call = ring.jobs[asked.job].start.task.recipe, asked.id or asked.token
-            yield _score(ring, "query", asked.view, recipe, None, asked.task, output, train_seed, call)
+            tried, call = _tried(ring, asked.job, asked.task.predictions), asked.id or asked.token
+            recipe, weights = (tried.recipe, tried.weights) if tried else (ring.jobs[asked.job].start.task.recipe, None)
+            yield _score(ring, "query", asked.view, recipe, weights, asked.task, output, train_seed, call)
     if name not in board:
         return
     taken: list[tuple[Purpose, int | None, Sample]] = [
@@ -66,6 +67,12 @@ def scores_of(ring: Ring, board: Board, name: str) -> Iterator[Score]:
             taken += [("check", seed, each) for each in repeat.taken]
     for purpose, seed, (view, prediction, scoring, output, _) in taken:
         yield _score(ring, purpose, view, prediction.recipe, prediction.weights, scoring, output, seed)
+
+
+def _tried(ring: Ring, job: int, predictions: str) -> Prediction | None:
+    """What made these predictions, if they come from one of that engineer's tries."""
+    answers = (each.answered for each in ring.tries.values() if each.answered and each.asked.job == job)
+    return next((each.prediction for each in answers if each.trees.get("predictions") == predictions), None)
 
 
 def _score(

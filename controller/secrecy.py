@@ -25,6 +25,8 @@ def folders_apart(config: Config, root: Path) -> dict[Path, str]:
             f"nodes.{name}.assets.{key}": each for key, each in node.assets.items() if not each.startswith(SCHEME)
         }
     code = {f"nodes.{name}.code": node.code for name, node in config.nodes.items()}
+    for table, agent in ("engineer", config.engineer), ("review", config.review):
+        code |= {f"{table}.code": agent.code, f"{table}.prompt": agent.prompt} if agent else {}
     seen, secret, frozen = (
         {key: locate(root, path) for key, path in each.items() if path} for each in (shown, hidden, code)
     )
@@ -38,6 +40,9 @@ def folders_apart(config: Config, root: Path) -> dict[Path, str]:
                 cause = f"{hidden[key]} overlaps {other}, which candidates read"
                 raise SettingError(key, cause, "Give it a folder of its own, beside that one.")
     apart = {place: "asset" if ".assets." in key else "data" for key, place in seen.items()}
+    # An engineer should not find its reviewer, or its prompt, among the code that it edits.
+    nodes = {place for key, place in frozen.items() if key.startswith("nodes.")} | {root}
+    apart |= {place: key for key, place in frozen.items() if place not in nodes}
     return apart | {folder: "scorer" if key == "scoring.code" else "truth" for folder, key in owners.items()}
 
 

@@ -23,6 +23,7 @@ def budget_of(config: Config) -> Budget:
         max_nodes=written.max_nodes,
         gpus=tuple(gpus),
         memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        max_cost=written.max_cost,
     )
     if budget.final_reserve_s + budget.node_tail_s >= budget.duration_s:
         cause = f"node_tail ({budget.node_tail_s:g}s) and final_reserve ({budget.final_reserve_s:g}s) take all of it"
@@ -63,6 +64,7 @@ def _require_secret(key: str, name: str) -> None:
 
 def selection_of(config: Config, members: dict[str, Member]) -> Selection:
     _check_views(config)
+    _check_agents(config)
     written, predicting = config.selection, [name for name, member in members.items() if member.config.predict]
     if config.scoring is None:
         if idle := [member for member in members.values() if not member.config.train]:
@@ -90,6 +92,19 @@ def selection_of(config: Config, members: dict[str, Member]) -> Selection:
     return Selection(
         written.baseline, 0, seeds, written.guard_samples, written.confidence, written.margin, tuple(checks)
     )
+
+
+def _check_agents(config: Config) -> None:
+    for table, agent in ("engineer", config.engineer), ("review", config.review):
+        if agent and config.scoring is None:
+            raise SettingError(table, "without [scoring] there are no candidates", "Add [scoring], and its views.")
+        if agent and config.sandbox.network and not agent.network:
+            raise SettingError(f"{table}.network", "its nodes would still have one", "Close it under [sandbox] too.")
+    if config.engineer and not any(view.role == "guard" for view in config.views.values()):
+        cause = "a search wears out the data that it is scored on, so it needs a guard view"
+        raise SettingError("engineer", cause, 'Add a [views.NAME] with other data and role = "guard".')
+    if config.engineer and config.selection.baseline is None:
+        raise SettingError("engineer", "without a baseline no guard runs", 'Add baseline = "NODE" under [selection].')
 
 
 def _check_views(config: Config) -> None:

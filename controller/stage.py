@@ -1,10 +1,13 @@
 """A job's folder as the controller uses it, and what its start event stands for."""
 
+from itertools import chain
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from jevctl.controller.core.events import Answer, JobStarted
 from jevctl.controller.core.lock import Command, DataFolder, Project
-from jevctl.controller.core.tasks import Prediction, Scoring, Training
+from jevctl.controller.core.tasks import Engineering, Scoring, Training
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.folder import JobFolder, write_record
 
@@ -15,9 +18,10 @@ class Stage(JobFolder):
         self._task = start.task
         self.home = self.own / "home"
         self.answers = self.given / "answers"
+        self.brief = self.given / "brief"
+        self.tools = self.given / "tools"  # an engineer's own code
         self.taken = self.path / "taken"  # on their way into the store
         self.unfinished = self.own / "unfinished"
-        self.offered_output = self.own / "output"
 
     def output(self) -> Path:
         """A node's own `output` folder is meant for its training; its predictions may go to either."""
@@ -34,16 +38,25 @@ class Stage(JobFolder):
 
 
 def command_of(project: Project, start: JobStarted) -> Command:
-    node = project.nodes[start.node]
-    command = {Training: node.train, Prediction: node.predict, Scoring: project.scorer and project.scorer.command}
-    found = command[type(start.task)]
-    assert found
-    return found
+    if agent := project.agent_of(start.task):
+        return agent.command
+    if project.scorer and isinstance(start.task, Scoring):
+        return project.scorer.command
+    # By the task, since an engineer may have changed the node since. Its program is that of some written node.
+    recipe, nodes = start.task.recipe, chain([project.nodes[start.node]], project.nodes.values())
+    commands = (each for node in nodes for each in (node.train, node.predict) if each)
+    same = next(
+        each for each in commands if (each.words[0], each.environment) == (recipe.command[0], recipe.environment)
+    )
+    return replace(same, words=recipe.command)
 
 
 def data_of(project: Project, start: JobStarted) -> dict[str, DataFolder]:
     """The folders that the job reads in place, by their variable."""
     view, task = project.view[start.view], start.task
-    inputs = view.train_inputs if isinstance(task, Training) else view.inputs
-    folders = {"INPUTS": inputs, "TRUTH": view.truth if isinstance(task, Scoring) else None}
-    return {name: folder for name, folder in folders.items() if folder}
+    folders = {
+        "INPUTS": view.train_inputs if isinstance(task, Training) else view.inputs,
+        "TRAIN_INPUTS": view.train_inputs if isinstance(task, Engineering) else None,
+        "TRUTH": view.truth if isinstance(task, Scoring) else None,
+    }
+    return {name: folder for name, folder in folders.items() if folder and start.purpose != "probe"}

@@ -3,23 +3,31 @@
 import os
 import shutil
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 import jevctl
+from jevctl.controller.briefs.brief import PROMPT_FILE, Brief, Briefing
 from jevctl.controller.caches import lend_models
-from jevctl.controller.core.events import JobStarted
+from jevctl.controller.core.events import Answer, JobStarted, TryAnswered
+from jevctl.controller.core.growth import proposal_of
 from jevctl.controller.core.keys import canonical
-from jevctl.controller.core.lock import Command
+from jevctl.controller.core.lock import Command, Project
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Prediction, Scoring, Training
+from jevctl.controller.core.tasks import Engineering, Prediction, Review, Scoring, Training
 from jevctl.controller.grants import Grants, links_from, within
+from jevctl.controller.patience import patiently
 from jevctl.controller.programs import own_program
+from jevctl.controller.proposals import lay_out
 from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.workspace import Workspace
+from jevctl.errors import IntegrityError
 from jevctl.ledger.restore import restore
 from jevctl.supervisor.confine import TRUNCATION_ABI, landlock_abi
 from jevctl.supervisor.folder import write_record
+from jevctl.supervisor.progress import encodable
 from jevctl.supervisor.records import Confinement, Spec
 
 
@@ -27,7 +35,7 @@ class Stagehand:
     """For one ring."""
 
     def __init__(self, workspace: Workspace, ring: Ring, cgroup_parent: Path | None) -> None:
-        self._workspace, self._ring, self._project = workspace, ring, ring.project
+        self._workspace, self._ring = workspace, ring
         self._cgroup_parent = str(cgroup_parent) if cgroup_parent else None
         self._tools = workspace.ring_folder(ring.name) / "tools"
         self._uses_models = cache(self._has_model_libraries)
@@ -35,6 +43,10 @@ class Stagehand:
         granted, temp = ring.project.sandbox.read + ring.project.sandbox.write, os.path.realpath(tempfile.gettempdir())
         self._shares_temp = any(within(temp, path) for path in granted)
         self.grants = Grants(ring.project, workspace.path)
+
+    @property
+    def _project(self) -> Project:
+        return self._ring.project
 
     def lend_tools(self) -> None:
         """Let any job run `jevctl`, and any interpreter import `jevctl.job` and its own editable packages."""
@@ -48,18 +60,23 @@ class Stagehand:
                 link.unlink(missing_ok=True)
                 link.symlink_to(target)
 
-    def set_stage(self, start: JobStarted, stage: Stage) -> None:
+    def set_stage(self, start: JobStarted, stage: Stage, briefing: Briefing | None) -> None:
         project, command = self._project, command_of(self._project, start)
         shutil.rmtree(stage.path, ignore_errors=True)  # of a try that a full disk cut short
         protocol = self._lay_out(start, stage)
+        program, *arguments = command.program, *command.words[1:]
+        if briefing:
+            protocol["BRIEF"] = stage.brief
+            prompt = self._lay_out_brief(briefing(self._workspace.store), stage)
+            program, *arguments = (_for_agent(word, stage, prompt) for word in (program, *arguments))
         models = list(lend_models(project.model_caches, stage.home)) if self._uses_models(command.environment) else []
         variables = self._variables(command, start, stage) | {
             f"JEVCTL_{name}": str(each) for name, each in protocol.items()
         }
         terms = project.terms_of(start.node, start.task)
         spec = Spec(
-            command.program,
-            command.words[1:],
+            program,
+            tuple(arguments),
             variables,
             self._ring.locked.origin,
             str(self._workspace.deadlines_file(self._ring.name, start.lane)),
@@ -70,14 +87,28 @@ class Stagehand:
             cgroup_parent=self._cgroup_parent,
             temporary_parent=str(stage.own) if isinstance(start.task, Scoring) and self._shares_temp else None,
             confinement=self._confinement(command, start, stage, models) if project.sandbox.confined else None,
+            has_transcript=briefing is not None,
         )
         write_record(stage.spec, spec)
+
+    def show_try(self, stage: Stage, answered: TryAnswered) -> None:
+        places = {name: stage.given / "tries" / answered.token / name for name in answered.trees}
+        try:
+            for name, place in places.items():
+                if stage.answers.exists() and not place.exists():
+                    patiently(partial(self._lend, answered.trees[name], place))
+            folders = {name: str(place) for name, place in places.items()}
+            answer = Answer(error=answered.error, exit_code=answered.exit_code, folders=folders)
+        except (IntegrityError, OSError) as error:
+            answer = Answer(error=encodable(f"its output cannot be shown: {error}"), exit_code=1)
+        patiently(partial(stage.answer, answered.token, answer))
 
     def _lay_out(self, start: JobStarted, stage: Stage) -> dict[str, object]:
         """Makes the job's folders, and returns the protocol's variables."""
         task, recipe, project = start.task, start.task.recipe, self._project
         protocol: dict[str, object] = {"NODE": start.node, "SEED": recipe.seed, "PROGRESS": stage.progress}
         protocol |= {name: folder.path for name, folder in data_of(project, start).items()}
+        protocol |= {"INPUTS": self._tools / "empty"} if start.purpose == "probe" else {}
         folders = {"OUTPUT": stage.offered_output}
         lent: dict[str, str | None] = {}
         match task:
@@ -86,6 +117,10 @@ class Stagehand:
                 folders |= {"QUERIES": stage.queries, "ANSWERS": stage.answers} if project.scorer else {}
                 protocol |= {"WRAP_UP": stage.wrap_up, "UNFINISHED": stage.unfinished}
                 lent["RESUME"] = start.resume.hash if start.resume else None
+            case Engineering():
+                folders |= {"QUERIES": stage.queries, "ANSWERS": stage.answers}
+                protocol |= {"WRAP_UP": stage.wrap_up, "UNFINISHED": stage.unfinished, "CODE": stage.work}
+                lent["TOOLS"] = recipe.code
             case Prediction():
                 lent["WEIGHTS"] = task.weights
             case Scoring():
@@ -93,11 +128,14 @@ class Stagehand:
         for folder in (stage.path, stage.own, stage.home, stage.given, stage.logs, *folders.values()):
             folder.mkdir(parents=True)
         stage.progress.touch()
-        restore(self._workspace.store, recipe.code, stage.work)
+        if isinstance(task, Engineering):
+            self._lay_out_node(start.node, stage.work)
+        else:
+            restore(self._workspace.store, recipe.code, stage.work)
         if recipe.output and project.nodes[start.node].output_exists:
             (stage.work / recipe.output).mkdir(parents=True, exist_ok=True)
         protocol |= {name: self._lend(tree, stage.given / name.lower()) for name, tree in lent.items() if tree}
-        if not isinstance(task, Scoring):
+        if not isinstance(task, Scoring | Engineering | Review):
             protocol |= {"PARAMS": stage.given / "params.json", "ABLATE": ",".join(recipe.ablate)}
             (stage.given / "params.json").write_bytes(canonical(recipe.params))
             for kind, trees in (("needs", recipe.needs), ("assets", recipe.assets)):
@@ -105,6 +143,26 @@ class Stagehand:
                 for name, tree in trees.items():
                     self._lend(tree, stage.given / kind / name)
         return protocol | folders
+
+    def _lay_out_node(self, name: str, folder: Path) -> None:
+        """As its last engineer left it; or if that one was lost, as it was last tried; or else as its parent."""
+        store, grown = self._workspace.store, self._project.grown[name]
+        last = next((each for each in reversed(grown.stints) if each.handover.files or each.tries), None)
+        if last and last.handover.files:
+            restore(store, last.handover.files, folder)
+            return
+        proposal = grown.proposal or replace(proposal_of(self._project, grown.parent), plan=None)
+        restore(store, proposal.code, folder)
+        lay_out(store, proposal, folder)
+
+    def _lay_out_brief(self, brief: Brief, stage: Stage) -> str:
+        for path, tree in brief.trees.items():
+            self._lend(tree, stage.brief / path)
+        for path, text in brief.texts.items():
+            (stage.brief / path).parent.mkdir(parents=True, exist_ok=True)
+            (stage.brief / path).write_text(text, encoding="utf-8")
+        shutil.copyfile(stage.brief / PROMPT_FILE, stage.logs / PROMPT_FILE)  # so that it is stored, word for word
+        return brief.texts[PROMPT_FILE]
 
     def _lend(self, tree: str, place: Path) -> Path:
         """Without a copy, if the job cannot write through a hard link into the store."""
@@ -139,11 +197,19 @@ class Stagehand:
         write = [*grants.devices(bool(start.gpus), scores), *([] if scores else grants.extra(sandbox.write))]
         read += map(str, (self._tools, stage.given))
         write += map(str, (stage.own, stage.checkpoints, stage.queries, stage.progress))
-        return Confinement(tuple(read), tuple(write), sandbox.network, sandbox.namespaces)
+        network = agent.network if (agent := self._project.agent_of(start.task)) else sandbox.network
+        return Confinement(tuple(read), tuple(write), network, sandbox.namespaces)
 
     def _has_model_libraries(self, environment: str) -> bool:
         listed = self._workspace.store.read(environment)
         return b'"package huggingface_hub-' in listed or b'"package torch-' in listed
+
+
+def _for_agent(word: str, stage: Stage, prompt: str) -> str:
+    """An engineer starts among its node's code, so a word that names a file of its own code must say where that is."""
+    if word in ("{prompt}", "{brief}"):
+        return prompt if word == "{prompt}" else str(stage.brief)
+    return str(stage.tools / word) if not os.path.isabs(word) and os.path.isfile(stage.tools / word) else word
 
 
 def _search_path(*parts: str | Path | None) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from jevctl.controller.core.events import NodeState, Reserve
+from jevctl.controller.core.policies.parents import representative
 from jevctl.controller.core.policies.screening import Board, assess, best_first
 from jevctl.controller.core.policies.training import training_of
 from jevctl.controller.core.standing import standings
@@ -31,6 +32,8 @@ class NodeStatus(Struct):
     checkpoint: Checkpoint | None
     weights: str | None
     score: float | None = None
+    parent: str | None = None
+    representative: str | None = None  # what stands for a parent that is a duplicate
 
 
 class JobStatus(Struct):
@@ -53,6 +56,11 @@ class Rank(Struct):
     stage: str
 
 
+class Search(Struct):
+    nodes: int  # that engineers have begun, in this history
+    stopped: str | None
+
+
 class Status(Struct):
     ring: str
     state: RingState
@@ -72,6 +80,8 @@ class Status(Struct):
     reserve: Reserve | None
     result: Result | None
     no_result: str | None  # why, once a scored ring has ended without one
+    search: Search | None
+    cost: float  # that the chain's jobs have reported
 
 
 def moment(ring: Ring, at_s: float) -> str:
@@ -105,7 +115,10 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
             work.checkpoint,
             weights,
             board[name].score if name in board else None,
+            parent := ring.project.nodes[name].parent,
+            stands if parent and (stands := representative(board, parent)) != parent else None,
         )
+    is_search = ring.project.engineer or ring.project.grown or ring.stopped
     return Status(
         ring=ring.name,
         state=state,
@@ -125,6 +138,8 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         reserve=ring.reserve,
         result=result_of(workspace, ring, board),
         no_result=why_no_result(ring, board),
+        search=Search(len(ring.project.grown), ring.stopped.reason if ring.stopped else None) if is_search else None,
+        cost=ring.cost,
     )
 
 
@@ -133,7 +148,13 @@ def _leaderboard(ring: Ring, board: Board) -> list[Rank]:
     selection, ranks = ring.project.selection, []
     for entry in sorted(best_first(ring, list(board.values())), key=lambda entry: not entry.complete):
         if entry.score is not None:
-            stage = "promoted" if entry.complete else "screened" if entry.stage in ("promoted", "held") else entry.stage
+            stage = (
+                "promoted"
+                if entry.complete
+                else "screened"
+                if entry.stage in ("promoted", "held", "reviewing")
+                else entry.stage
+            )
             samples = len(selection.promotion_seeds) if entry.complete else 1
             ranks.append(
                 Rank(entry.name, entry.score, samples, "baseline" if entry.name == selection.baseline else stage)

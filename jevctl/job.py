@@ -22,8 +22,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 UNFINISHED_EXIT_CODE = 75
+HOPELESS_EXIT_CODE = 78  # of an engineer: no other would do better, as with a bad key
 STEP_FILE = "jevctl-step"
 PIN_FILE = "jevctl-pin"
+NODE_FILE = "jevctl-node.json"
+PLAN_FILE = "PLAN.md"
+FACTS_FILE = "facts.json"
+REVIEW_FILE = "review.json"
 
 _position: dict[str, int] = {}  # where `steps` stands, for `report`
 _stepping = False
@@ -107,25 +112,56 @@ def score(folder: str | Path, view: str | None = None, id: str | None = None) ->
 
     A call that repeats an `id` gets the first one's answer, free. It waits while the controller is down.
     """
-    queries, answers = _path("QUERIES"), _path("ANSWERS")
-    if queries is None or answers is None:
-        raise ScoreError("only a train job of a ring with [scoring] can ask for a score", 2)
+    if _path("QUERIES") is None:
+        raise ScoreError("only a train or engineer job of a ring with [scoring] can ask for a score", 2)
+    answer = _call(folder, "predictions", {"view": view, "id": None if id is None else str(id)})
+    if "error" in answer:
+        raise ScoreError(answer["error"], answer["exit_code"])
+    return answer
+
+
+def try_node(view: str | None = None) -> dict[str, Any]:
+    """In an engineer job: train the node as it stands, and predict.
+
+    Gives the folders `weights`, `predictions`, `train_logs` and `predict_logs`, as far as there are any. If it did not
+    get to the end, there is also an `error` and an `exit_code`, which is 75 where only time was lacking.
+    """
+    code = _path("CODE")
+    if code is None:
+        return {"error": "only an engineer job can try a node", "exit_code": 2}
+    try:
+        answer = _call(code, "code", {"view": view}, shutil.ignore_patterns(".git", ".venv", "__pycache__"))
+    except ScoreError as error:
+        return {"error": str(error), "exit_code": error.exit_code}
+    return {**answer.pop("folders", {}), **answer}
+
+
+def _call(folder: str | Path, kind: str, call: dict[str, Any], ignore: Any = None) -> dict[str, Any]:
+    queries, answers = Path(os.environ["JEVCTL_QUERIES"]), Path(os.environ["JEVCTL_ANSWERS"])
     token = f"{time.time_ns():x}{os.urandom(4).hex()}"
     draft = queries / f"{token}.tmp"
     try:
         # The job makes the copy, so that the controller never reads a path on its behalf.
-        shutil.copytree(folder, draft / "predictions", symlinks=True)
+        shutil.copytree(folder, draft / kind, symlinks=True, ignore=ignore)
     except OSError as error:
         shutil.rmtree(draft, ignore_errors=True)
         raise ScoreError(f"cannot read the folder {folder}: {error.strerror or error}", 2) from error
-    (draft / "call.json").write_text(json.dumps({"view": view, "id": None if id is None else str(id)}))
+    (draft / "call.json").write_text(json.dumps(call))
     draft.rename(queries / token)
     while not (answers / token).exists():
         time.sleep(0.02)
     answer: dict[str, Any] = json.loads((answers / token).read_bytes())
-    if "error" in answer:
-        raise ScoreError(answer["error"], answer["exit_code"])
     return answer
+
+
+def brief() -> Path | None:
+    """In an engineer or review job, the folder with its prompt and all else that it is told."""
+    return _path("BRIEF")
+
+
+def rule(accept: bool, *reasons: str) -> None:
+    """In a review job: give the verdict."""
+    (output() / REVIEW_FILE).write_text(json.dumps({"accept": accept, "reasons": reasons}))
 
 
 def report(**metrics: Any) -> None:

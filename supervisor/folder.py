@@ -63,7 +63,7 @@ class JobFolder:
         self.exit = path / "exit.json"
         self.synced = path / "synced"
         self.abort = path / "abort"
-        self.awaited = path / "awaited"  # a file for each call for a score that is not answered yet
+        self.awaited = path / "awaited"  # a file for each call for a score or a try that is not answered yet
         self.logs = path / "logs"
         self.reading = self.logs / "reading.json"
         self.activity = self.logs / "activity.jsonl"
@@ -73,6 +73,7 @@ class JobFolder:
         # The job's to write. It could replace a folder within `own`, so none that is read while it runs lies there.
         self.own = path / "own"
         self.work = self.own / "work"
+        self.offered_output = self.own / "output"
         self.checkpoints = path / "checkpoints"
         self.queries = path / "queries"
         self.progress = self.logs / "progress.jsonl"

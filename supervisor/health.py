@@ -23,6 +23,7 @@ class Sample(Struct):
     awaits_score: bool = False
     runnable: bool = False
     wait_reason: str = ""
+    transcript_bytes: int = 0
     partial: bool = False  # some of its processes could not be read
 
 
@@ -48,7 +49,7 @@ class Health:
         # A gap, as after a suspend, is not time for which the job was measured.
         span_s = min(sample.at_s - last.at_s, 2 * sampling_interval_s(rule))
         advanced = sample.step is not None and (last.step is None or sample.step > last.step)
-        activity, evidence = self._classify(last, sample, advanced)
+        activity, evidence = self._classify(last, sample, advanced or sample.transcript_bytes > last.transcript_bytes)
         if activity in ("computing", "waiting"):
             self._idle_s = self._unknown_s = 0.0
         elif activity == "unknown":
@@ -85,12 +86,13 @@ class Health:
             self._received = self._advanced = False
             return "computing", evidence
         if sample.awaits_score:
-            return "waiting", "for a score"
+            return "waiting", "for a score or a try"
         self._received |= bool(_gain(last.received, sample.received))
         self._advanced |= advanced
         if self._received and self._advanced:
             self._received = self._advanced = False
-            return "computing", f"receiving from the network, and on to step {sample.step}"
+            how = "its transcript grows" if sample.step is None else f"on to step {sample.step}"
+            return "computing", f"receiving from the network, and {how}"
         if advanced and sample.received is None:
             return "unknown", f"{evidence}, network unreadable"
         if cpu_s is None or sample.gpu_share is None:

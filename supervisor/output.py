@@ -1,15 +1,26 @@
 """A job's stdout and stderr, on their way to its logs: secrets are taken out, and a flood is cut down."""
 
+import json
+import mmap
 import os
+import stat
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+
+from jevctl.supervisor.folder import remove_folder
 
 MOST_LOG_BYTES = 64 << 20
 MOST_PROGRESS_BYTES = 64 << 20
 _END_BYTES = 1 << 20  # of a flood, its end is kept too
 _CHUNK_BYTES = 1 << 16
 _MASK = b"[redacted]"
+
+
+def spellings(secret: str) -> set[bytes]:
+    """As it is, and as JSON and Python's repr escape it."""
+    escaped = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
+    return {os.fsencode(form) for form in (secret, *(quoted[1:-1] for quoted in escaped)) if form}
 
 
 def redacted(data: bytes, secrets: Collection[bytes]) -> bytes:
@@ -24,6 +35,7 @@ class Log:
         os.set_blocking(self.pipe, False)
         self.received_bytes = 0
         self.is_open = True
+        self.had_secret = False
         self._file = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._secrets = secrets
         self._held = b""  # may be the beginning of a secret
@@ -45,13 +57,13 @@ class Log:
         data = self._held + chunk
         cut = self._safe_length(data)
         self._held = data[cut:]
-        self._keep(redacted(data[:cut], self._secrets))
+        self._keep(data[:cut])
         return len(chunk)
 
     def close(self) -> None:
         while self.drain():
             pass
-        self._keep(redacted(self._held, self._secrets))
+        self._keep(self._held)
         if self._end:
             left_out = self._kept_bytes - MOST_LOG_BYTES - len(self._end[-_END_BYTES:])
             self._write(f"\n[{left_out:,} bytes left out]\n".encode() * bool(left_out) + self._end[-_END_BYTES:])
@@ -69,7 +81,9 @@ class Log:
             cut = min(parted)
         return cut
 
-    def _keep(self, data: bytes) -> None:
+    def _keep(self, printed: bytes) -> None:
+        data = redacted(printed, self._secrets)
+        self.had_secret |= data != printed
         room = max(0, MOST_LOG_BYTES - self._kept_bytes)
         self._kept_bytes += len(data)
         self._write(data[:room])
@@ -100,3 +114,27 @@ def redact_file(file: Path, secrets: Collection[bytes]) -> None:
         file.unlink()
         with suppress(OSError):
             file.write_bytes(redacted(content, secrets))
+
+
+def scrub(folder: Path, secrets: Collection[bytes]) -> bool:
+    """Take the secrets out of a folder's files, and drop what is named after one. Says whether there were any."""
+    found = False
+    for parent, folders, files in os.walk(folder) if secrets and not folder.is_symlink() else ():
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            with suppress(OSError):  # what cannot be read is not stored either
+                names = os.fsencode(f"{path.name}/{os.readlink(path) if path.is_symlink() else ''}")
+                if redacted(names, secrets) != names:
+                    found = True
+                    remove_folder(path)
+                    path.unlink(missing_ok=True)
+                elif _holds(path, secrets):
+                    found = True
+                    redact_file(path, secrets)
+    return found
+
+
+def _holds(file: Path, secrets: Collection[bytes]) -> bool:
+    if not stat.S_ISREG((info := file.lstat()).st_mode) or not info.st_size:
+        return False
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return any(content.find(secret) >= 0 for secret in secrets)

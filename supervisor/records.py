@@ -47,6 +47,7 @@ class Spec(Struct, frozen=True):
     cgroup_parent: str | None = None
     temporary_parent: str | None = None
     confinement: Confinement | None = None
+    has_transcript: bool = False  # its growth is progress, and what the job leaves is cleared of secrets
 
 
 class Start(Struct, frozen=True):

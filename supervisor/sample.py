@@ -4,6 +4,7 @@ import os
 import resource
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -52,12 +53,13 @@ class Sampler:
             cpu_s=by_cgroup if by_cgroup is not None else cpu_s if waits else None,
             io_bytes=self._cgroup_io_bytes() if io_bytes is None else io_bytes - logged_bytes,
             gpu_share=share,
-            # Only of use beside a step, and not free to read.
-            received=self._network.received(pids) if self._step is not None else 0,
+            # Only of use beside a step or a transcript, and not free to read.
+            received=self._network.received(pids) if self._step is not None or self._spec.has_transcript else 0,
             step=self._step,
             awaits_score=self._folder.awaits_score(),
             runnable="running" in waits,
             wait_reason=", ".join(reason for reason, _ in waits.most_common(2)),
+            transcript_bytes=logged_bytes + _size(self._folder.offered_output) if self._spec.has_transcript else 0,
             partial=hidden and by_cgroup is None,
         )
 
@@ -94,6 +96,14 @@ class Sampler:
     def _cgroup_io_bytes(self) -> int | None:
         """Second best: it sees only what reaches a local disk, and cannot tell logs from work."""
         return self._cgroup.io_bytes() if self._cgroup else None
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    with suppress(OSError):
+        for parent, _, names in os.walk(folder):
+            total += sum(os.lstat(f"{parent}/{name}").st_size for name in names)
+    return total
 
 
 def _reaped_cpu_s() -> float:

@@ -1,7 +1,6 @@
 """The warden: one small process a job, which holds its deadlines whether or not a controller lives."""
 
 import fcntl
-import json
 import os
 import select
 import signal
@@ -16,7 +15,7 @@ from jevctl.supervisor.cgroup import Cgroup
 from jevctl.supervisor.clock import boot_id, seconds_since
 from jevctl.supervisor.confine import confine
 from jevctl.supervisor.folder import JobFolder, list_folder, read_record, remove_folder, write_record
-from jevctl.supervisor.output import Log, redact_file, trim_progress
+from jevctl.supervisor.output import Log, redact_file, scrub, spellings, trim_progress
 from jevctl.supervisor.records import Deadlines, Exit, Spec, Start
 from jevctl.supervisor.vitals import Vitals
 
@@ -60,7 +59,7 @@ class _Watch:
         self._folder, self._spec, self._cgroup, self._alert = folder, spec, cgroup, alert
         if missing := [name for name in spec.secrets if name not in os.environ]:
             raise ValueError(f"the secret {missing[0]} is not set where the controller runs")
-        self._secrets = {form for name in spec.secrets for form in _spellings(os.environ[name]) if form}
+        self._secrets = {form for name in spec.secrets for form in spellings(os.environ[name])}
         self._logs = [Log(folder.logs / name, self._secrets) for name in ("stdout", "stderr")]
         self._vitals = Vitals(folder, spec, cgroup, self._now())
         self._deadlines = _PAST
@@ -94,8 +93,16 @@ class _Watch:
             vitals.memory_fault(code) if (code and not self._signalled) or vitals.over_memory else (None, None)
         )
         lost = "its warden was told to stop, as by a shutdown" if self._host_stopping else lost
+        if self._spec.has_transcript and (where := self._leaks()):
+            error = f"it wrote a secret into its {where}, from where it was redacted"
         usage = vitals.sampler.usage(self._logged_bytes(), vitals.was_stuck)
         return Exit(code, self._wrapped_up, self._signalled, lost, error, vitals.health.verdict, usage, ended_s)
+
+    def _leaks(self) -> str:
+        folder = self._folder
+        found = {"logs": any(log.had_secret for log in self._logs)}
+        found |= {"output": scrub(folder.offered_output, self._secrets), "files": scrub(folder.work, self._secrets)}
+        return " and ".join(where for where, had_secret in found.items() if had_secret)
 
     def _spawn(self, temporary: str) -> subprocess.Popen[bytes]:
         spec = self._spec
@@ -180,12 +187,6 @@ class _Watch:
 
     def _now(self) -> float:
         return seconds_since(self._spec.origin)
-
-
-def _spellings(secret: str) -> list[bytes]:
-    """As it is, and as JSON and Python's repr escape it."""
-    escaped = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
-    return [os.fsencode(form) for form in (secret, *(quoted[1:-1] for quoted in escaped))]
 
 
 def _signal_changes(folder: Path) -> bool:

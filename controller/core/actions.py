@@ -9,6 +9,18 @@ class Supervise(Struct, frozen=True):
     job: int
 
 
+class Dismiss(Struct, frozen=True):
+    """Have a job's warden end it."""
+
+    job: int
+
+
+class Pause(Struct, frozen=True):
+    """Let time pass, but never beyond wrap-up."""
+
+    until_s: float
+
+
 class Reuse(Struct, frozen=True):
     """Verify an earlier output, so that this ring may use it."""
 
@@ -34,4 +46,4 @@ class WriteSnapshot(Struct, frozen=True):
     pass
 
 
-Effect = Supervise | Reuse | Judge | Land | VerifyCheckpoints | WriteSnapshot
+Effect = Supervise | Dismiss | Pause | Reuse | Judge | Land | VerifyCheckpoints | WriteSnapshot

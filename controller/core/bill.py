@@ -10,7 +10,7 @@ from jevctl.controller.core.policies.selection import result_view_and_seed, resu
 from jevctl.controller.core.policies.training import earlier_output, trainers_behind, training_of, variants
 from jevctl.controller.core.schedule import makespan
 from jevctl.controller.core.state import Ring, State
-from jevctl.controller.core.tasks import Training
+from jevctl.controller.core.tasks import Review, Training
 
 Priced = list[tuple[float | None, Terms]]  # for each job: its seconds, if anything is known of them, and its needs
 
@@ -36,7 +36,7 @@ class Bill:
             (want.node, want.view)
             for name in contenders
             for want in board[name].wants
-            if not isinstance(want.task, Training)
+            if not isinstance(want.task, Training | Review)
         ]
         missing += [
             (name, view)
@@ -45,10 +45,12 @@ class Bill:
             for view in views
             for _ in seeds
         ]
+        self._reviews("reviews for promotion", sum(not board[name].promotion for name in leading))
         self._add("missing promotion samples", [self._sample(*each) for each in missing], jobs_each=2)
         self.before_choice_s = self.seconds
         if candidate is None:
             return
+        self._reviews("the review before the guard", 1)
         if baseline:
             sides = [(name, view) for name in (candidate, baseline) for view in project.views_for["guard"]]
             self._trainings("trainings for the guard", sides)
@@ -72,6 +74,10 @@ class Bill:
     @property
     def is_extrapolated(self) -> bool:
         return self._durations.extrapolated
+
+    def _reviews(self, what: str, count: int) -> None:
+        if reviewer := self._ring.project.reviewer:
+            self._add(what, [(self._durations.review_s(), reviewer.terms)] * count)
 
     def _result(self, what: str, name: str) -> None:
         view, _ = result_view_and_seed(self._ring)

@@ -67,7 +67,7 @@ def carry(
                     }
                     result.carried[name] = carried = replace(carried, progress=carried.progress | moved)
                     held = _by_key(result.carried)
-                elif conflict not in result.conflicts:
+                elif conflict not in result.conflicts and not (name in project.grown and project.grown[name].failure):
                     result.conflicts.append(conflict)
             if name in restarts and restarts[name] is None and training.key in held:  # perhaps under another name
                 result.carried.update(dict.fromkeys(held[training.key], Carried(restarted=True)))

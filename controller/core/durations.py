@@ -30,6 +30,10 @@ class Durations:
     def score_s(self, view: str) -> float | None:
         return self._scaled(self._longest["score", ""], view, "inputs")
 
+    def review_s(self) -> float | None:
+        outputs = (work.output for work in self._ring.work.values() if work.output and work.output.ruling)
+        return max((output.seconds for output in outputs), default=None)
+
     def _note(self, kind: str, name: str, view: str, seconds: float) -> None:
         by_view = self._longest[kind, name]
         by_view[view] = max(by_view.get(view, 0.0), seconds)

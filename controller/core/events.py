@@ -8,13 +8,19 @@ from msgspec import Struct
 from jevctl.controller.core.bound import Verdict
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
-from jevctl.controller.core.tasks import Checkpoint, Measure, Output, Scoring, Task
+from jevctl.controller.core.offspring import Handover, Proposal, Ruling, Spend
+from jevctl.controller.core.tasks import Checkpoint, Measure, Output, Prediction, Scoring, Task
 from jevctl.controller.core.timetable import Lane, Timetable
 from jevctl.supervisor.records import Origin, Usage
 
-NodeState = Literal["waiting", "running", "done", "carried_over", "failed", "stalled", "interrupted", "duplicate"]
+NodeState = Literal[
+    "waiting", "running", "done", "carried_over", "failed", "stalled", "interrupted", "rejected", "duplicate"
+]
 Outcome = Literal["finished", "unfinished", "failed", "stalled", "void", "lost"]
-Purpose = Literal["train", "screen", "promotion", "guard", "result", "check", "query"]
+Purpose = Literal[
+    "train", "screen", "promotion", "guard", "result", "check", "query", "engineer", "try", "review", "probe"
+]
+StopCause = Literal["max_nodes", "max_cost", "target", "plateau", "failures", "no parent"]
 Haste = Literal["orderly", "now", "abort"]
 
 
@@ -84,6 +90,44 @@ class JobEnded(_Event, frozen=True):
     measure: Measure | None = None
     out_of_time: bool = False  # it was asked to wrap up, or cut off
     torn_save_s: float = 0.0  # how long it had been saving a checkpoint that it never published
+    spend: Spend = Spend()
+    ruling: Ruling | None = None
+    handover: Handover | None = None
+
+
+class JobDismissed(_Event, frozen=True):
+    """Nobody waits for its output any more."""
+
+    job: int
+
+
+class CostReported(_Event, frozen=True):
+    job: int
+    cost: float  # since it began
+
+
+class TryAsked(_Event, frozen=True):
+    job: int
+    token: str
+    view: str
+    proposal: Proposal
+
+
+class TryAnswered(_Event, frozen=True):
+    job: int
+    token: str
+    error: str | None
+    exit_code: int
+    trees: dict[str, str] = {}  # those that the engineer is shown, by name
+    prediction: Prediction | None = None
+
+
+class SearchStopped(_Event, frozen=True):
+    """No new node is begun."""
+
+    at_s: float
+    cause: StopCause
+    reason: str
 
 
 class OutputReused(_Event, frozen=True):
@@ -129,6 +173,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     remaining: int | None = None
     error: str | None = None
     exit_code: int = 0
+    folders: dict[str, str] = {}
 
 
 class QueryAnswered(_Event, frozen=True):
@@ -203,6 +248,7 @@ class SnapshotWritten(_Event, frozen=True):
 class RingSettled(_Event, frozen=True):
     at_s: float
     nodes: dict[str, Standing]
+    visits: dict[str, int] = {}  # none of them virtual any more
 
 
 class Collected(_Event, frozen=True):
@@ -222,6 +268,11 @@ Event = (
     | CheckpointStored
     | CheckpointDropped
     | JobEnded
+    | JobDismissed
+    | CostReported
+    | TryAsked
+    | TryAnswered
+    | SearchStopped
     | OutputReused
     | DamageFound
     | SearchEnded

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from jevctl.controller.core.keys import key_of
-from jevctl.controller.core.tasks import Progress, Scoring, Task
+from jevctl.controller.core.offspring import Grown
+from jevctl.controller.core.tasks import Engineering, Progress, Review, Scoring, Task
 from jevctl.supervisor.records import HealthRule
 
 DEFAULT_VIEW = "default"
@@ -20,6 +21,7 @@ class Budget(Struct, frozen=True):
     max_nodes: int | None
     gpus: tuple[str, ...] = ()  # by UUID
     memory_bytes: int = 0
+    max_cost: float | None = None
 
 
 class DataFolder(Struct, frozen=True):
@@ -50,6 +52,7 @@ class Command(Struct, frozen=True):
     program: str  # what the first word resolved to; relative if it is part of the code
     environment: str
     runtime: str
+    template: tuple[str, ...] = ()  # the words as written, before the params were filled in
 
 
 class Terms(Struct, frozen=True):
@@ -115,6 +118,27 @@ class Scorer(Struct, frozen=True):
         return 1 if self.goal == "max" else -1
 
 
+class Agent(Struct, frozen=True):
+    """The program of an engineer or a review."""
+
+    code: str
+    command: Command
+    prompt: str | None = None
+    env: dict[str, str] = {}
+    terms: Terms = Terms()
+    network: bool = True
+
+
+class Engineer(Struct, frozen=True):
+    agent: Agent
+    exploration: float = 0.2
+    target: float | None = None
+    plateau: int | None = None
+    backoff_s: float = 15.0
+    max_failures: int = 8
+    probes: bool = True
+
+
 class Check(Struct, frozen=True):
     """Trainings that the finalist repeats. Each may score worse than it did by `tolerance` at most."""
 
@@ -169,9 +193,31 @@ class Project(Struct, frozen=True, dict=True):
     sandbox: Sandbox = Sandbox()
     notify: Notify = Notify()
     model_caches: dict[str, str] = {}
+    engineer: Engineer | None = None
+    reviewer: Agent | None = None
+    grown: dict[str, Grown] = {}  # oldest first
+
+    def agent_of(self, task: Task) -> Agent | None:
+        if self.engineer and isinstance(task, Engineering):
+            return self.engineer.agent
+        return self.reviewer if isinstance(task, Review) else None
 
     def terms_of(self, node: str, task: Task) -> Terms:
+        if agent := self.agent_of(task):
+            return agent.terms
         return self.scorer.terms if self.scorer and isinstance(task, Scoring) else self.nodes[node].terms
+
+    @cached_property
+    def agents(self) -> tuple[Agent, ...]:
+        return tuple(filter(None, (self.engineer.agent if self.engineer else None, self.reviewer)))
+
+    @cached_property
+    def goal(self) -> str:
+        """A hash of what engineers are asked, on which data, and with which tools."""
+        agent, scorer = self.engineer.agent if self.engineer else None, self.scorer
+        data = [(v.data, v.train_inputs and v.train_inputs.tree) for v in self.views if v.role == "search"]
+        tools = agent and (agent.prompt, agent.code, agent.command.words)
+        return key_of([tools, data, scorer and (scorer.code, scorer.command.words, scorer.goal)])
 
     @cached_property
     def view(self) -> dict[str, View]:
@@ -187,6 +233,7 @@ class Project(Struct, frozen=True, dict=True):
     def ranked(self) -> tuple[str, ...]:
         """The nodes that are scored, the baseline first."""
         names = [name for name in self.order if self.scorer and self.nodes[name].predict]
+        names = [name for name in names if name not in self.grown or self.grown[name].is_candidate]
         return tuple(sorted(names, key=lambda name: name != self.selection.baseline))
 
 
@@ -220,3 +267,4 @@ class Lock(Struct, frozen=True):
     searched: tuple[str, ...] = ()  # the `data` of this ring's search views, and of all earlier ones
     seal_s: float = 0.0  # what the workspace's last seal took
     reserve_algorithm: int = 1
+    cost: float = 0.0  # what the chain's jobs have reported so far, in every fork

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from jevctl.controller.core.lock import Budget, Terms
 from jevctl.controller.core.policies.quota import open_queries
+from jevctl.controller.core.policies.tries import open_tries
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Training
+from jevctl.controller.core.tasks import Engineering, Training
 from jevctl.controller.core.wants import Want
 
 Gpus = tuple[str, ...]
@@ -31,31 +32,30 @@ class _Room:
 
 
 def schedule(ring: Ring, wants: Iterable[Want]) -> Iterator[tuple[Want, Gpus]]:
-    """The wants to start now, taken in their order. A job that waits for a score lends all it has to the scoring."""
+    """The wants to start now, taken in their order. A job that waits for a score or a try lends all it has to that."""
     project, budget = ring.project, ring.project.budget
     room, room_for_queries = _Room(budget), _Room(budget)
-    asking = {query.asked.job for query in open_queries(ring)}
+    asking = {query.asked.job for query in open_queries(ring)} | {asked.job for asked in open_tries(ring)}
+    trying = {job.start.node for job in ring.running.values() if job.start.purpose == "try"}
     for number, job in ring.running.items():
+        if number in asking and job.start.purpose == "engineer" and job.start.node in trying:
+            continue  # its try has its place
         for each in [room] if number in asking else [room, room_for_queries]:
             each.occupy(project.terms_of(job.start.node, job.start.task), job.start.gpus)
-    admitted = training_nodes(ring) if budget.max_nodes and not ring.search_over else None
+    admitted = set(ring.admitted) if budget.max_nodes and not ring.search_over else None
     for want in wants:
         if room_for_queries.slots <= 0:
             return
         terms = project.terms_of(want.node, want.task)
-        if (gpus := (room_for_queries if want.purpose == "query" else room).fit(terms)) is None:
+        if (gpus := (room_for_queries if want.purpose in ("query", "try") else room).fit(terms)) is None:
             continue
-        if admitted is not None and isinstance(want.task, Training):
+        if admitted is not None and isinstance(want.task, Training | Engineering) and want.purpose != "try":
             if len(admitted | {want.node}) > (budget.max_nodes or 0):
                 continue
             admitted.add(want.node)
         for each in (room, room_for_queries):
             each.occupy(terms, gpus)
         yield want, gpus
-
-
-def training_nodes(ring: Ring) -> set[str]:
-    return {job.start.node for job in ring.jobs.values() if isinstance(job.start.task, Training)}
 
 
 def makespan(budget: Budget, jobs: Iterable[tuple[float, Terms]]) -> float:

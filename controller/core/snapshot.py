@@ -1,15 +1,18 @@
 """The snapshot: a ring's outcome, and the only thing that the next ring starts from."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.lock import Carried, Pin, Win
-from jevctl.controller.core.policies.screening import assess
+from jevctl.controller.core.offspring import Grown
+from jevctl.controller.core.policies.engineers import can_go_on
+from jevctl.controller.core.policies.screening import Board, assess
 from jevctl.controller.core.policies.selection import agenda_of, forfeited_pair, has_won
 from jevctl.controller.core.policies.training import inherited_weights, trainings_of
-from jevctl.controller.core.standing import standings
+from jevctl.controller.core.standing import standings, stands_as_it_is, what_became_of
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Progress, Training
+from jevctl.controller.core.tasks import Prediction, Progress, Training
 from jevctl.controller.core.wants import fate
 
 
@@ -22,6 +25,7 @@ class Snapshot(Struct, frozen=True):
     pins: dict[str, Pin]
     result: ev.ResultLanded | None
     wins: tuple[Win, ...]
+    grown: dict[str, Grown] = {}
 
 
 def snapshot_of(ring: Ring) -> Snapshot:
@@ -33,7 +37,20 @@ def snapshot_of(ring: Ring) -> Snapshot:
         win = Win(ring.name, str(ring.candidate), ring.guard.pair)
         wins = (*(each for each in wins if each.pair != win.pair), win)
     origin = (ring.name, ring.locked.hash, ring.lock.snapshot_in)
-    return Snapshot(*origin, standings(ring), carried, ring.lock.pins | ring.project.pins, result, wins)
+    board = assess(ring)
+    grown = {name: _settled(ring, board, name, each) for name, each in ring.project.grown.items()}
+    return Snapshot(*origin, standings(ring, board), carried, ring.lock.pins | ring.project.pins, result, wins, grown)
+
+
+def _settled(ring: Ring, board: Board, name: str, grown: Grown) -> Grown:
+    if grown.phase == "trial":
+        return replace(grown, phase="finished" if stands_as_it_is(ring, board, name) else "open")
+    # A search makes many nodes that crash. Running each again in every ring would soon take all of `max_nodes`.
+    for want in board[name].screen.wants if name in board else ():
+        own = want.node == name and isinstance(want.task, Training | Prediction)
+        if own and fate(ring, want) == "failed" and not ring.work[want.task.key].checkpoint:
+            return replace(grown, phase="retired", failure=what_became_of(ring, want))
+    return grown
 
 
 def _carried_by(ring: Ring, name: str) -> Carried:
@@ -48,13 +65,19 @@ def _carried_by(ring: Ring, name: str) -> Carried:
 
 
 def has_work_left(ring: Ring) -> bool:
-    """Whether a node is carried over, or final selection ran out of time."""
+    """Whether a node is carried over, an engineer can go on, or final selection ran out of time."""
+    if can_go_on(ring):
+        return True
     cut_short = any(fate(ring, want) in ("open", "unfinished") for want in agenda_of(ring, assess(ring)).wants)
     return cut_short or any(standing.state == "carried_over" for standing in standings(ring).values())
 
 
 def advanced(ring: Ring) -> bool:
     """Whether the ring made anything that the next can use: guard samples it cannot."""
+    for name, grown in ring.project.grown.items():
+        before = ring.lock.project.grown.get(name, Grown(grown.parent))
+        if grown.phase != "retired" and (grown.is_candidate, grown.proposal) != (before.is_candidate, before.proposal):
+            return True
     for work in ring.work.values():
         began_at = max((checkpoint.step for checkpoint in work.inherited), default=-1)
         if any(checkpoint.step > began_at for checkpoint in work.stored):

@@ -1,13 +1,13 @@
 """A node's state, with its reason. It is derived from what is still wanted for the node, never set."""
 
 from jevctl.controller.core.events import NodeState, Standing
-from jevctl.controller.core.policies.screening import Board, assess, own_wants
+from jevctl.controller.core.policies.engineers import to_continue
+from jevctl.controller.core.policies.screening import Board, assess, own_wants, to_face_the_guard
 from jevctl.controller.core.policies.selection import agenda_of
 from jevctl.controller.core.policies.training import weights_of
-from jevctl.controller.core.schedule import training_nodes
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Training, kind_of
-from jevctl.controller.core.wants import Fate, Want, fate
+from jevctl.controller.core.tasks import Engineering, Training, kind_of
+from jevctl.controller.core.wants import Fate, Want, fate, faulty
 
 _AFTER: dict[Fate, NodeState] = {
     "unfinished": "carried_over",
@@ -20,6 +20,7 @@ _PRECEDENCE: tuple[NodeState, ...] = (
     "interrupted",
     "failed",
     "stalled",
+    "rejected",
     "waiting",
     "carried_over",
     "duplicate",
@@ -27,12 +28,12 @@ _PRECEDENCE: tuple[NodeState, ...] = (
 )
 
 
-def standings(ring: Ring, board: Board | None = None) -> dict[str, Standing]:
+def standings(ring: Ring, board: Board | None = None, in_selection: bool = True) -> dict[str, Standing]:
     if ring.settled:
         return {name: ring.settled.nodes[name] for name in ring.project.order}
     board = board or assess(ring)
-    found = {name: [_in_search(ring, board, name)] for name in ring.project.order}
-    for want in agenda_of(ring, board).wants:
+    found = {name: [_of_node(ring, board, name)] for name in ring.project.order}
+    for want in agenda_of(ring, board).wants if in_selection else ():
         if standing := _in_selection(ring, want):
             found[want.node].insert(0, standing)
     return {name: _gravest(each) for name, each in found.items()}
@@ -50,6 +51,8 @@ def what_became_of(ring: Ring, want: Want) -> str:
     if work.damage and isinstance(want.task, Training):
         return f"{work.damage}; `--restart {want.node}` trains it anew"
     reason = end.reason if end and end.reason else f"not started: {_why_not_started(ring, want)}"
+    if isinstance(want.task, Engineering):
+        return f"its engineer: {reason}"
     if isinstance(want.task, Training) and ring.project.view[want.view].role == "search" and want.purpose != "check":
         return reason
     return f"its {kind_of(want.task)} job on {want.view} ({want.purpose}): {reason}"
@@ -59,10 +62,38 @@ def _gravest(found: list[Standing]) -> Standing:
     return min(found, key=lambda standing: _PRECEDENCE.index(standing.state))
 
 
+def _of_node(ring: Ring, board: Board, name: str) -> Standing:
+    grown = ring.project.grown.get(name)
+    if grown is None or grown.phase == "finished":
+        return _in_search(ring, board, name)
+    if grown.phase == "retired":
+        return Standing("stalled" if grown.stints[-1].outcome == "stalled" else "failed", grown.failure)
+    if grown.phase == "open":
+        wants, objection = to_continue(ring, board, name)
+        if objection or not wants:
+            return Standing("rejected", objection) if objection else Standing("carried_over", "there is no [engineer]")
+        return _of_want(ring, wants[0])
+    tried = _in_search(ring, board, name)
+    if tried.state in ("running", "waiting") or stands_as_it_is(ring, board, name):
+        return tried
+    return Standing("carried_over", f"its engineer: {grown.stints[-1].reason}; tried as it stands: {tried.reason}")
+
+
+def stands_as_it_is(ring: Ring, board: Board, name: str) -> bool:
+    """Whether unfinished work has had its chance as a candidate, so that no engineer goes on with it."""
+    entry = board[name]
+    is_parent = any(each.parent == name for each in ring.project.grown.values())
+    return is_parent or entry.stage == "rejected" or (entry.score is not None and entry.stage != "duplicate")
+
+
 def _in_search(ring: Ring, board: Board, name: str) -> Standing:
     entry = board.get(name)
     if entry and entry.fault:
         return Standing("failed", entry.fault)
+    if entry and entry.holdup and entry.holdup.objection:
+        return Standing("rejected", entry.holdup.objection)
+    if entry and entry.complete and (failed := faulty(ring, to_face_the_guard(ring, entry).wants)):
+        return _of_want(ring, failed[0])
     if entry and entry.stage == "duplicate":
         return Standing("duplicate", f"the same predictions as {entry.against}")
     if wants := own_wants(ring, board, name):
@@ -92,9 +123,8 @@ def _in_selection(ring: Ring, want: Want) -> Standing | None:
 def _of_want(ring: Ring, want: Want) -> Standing:
     became = fate(ring, want)
     if became == "running":
-        return Standing(
-            "running", None if isinstance(want.task, Training) else f"{kind_of(want.task)} ({want.purpose})"
-        )
+        doing = "engineer" if want.purpose == "engineer" else f"{kind_of(want.task)} ({want.purpose})"
+        return Standing("running", None if isinstance(want.task, Training) else doing)
     if became == "open" and not ring.selection_ended:
         return Standing("waiting", "for a slot" + " and a GPU" * bool(ring.project.terms_of(want.node, want.task).gpus))
     return Standing(_AFTER.get(became, "carried_over"), what_became_of(ring, want))
@@ -109,5 +139,7 @@ def _of_need(ring: Ring, want: Want) -> Standing:
 
 def _why_not_started(ring: Ring, want: Want) -> str:
     most = ring.project.budget.max_nodes
-    full = isinstance(want.task, Training) and most is not None and len(training_nodes(ring) - {want.node}) >= most
-    return "max_nodes was reached" if full else "there was no time left"
+    if isinstance(want.task, Training | Engineering) and most is not None and len(ring.admitted - {want.node}) >= most:
+        return "max_nodes was reached"
+    spent = ring.stopped and ring.stopped.cause in ("max_cost", "failures")
+    return ring.stopped.reason if ring.stopped and spent else "there was no time left"

@@ -4,10 +4,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bound import Verdict
+from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.lock import Lock, Project
-from jevctl.controller.core.tasks import Checkpoint, Maker, Output
+from jevctl.controller.core.offspring import Grown, Handover, Stint
+from jevctl.controller.core.tasks import Checkpoint, Engineering, Maker, Output, Training
 from jevctl.controller.core.timetable import HURRIED_TAIL_S, Timetable
 
 
@@ -15,6 +19,7 @@ from jevctl.controller.core.timetable import HURRIED_TAIL_S, Timetable
 class Job:
     start: ev.JobStarted
     end: ev.JobEnded | None = None
+    dismissed: bool = False
 
 
 @dataclass
@@ -48,6 +53,12 @@ class Query:
 
 
 @dataclass
+class Try:
+    asked: ev.TryAsked
+    answered: ev.TryAnswered | None = None
+
+
+@dataclass
 class Ring:
     locked: ev.RingLocked
     timetable: Timetable
@@ -55,6 +66,11 @@ class Ring:
     jobs: dict[int, Job] = field(default_factory=dict)
     running: dict[int, Job] = field(default_factory=dict)
     queries: dict[tuple[int, str], Query] = field(default_factory=dict)
+    tries: dict[tuple[int, str], Try] = field(default_factory=dict)
+    admitted: set[str] = field(default_factory=set)  # the nodes that count against `max_nodes`
+    costs: dict[int, float] = field(default_factory=dict)  # by job
+    failures: list[ev.JobEnded] = field(default_factory=list)  # of engineers, since one last did well
+    stopped: ev.SearchStopped | None = None
     exposed: dict[int, ev.Purpose] = field(default_factory=dict)
     reserve: ev.Reserve | None = None
     recoveries: list[ev.RingRecovered] = field(default_factory=list)
@@ -73,7 +89,12 @@ class Ring:
     def __post_init__(self) -> None:
         self.name: str = self.locked.ring
         self.lock: Lock = self.locked.lock
-        self.project: Project = self.lock.project
+        self.project: Project = self.lock.project  # and then the nodes that engineers make
+
+    @property
+    def cost(self) -> float:
+        """Of the whole chain, up to now."""
+        return self.lock.cost + sum(self.costs.values())
 
     @property
     def hurried(self) -> bool:
@@ -104,14 +125,33 @@ def apply(state: State, event: ev.Event) -> State:
         project = event.lock.project
         state.dropped -= {tree for node in project.nodes.values() for tree in (node.code, *node.assets.values())}
         state.dropped -= {project.scorer.code} if project.scorer else set()
+        state.dropped -= {agent.code for agent in project.agents}
         return state
     ring = state.rings[event.ring]
     match event:
         case ev.JobStarted():
             ring.jobs[event.job] = ring.running[event.job] = job = Job(event)
             ring.work[event.task.key].jobs.append(job)
+            if isinstance(event.task, Training | Engineering):
+                ring.admitted.add(event.node)
+            if isinstance(event.task, Engineering) and event.node not in ring.project.grown:
+                _grow(ring, event.node, Grown(event.task.parent))
         case ev.JobEnded():
             _end_job(state, ring, event)
+        case ev.JobDismissed():
+            ring.jobs[event.job].dismissed = True
+        case ev.CostReported():
+            _charge(ring, event.job, event.cost)
+        case ev.TryAsked() if (event.job, event.token) not in ring.tries:  # a recovered controller may report it again
+            ring.tries[event.job, event.token] = Try(event)
+            name = ring.jobs[event.job].start.node
+            _grow(ring, name, replace(ring.project.grown[name], proposal=event.proposal))
+        case ev.TryAnswered():
+            ring.tries[event.job, event.token].answered = event
+        case ev.SearchStopped():
+            ring.stopped = event
+            if event.cause == "max_cost":
+                ring.timetable = ring.timetable.search_by(event.at_s, event.at_s + ring.project.budget.node_tail_s)
         case ev.CheckpointStored():
             work = ring.work[ring.jobs[event.job].start.task.key]
             work.stored.append(event.checkpoint)
@@ -194,9 +234,52 @@ def _end_job(state: State, ring: Ring, event: ev.JobEnded) -> None:
     work = ring.work[key]
     work.seconds = round((work.seconds if job.start.resume else 0) + event.at_s - job.start.at_s, 3)
     work.save_s = max(work.save_s, 2 * event.torn_save_s)  # how much more it needed is unknown
-    if event.output:
-        work.output = state.outputs[key] = Output(
-            event.output, Maker(ring.name, job.start.node), work.seconds, event.measure
-        )
+    _charge(ring, event.job, event.spend.cost)
+    if isinstance(job.start.task, Engineering):
+        _end_stint(ring, job.start.node, event)
+    elif event.output:
+        maker = Maker(ring.name, job.start.node)
+        work.output = state.outputs[key] = Output(event.output, maker, work.seconds, event.measure, event.ruling)
         work.damage = None
         state.dropped.discard(event.output)
+
+
+def _charge(ring: Ring, job: int, cost: float) -> None:
+    """A job cannot take back what it has reported."""
+    if cost > ring.costs.get(job, 0.0):
+        ring.costs[job] = cost
+
+
+def _end_stint(ring: Ring, name: str, end: ev.JobEnded) -> None:
+    project, handover = ring.project, end.handover or Handover()
+    assert project.engineer and project.engineer.agent.prompt
+    grown, failed = project.grown[name], end.outcome in ("failed", "stalled")
+    answers = (query.answer for (job, _), query in ring.queries.items() if job == end.job and query.answer)
+    stint = Stint(
+        ring.name,
+        project.goal,
+        project.engineer.agent.prompt,
+        end.outcome,
+        end.reason,
+        handover,
+        end.logs,
+        replace(end.spend, cost=ring.costs.get(end.job, 0.0)),
+        tries=sum(job == end.job for job, _ in ring.tries),
+        scores=tuple(answer.score for answer in answers if answer.score is not None),
+    )
+    if failed:
+        ring.failures.append(end)
+        # Work from an earlier ring outlives one bad start, such as a rate limit.
+        if not any(each.outcome == "unfinished" for each in grown.stints[-1:]):
+            grown = replace(grown, phase="retired", failure=f"its engineer: {end.reason}")
+    elif handover.proposal and end.outcome in ("finished", "unfinished"):
+        ring.failures.clear()
+        grown = replace(grown, phase="finished" if end.outcome == "finished" else "trial", proposal=handover.proposal)
+    elif end.outcome == "void" or (end.outcome == "unfinished" and not end.out_of_time):  # or they would never end
+        ring.failures.append(end)
+    _grow(ring, name, replace(grown, stints=(*grown.stints, stint)))
+
+
+def _grow(ring: Ring, name: str, grown: Grown) -> None:
+    ring.project = with_grown(ring.project, {name: grown})
+    ring.memo = {key: value for key, value in ring.memo.items() if not (isinstance(key, tuple) and key[1] == name)}

@@ -23,9 +23,10 @@ def next_lock(
     dice: Random,
 ) -> Lock:
     searched = [view.data for view in project.views if view.role == "search" and view.truth and project.scorer]
+    chain = follows.lock.chain if follows else next_name(state)
     return Lock(
         ring=next_name(state),
-        chain=follows.lock.chain if follows else next_name(state),
+        chain=chain,
         project=project,
         follows=follows.name if follows else None,
         snapshot_in=follows.snapshot if follows else None,
@@ -36,6 +37,7 @@ def next_lock(
         wins=tuple(win for win in snapshot.wins if win.pair not in state.failed_pairs) if snapshot else (),
         searched=tuple(sorted({*searched, *(state.latest.lock.searched if state.latest else ())})),
         seal_s=_last_seal_s(state),
+        cost=sum(sum(each.costs.values()) for each in state.rings.values() if each.lock.chain == chain),
     )
 
 

@@ -1,11 +1,18 @@
 """Tasks. A task's key hashes all that it can read, and nothing else: no name of a node, ring or view."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from jevctl.controller.core.keys import canonical, key_of
+from jevctl.controller.core.offspring import Proposal, Ruling, Stint
+from jevctl.ledger.hashing import digest
+from jevctl.ledger.trees import HEADER
+
+NOTHING = digest(HEADER.encode())  # the tree of an empty folder
+
+Occasion = Literal["promotion", "guard", "unfinished", "inherited", "goal"]
 
 
 class Recipe(Struct, frozen=True):
@@ -61,7 +68,28 @@ class Scoring(_Task, frozen=True, tag="score"):
     truth: str
 
 
-Task = Training | Prediction | Scoring
+class Engineering(_Task, frozen=True, tag="engineer"):
+    """The one task that is named: its answer is never the same twice, so it is never reused."""
+
+    recipe: Recipe
+    ring: str
+    node: str
+    parent: str
+
+
+class Review(_Task, frozen=True, tag="review"):
+    recipe: Recipe
+    occasion: Occasion
+    goal: str
+    prompts: tuple[str | None, str | None]  # the review's, and the engineers'
+    proposal: Proposal
+    parent: Proposal | None
+    stints: tuple[Stint, ...]
+    weights: str | None  # the parent's, where it is what the node inherits that is in question
+    predictions: str | None
+
+
+Task = Training | Prediction | Scoring | Engineering | Review
 
 
 def kind_of(task: Task) -> str:
@@ -94,6 +122,7 @@ class Output(Struct, frozen=True):
     maker: Maker
     seconds: float  # to make it from nothing, over all rings
     measure: Measure | None = None
+    ruling: Ruling | None = None
 
 
 class Progress(Struct, frozen=True):

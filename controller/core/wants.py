@@ -24,20 +24,28 @@ class Want(NamedTuple):
 def fate(ring: Ring, want: Want) -> Fate:
     """A task gets one job a ring. It gets another if the host lost that one, by `retries`, or for final selection."""
     work, trains = ring.work[want.task.key], isinstance(want.task, Training)
-    if work.damage and trains:  # anything but weights is simply made again
+    if work.damage and trains and want.purpose != "probe":  # anything but weights is simply made again
         return "void"
     if not work.jobs:
         return "open"
     start, end = work.jobs[-1].start, work.jobs[-1].end
     if end is None:
         return "running"
+    if work.jobs[-1].dismissed:
+        return "open"
     if end.outcome in ("lost", "finished"):
         return "open" if _count(work, "lost", "finished") < MOST_LOSSES else "unfinished"
     if end.outcome in ("failed", "stalled"):
         # Once no job may start, a retry that is still due is no reason to hide the failure.
         retries = 0 if ring.selection_ended else ring.project.terms_of(start.node, start.task).retries
         return "open" if _count(work, "failed", "stalled") <= retries else end.outcome
-    if end.outcome == "unfinished" and end.out_of_time and start.lane == "search" and ring.search_over:
+    if (
+        end.outcome == "unfinished"
+        and start.purpose != "engineer"
+        and end.out_of_time
+        and start.lane == "search"
+        and ring.search_over
+    ):
         # Whoever sealed the ring meant its search trainings to stop.
         stopped = trains and ring.end_requests and ring.project.view[start.view].role == "search"
         return "unfinished" if stopped else "open"

@@ -91,10 +91,12 @@ def _recipe(segment: Segment) -> dict[str, str]:
         "needs": ", ".join(f"{short(tree)}  {name}" for name, tree in segment.needs.items() if tree),
         "params": ", ".join(f"{name}={dumps(value, ensure_ascii=False)}" for name, value in segment.params.items()),
         "ablate": ", ".join(segment.ablate),
+        "PLAN": short(segment.plan) if segment.plan else "",
         "train seed": str(segment.train_seed) if segment.command else "",
         "environment": " ".join(
             [f"{short(segment.environment)} ", segment.program, *map("=".join, segment.env.items())]
-        ),
+        )
+        * bool(segment.program),
     }
     grants = "".join(f"; may {how} {', '.join(paths)}" for how, paths in segment.granted.items() if paths)
     confined, network = "confined" if segment.confined else "not confined", "open" if segment.network else "closed"
@@ -108,7 +110,18 @@ def _story(segment: Segment) -> Iterator[str]:
     for change in segment.accepted_changes:
         if change.ring == segment.ring:
             yield f"accepted a change of {', '.join(change.fields)} at step {change.step}: not a clean training"
-    for job in (job for job in segment.jobs if job.kind == "train"):
+    if segment.representative:
+        yield f"its parent is a duplicate, for which {segment.representative} stands"
+    for each in segment.engineers:
+        facts = [each.reason or each.outcome or "running", f"{each.tries} {'try' if each.tries == 1 else 'tries'}"]
+        facts += [*each.models, *[f"cost {number(each.cost)}"] * bool(each.cost)]
+        held = {"prompt": each.prompt, "transcript": each.transcript, "logs": each.logs, "files": each.files}
+        yield f"engineer: {', '.join(facts)}; " + ", ".join(
+            f"{name} {short(tree)}" for name, tree in held.items() if tree
+        )
+    for review in segment.reviews:
+        yield "; ".join([f"{review.occasion} review: {'accepted' if review.accept else 'rejected'}", *review.reasons])
+    for job in (job for job in segment.jobs if job.kind == "train" and job.purpose != "probe"):
         begun = (
             f"resumed at step {job.resumed_from.step} from {short(job.resumed_from.hash)}"
             if job.resumed_from
@@ -125,7 +138,11 @@ def _story(segment: Segment) -> Iterator[str]:
         parts += [f"GPU {span(sum(each.gpu_s or 0 for each in used))}"] * any(job.gpus for job in segment.jobs)
         peak = size(max(each.peak_memory_bytes or 0 for each in used))
         yield f"{counted(len(used), 'job')} used {', '.join(parts)}, and at most {peak} of memory"
-    if segment.reason and segment.reason not in [job.reason for job in segment.jobs]:
+    if (
+        segment.reason
+        and segment.reason not in [job.reason for job in segment.jobs]
+        and "its engineer" not in segment.reason
+    ):
         yield segment.reason
     if segment.checkpoint and not segment.weights:
         yield f"checkpoint {short(segment.checkpoint.hash)} at step {segment.checkpoint.step}"

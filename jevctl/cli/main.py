@@ -28,6 +28,8 @@ _MODULES = {
     "gc": "upkeep",
     "doctor": "upkeep",
     "score": "score",
+    "try": "engineer",
+    "engineer": "engineer",
     "jev": "jev",
     "cover": "cover",
 }

@@ -63,8 +63,23 @@ def _tree(drafted: Draft, ahead: Forecast) -> Tree:
     if scorer := project.scorer:
         command = shlex.join([scorer.command.program, *scorer.command.words[1:]])
         tree.add(f"scorer {command}; goal {scorer.goal}, quota {scorer.quota}")
+    for role, agent in ("engineer", project.engineer and project.engineer.agent), ("review", project.reviewer):
+        if agent:
+            facts = [f"prompt {short(agent.prompt)}"] * bool(agent.prompt) + [
+                *map("secret {}".format, agent.terms.secrets)
+            ]
+            facts.append(f"network {'open' if agent.network else 'closed'}")
+            tree.add(f"{role} {shlex.join([agent.command.program, *agent.command.words[1:]])}; {', '.join(facts)}")
+    if project.grown:
+        unfinished = [name for name, grown in project.grown.items() if grown.phase == "open"]
+        tree.add(
+            f"{counted(len(project.grown), 'node')} from the search"
+            + f"; unfinished: {some(unfinished)}" * bool(unfinished)
+        )
     described: set[str] = set()
     for name, (count, when) in ahead.trainings.items():
+        if name in project.grown:
+            continue
         role = " (baseline)" * (name == project.selection.baseline)
         _describe(tree.add((name, "bold"), f"{role}  {counted(count, 'training')}: {when}"), drafted, name, described)
     return tree

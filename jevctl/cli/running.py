@@ -29,7 +29,7 @@ _rings = click.option(
     metavar="N",
     type=click.IntRange(1),
     default=1,
-    help="Run up to N rings, while work is carried over.",
+    help="Run up to N rings, while work is carried over or an engineer can go on.",
 )
 _restart = click.option(
     "--restart", metavar="NODE[@STEP]", multiple=True, help="Train NODE anew, or from its checkpoint at STEP."

@@ -16,7 +16,7 @@ from jevctl.errors import JevctlError
 @click.option("--id", metavar="KEY", help="A call that repeats this key gets the first one's answer, free.")
 @click.option("--json", is_flag=True, expose_value=False, hidden=True)
 def score_command(folder: Path, view: str | None, id: str | None) -> None:
-    """In a train job: score predictions, for one unit of quota."""
+    """In a train or engineer job: score predictions, for one unit of quota."""
     try:
         show_json(job.score(folder, view, id))
     except job.ScoreError as refusal:

@@ -1,5 +1,6 @@
 """`jevctl status`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import click
@@ -7,11 +8,12 @@ import click
 from jevctl.cli.options import json_option
 from jevctl.cli.terminal import show_json
 from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines
-from jevctl.cli.wording import STYLES, local, number, progress_words, short, span, text
+from jevctl.cli.wording import STYLES, counted, local, number, progress_words, short, span, text
 from jevctl.controller.status import JobStatus, NodeStatus, Status, read_status
 from jevctl.controller.workspace import find_workspace
 
 _BAR_CELLS = 16
+_DEEPEST_GUIDE = 40
 
 
 @click.command()
@@ -49,16 +51,21 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
     yield text((status.ring, "bold"), "  ", (phase(status), STYLES[status.state]), "  ", "  ".join(facts))
     times = f"started {local(status.started_at)}  cutoff {local(status.cutoff_at)}  stop {local(status.stop_at)}"
     yield text((times, "dim"))
-    nodes = list(status.nodes.items())
+    labels = dict(_branches(status)) if status.search and most_rows is None else {name: name for name in status.nodes}
+    nodes = [(name, status.nodes[name]) for name in labels]
     if most_rows is not None and len(nodes) > most_rows:
         nodes = sorted(nodes, key=lambda pair: pair[1].state != "running")[:most_rows]
-    name_width, state_width = max(len(name) for name, _ in nodes), max(len(node.state) for _, node in nodes)
+    name_width, state_width = max(len(labels[name]) for name, _ in nodes), max(len(node.state) for _, node in nodes)
     for name, node in nodes:
         state = (node.state.ljust(state_width), STYLES[node.state])
-        yield text(f"  {name:{name_width}}  ", state, "  ") + _details(node)
+        yield text(f"  {labels[name]:{name_width}}  ", state, "  ") + _details(node)
         yield from (_job_line(job, name_width) for job in status.jobs if job.node == name)
     if len(nodes) < len(status.nodes):
         yield f"  … and {len(status.nodes) - len(nodes)} more"
+    if status.search:
+        cost = f", for a reported cost of {number(status.cost)}" * bool(status.cost)
+        stopped = f"; it has stopped: {status.search.stopped}" if status.search.stopped else ""
+        yield text(("search", "bold"), f"  {counted(status.search.nodes, 'node')} so far{cost}{stopped}")
     if status.leaderboard and most_rows is None:
         yield from leaderboard_lines(status.leaderboard)
     if status.reserve and most_rows is None and (status.state != "sealed" or not status.reserve.fits):
@@ -72,6 +79,20 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
         yield "Its controller is gone. `jevctl recover` takes it over; `jevctl seal` ends it."
     elif status.snapshot and any(node.state == "carried_over" for node in status.nodes.values()):
         yield f"To go on: jevctl continue --from {status.ring}"
+
+
+def _branches(status: Status) -> Iterator[tuple[str, str]]:
+    """Each node below its parent, and its name with the tree's lines before it."""
+    children = defaultdict(list)
+    for name, node in status.nodes.items():
+        children[node.parent].append(name)
+    pending = [(name, "", "") for name in reversed(children[None])]
+    while pending:
+        name, guide, below = pending.pop()
+        yield name, guide + name
+        below = below if len(below) < _DEEPEST_GUIDE else f"…{below[3:]}"
+        for place, child in enumerate(reversed(children[name])):
+            pending.append((child, below + ("├ " if place else "└ "), below + ("│ " if place else "  ")))
 
 
 def _job_line(job: JobStatus, indent: int) -> str:

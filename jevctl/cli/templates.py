@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,9 +10,11 @@ import jevctl
 from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json
 from jevctl.errors import UsageError, suggest
+from jevctl.jsonl import write_lines
 
 # Each view's tasks. They are recorded on the spot, to spare the wheel megabytes.
-_GYM_VIEWS = {"decision-model": {"search": 10, "guard": 30}}
+_GYM_VIEWS = {"decision-model": {"search": 10, "guard": 30}, "search": {"train": 300, "proxy": 150, "heldout": 300}}
+_POINTS = {"decision-model": ("tool", "argument"), "search": ("tool",)}
 
 
 @click.command()
@@ -19,7 +22,7 @@ _GYM_VIEWS = {"decision-model": {"search": 10, "guard": 30}}
 @click.argument("folder", metavar="[DIR]", type=PATH, default=".")
 @json_option
 def init_command(template: str, folder: Path, json: bool) -> None:
-    """Write a working project: script (the default), decision-model or cover."""
+    """Write a working project: script (the default), search, decision-model or cover."""
     templates = {file.parent.name: file.parent for file in Path(jevctl.__path__[0]).glob("runs/*/jevctl.toml")}
     if template not in templates:
         raise UsageError(f"there is no template {template}", suggest(template, templates))
@@ -29,7 +32,8 @@ def init_command(template: str, folder: Path, json: bool) -> None:
     if (folder / "README.md").exists():  # the user's own
         files = [file for file in files if file != Path("README.md")]
     views = _GYM_VIEWS.get(template, {})
-    recorded = [Path(part, view, "decisions.jsonl") for view in views for part in ("data", "truth")]
+    parts = [Path("data", view) for view in views] + [Path("truth", view) for view in views if view != "train"]
+    recorded = [part / "decisions.jsonl" for part in parts]
     places = (folder / file for file in files + recorded)
     if taken := [place for place in places if place.exists()] or [folder] * folder.is_file():
         raise UsageError(f"{taken[0]} exists already", f"Name a new folder: jevctl init {template} DIR.")
@@ -37,7 +41,7 @@ def init_command(template: str, folder: Path, json: bool) -> None:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / file, folder / file)
     for view, tasks in views.items():
-        _record_view(folder, view, tasks)
+        _record_view(folder, view, tasks, _POINTS[template])
     if json:
         show_json({"template": template, "folder": str(folder.resolve()), "files": list(map(str, files + recorded))})
     else:
@@ -45,9 +49,12 @@ def init_command(template: str, folder: Path, json: bool) -> None:
         show("There, `jevctl start` shows what would be locked, and `jevctl start --lock` runs it.")
 
 
-def _record_view(folder: Path, view: str, tasks: int) -> None:
+def _record_view(folder: Path, view: str, tasks: int, points: tuple[Any, ...]) -> None:
     from jevctl.jev import arena, trials, views
 
-    played = trials.collect(arena.open_arena("standard"), view, tasks, ("tool", "argument"), slips=0.12)
+    played = trials.collect(arena.open_arena("standard"), view, tasks, points, slips=0.12)
     decisions = [decision for each in played for decision in each.decisions]
-    views.write_view(decisions, folder / "data" / view, folder / "truth" / view)
+    if view == "train":  # with its answers
+        write_lines(folder / "data/train/decisions.jsonl", (decision.to_json() for decision in decisions))
+    else:
+        views.write_view(decisions, folder / "data" / view, folder / "truth" / view)

@@ -13,7 +13,7 @@ from jevctl.cli.verdict import reserve_lines
 from jevctl.cli.wording import number, progress_words, short, span
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Training, kind_of
+from jevctl.controller.core.tasks import Engineering, Training, kind_of
 from jevctl.controller.history import History, Replay
 from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
@@ -128,14 +128,24 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
         case ev.RingLocked():
             times = f"cutoff in {span(event.timetable.cutoff_s)}, stop in {span(event.timetable.stop_s)}"
             yield f"{ring.name} locked as {short(event.hash)}: {times}"
-        case ev.JobStarted(task=Training()):
+        case ev.JobStarted(task=Engineering() as task):
+            earlier = event.node in ring.lock.project.grown
+            yield f"{ring.name} {event.node}: an engineer {'goes on' if earlier else f'starts from {task.parent}'}"
+        case ev.SearchStopped():
+            yield f"{ring.name} the search stops: {event.reason}"
+        case ev.JobStarted(task=Training()) if event.purpose != "probe":
             begun = f"resumed at step {event.resume.step}" if event.resume else "started"
             yield f"{ring.name} {event.node}: training {begun}" + f" for {event.view}" * (len(ring.project.views) > 1)
         case ev.JobEnded():
             start = ring.jobs[event.job].start
-            trains = isinstance(start.task, Training)
+            trains = isinstance(start.task, Training) and start.purpose != "probe"
             what = "training" if trains else f"{kind_of(start.task)} job on {start.view} ({start.purpose})"
-            if event.measure and start.purpose != "guard":
+            what = "engineer" if start.purpose == "engineer" else what
+            if event.ruling:
+                reasons = "".join(f"; {reason}" for reason in event.ruling.reasons)
+                verdict = "accepts" if event.ruling.accept else "rejects"
+                yield f"{ring.name} {start.node}: its review {verdict} it{reasons}"
+            elif event.measure and start.purpose != "guard":
                 yield f"{ring.name} {start.node}: {start.purpose} score {number(event.measure.score)} on {start.view}"
             elif trains or event.outcome != "finished":
                 yield f"{ring.name} {start.node}: {what} {event.outcome}{f' ({event.reason})' if event.reason else ''}"

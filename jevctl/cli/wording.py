@@ -12,7 +12,7 @@ _COLOURS = {
     "green": ("done", "sealed"),
     "cyan": ("running", "searching", "finalizing"),
     "dim": ("waiting", "duplicate"),
-    "yellow": ("carried_over",),
+    "yellow": ("carried_over", "rejected"),
     "red": ("failed", "stalled", "interrupted", "crashed"),
 }
 STYLES = {name: colour for colour, names in _COLOURS.items() for name in names}

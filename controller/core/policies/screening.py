@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+from jevctl.controller.core.growth import ancestors
+from jevctl.controller.core.policies.reviews import Clearance, reviewed, to_go_on, to_promote
 from jevctl.controller.core.policies.samples import Sample, Samples, items_fault, prediction_of, samples_of
 from jevctl.controller.core.policies.training import trainings_wanted
 from jevctl.controller.core.state import Ring
@@ -13,7 +15,7 @@ from jevctl.controller.core.wants import Want, faulty, hopeless
 
 LEADERS = 3  # how many nodes final selection completes the samples of, and the reserve prices
 
-Stage = Literal["screening", "held", "duplicate", "not promoted", "promoted"]
+Stage = Literal["screening", "held", "duplicate", "not promoted", "reviewing", "rejected", "promoted"]
 
 
 @dataclass
@@ -24,9 +26,17 @@ class Entry:
     against: str | None = None  # the node that it waits for, repeats, or did not improve on
     promotion: Samples | None = None
     fault: str | None = None
+    holdup: Clearance | None = None  # the review that it waits for, or failed
+
+    def clear(self, clearance: Clearance) -> bool:
+        if not clearance.passed:
+            self.stage, self.holdup = "rejected" if clearance.objection else "reviewing", clearance
+        return clearance.passed
 
     @property
     def wants(self) -> list[Want]:
+        if self.holdup and not self.fault:
+            return list(self.holdup.wants)
         return [] if self.fault else self.promotion.wants if self.promotion else self.screen.wants
 
     @property
@@ -54,6 +64,8 @@ def assess(ring: Ring) -> Board:
     first_with: dict[tuple[str, ...], str] = {}
     predicting = None  # an earlier node, which a later one may yet turn out to repeat
     for name, entry in board.items():
+        if project.reviewer and not entry.clear(to_go_on(ring, name, is_tainted(ring, board, name))):
+            continue
         original = first_with.setdefault(predictions, name) if (predictions := _screened(ring, entry)) else name
         if original != name:
             entry.stage, entry.against = "duplicate", original
@@ -61,10 +73,21 @@ def assess(ring: Ring) -> Board:
             entry.stage, entry.against = ("held", predicting) if predicting else _against_parent(ring, board, entry)
         elif not ring.search_over and not hopeless(ring, entry.wants):
             predicting = name if any(isinstance(want.task, Prediction) for want in entry.wants) else predicting
-        if entry.stage == "promoted":
+        if entry.stage == "promoted" and entry.clear(to_promote(ring, name, entry.screen.taken[0])):
             entry.promotion = samples_of(ring, name, views, selection.promotion_seeds, "promotion")
             entry.fault = items_fault([*reference, *entry.screen.taken], entry.promotion.taken)
+            if entry.complete and (last := to_face_the_guard(ring, entry)).objection:
+                entry.clear(last)
     return board
+
+
+def to_face_the_guard(ring: Ring, entry: Entry) -> Clearance:
+    is_baseline = entry.name == ring.project.selection.baseline
+    return Clearance() if is_baseline else reviewed(ring, entry.name, "guard", entry.screen.taken[0])
+
+
+def is_tainted(ring: Ring, board: Board, name: str) -> bool:
+    return any(each in board and board[each].stage == "rejected" for each in ancestors(ring.project, name))
 
 
 def suspect_scores(ring: Ring, board: Board) -> list[Sample]:
@@ -77,9 +100,8 @@ def suspect_scores(ring: Ring, board: Board) -> list[Sample]:
 def leaders(ring: Ring, board: Board) -> list[Entry]:
     """The nodes that may yet be the candidate: the best complete one, and the best few that seem better still."""
     baseline = ring.project.selection.baseline
-    alive = (
-        e for e in board.values() if e.stage in ("promoted", "held") and not e.fault and not hopeless(ring, e.wants)
-    )
+    promising = (e for e in board.values() if e.stage in ("promoted", "held", "reviewing") and e.score is not None)
+    alive = (entry for entry in promising if not hopeless(ring, entry.wants))
     ranked = best_first(ring, [entry for entry in alive if entry.name != baseline])
     ahead = list(takewhile(lambda entry: not entry.complete, ranked))
     return ahead[:LEADERS] + ranked[len(ahead) : len(ahead) + 1]
@@ -94,7 +116,9 @@ def own_wants(ring: Ring, board: Board, name: str) -> list[Want]:
     """What the search still wants for one node."""
     if name in board:
         return board[name].wants
-    views = ring.project.views_for["search"] if ring.project.nodes[name].train else ()
+    views = (
+        ring.project.views_for["search"] if ring.project.nodes[name].train and name not in ring.project.grown else ()
+    )
     return [want for view in views for want in trainings_wanted(ring, name, view, "train")]
 
 
@@ -127,7 +151,7 @@ def _screened(ring: Ring, entry: Entry) -> tuple[str, ...] | None:
 def _against_parent(ring: Ring, board: Board, entry: Entry) -> tuple[Stage, str | None]:
     project = ring.project
     parent = board.get(project.nodes[entry.name].parent or "")
-    if parent is None or parent.fault or entry.name == project.selection.baseline:
+    if parent is None or parent.fault or parent.stage == "rejected" or entry.name == project.selection.baseline:
         return "promoted", None
     own, bar = entry.screen.mean, parent.screen.mean
     if bar is None:

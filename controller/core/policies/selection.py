@@ -8,7 +8,7 @@ from jevctl.controller.core.lock import Win
 from jevctl.controller.core.policies.checks import trials_of
 from jevctl.controller.core.policies.guard import duel_of, opening, pair_of
 from jevctl.controller.core.policies.samples import prediction_of, prediction_wanted
-from jevctl.controller.core.policies.screening import Board, best_first, leaders
+from jevctl.controller.core.policies.screening import Board, best_first, leaders, to_face_the_guard
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Training
 from jevctl.controller.core.wants import Want, faulty, hopeless
@@ -39,6 +39,8 @@ def agenda_of(ring: Ring, board: Board, now_s: float = 0.0) -> Agenda:
         _land_first_of(ring, [baseline], agenda)
         return agenda
     champion = standing_win(ring)
+    if champion and board[champion.node].stage == "rejected":
+        champion = None
     claims = [ring.candidate if has_won(ring) else None, champion.node if champion else None, baseline]
     _land_first_of(ring, [name for name in claims if name], agenda)
     if not ring.search_over or (baseline and not baseline_is_sound(ring, board)):
@@ -112,6 +114,8 @@ def _land_first_of(ring: Ring, names: list[str], agenda: Agenda) -> None:
 def _choose(ring: Ring, board: Board, now_s: float, agenda: Agenda) -> None:
     baseline = ring.project.selection.baseline
     contenders = [board[baseline]] if baseline and not hopeless(ring, board[baseline].wants) else []
+    # One whose last review failed is out, and must not keep the next best from its samples.
+    board = {n: e for n, e in board.items() if not (e.complete and hopeless(ring, to_face_the_guard(ring, e).wants))}
     missing = [want for entry in contenders + leaders(ring, board) for want in entry.wants]
     complete = [entry for entry in board.values() if entry.complete and entry.name != baseline]
     times = ring.timetable
@@ -123,7 +127,9 @@ def _choose(ring: Ring, board: Board, now_s: float, agenda: Agenda) -> None:
     # A sample is optional from its start, since another node may become complete while it runs.
     agenda.wants += [want._replace(optional=bool(complete) or not isinstance(want.task, Training)) for want in missing]
     if complete and not missing:
-        agenda.choice = best_first(ring, complete)[0].name
+        best = best_first(ring, complete)[0]
+        agenda.wants += (last := to_face_the_guard(ring, best)).wants
+        agenda.choice = best.name if last.passed else None
 
 
 def _guard(ring: Ring, agenda: Agenda) -> None:

@@ -107,3 +107,24 @@ def hook(folder: Path, judge: str | None, ask: bool, timeout: float, models: Mod
     except BaseException as error:
         block(f"{error}\n{getattr(error, 'hint', '')}".rstrip())
     deadline.cancel()
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@judge_option
+@with_models
+def review(folder: Path, judge: str | None, models: Models) -> None:
+    """Be a ring's review: accept a node only if its facts pass every rule."""
+    from jevctl.cover import Enforcer, Rulebook
+
+    brief = job.brief()
+    if brief is None:
+        raise UsageError("a review runs inside a ring", "Make this the `command` of [review], with DIR in its `code`.")
+    rulebook, facts = Rulebook.load(folder), msgspec.json.decode((brief / job.FACTS_FILE).read_bytes())
+    assessment = Enforcer(rulebook, models.one(judge), models.asker).assess(facts)
+    models.asker.save(job.output())
+    models.report()
+    reasons = [f"{key} {assessment.verdicts[key]}: {assessment.grounds[key]}" for key in assessment.objections]
+    if judge and any(each.error for each in models.asker.exchanges) and "violation" not in assessment.verdicts.values():
+        raise JevctlError("the judge gave no answer")  # which the next ring asks again, unlike a rejection
+    job.rule(not reasons, *reasons)

@@ -65,9 +65,9 @@ class Models:
     def record(self) -> None:
         """In the ring's lineage."""
         if exchanges := self.asker.exchanges:
-            job.report(
-                model=", ".join(sorted({each.model for each in exchanges})), calls=len(exchanges), cost=self.asker.cost
-            )
+            # Not as `model` and `cost`, which each call has reported already, and the ring adds up.
+            models = ", ".join(sorted({each.model for each in exchanges}))
+            job.report(models=models, calls=len(exchanges), total_cost=self.asker.cost)
 
     def report(self) -> None:
         self.record()

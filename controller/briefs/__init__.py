@@ -1,0 +1,1 @@
+"""What engineers and reviews are told: the folder behind `JEVCTL_BRIEF`."""

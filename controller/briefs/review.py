@@ -1,0 +1,65 @@
+"""A review's brief. It holds only what the review's key names, and so no score."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+
+from jevctl.controller.briefs.brief import PROMPT_FILE, Brief, Briefing, instructions, stored_text
+from jevctl.controller.core.tasks import Occasion, Review
+from jevctl.controller.proposals import code_of, node_text
+from jevctl.job import FACTS_FILE, NODE_FILE, PLAN_FILE
+from jevctl.ledger import trees
+from jevctl.ledger.objects import Store
+
+_LARGEST_DIFFED_BYTES = 1 << 20
+_OCCASIONS: dict[Occasion, str] = {
+    "promotion": "which has improved on its parent and is about to be promoted",
+    "guard": "which is the best one, and is about to be tested against the baseline",
+    "unfinished": "which its engineer left unfinished. Accept it only if it is fit to be tried as it stands",
+    "inherited": "whose ancestor was rejected. Accept it only if what it inherits is sound: code, weights and PLAN",
+    "goal": "which was begun for another goal, other data or other tools. Accept it only if its PLAN still holds",
+}
+
+
+def review_briefing(task: Review, folder: str) -> Briefing:
+    def write(store: Store) -> Brief:
+        proposal, brief = task.proposal, Brief()
+        prompt, goal = (stored_text(store, each).strip() for each in task.prompts)
+        occasion, plan = _OCCASIONS[task.occasion], stored_text(store, proposal.plan)
+        held = {"code": proposal.code, "parent": task.parent and task.parent.code}
+        held |= {"weights": task.weights, "predictions": task.predictions}
+        brief.trees = {name: tree for name, tree in held.items() if tree}
+        brief.add_transcripts(task.stints)
+        listed = {name: store.read_tree(tree) if tree else [] for name, tree in held.items()}
+        old, new = ({e.path: e for e in code_of(listed[side]) if e.kind != "dir"} for side in ("parent", "code"))
+        changed = trees.changed_paths(list(old.values()), list(new.values()))
+        names = [path.encode(errors="backslashreplace").decode() for path in changed]
+        pairs = zip(names, map(old.get, changed), map(new.get, changed), strict=True)
+        diff = "".join(line for pair in pairs for line in _diff(store, *pair))
+        brief.texts = {
+            PROMPT_FILE: instructions("review.md", prompt=prompt, occasion=occasion, brief=folder, goal=goal).lstrip(),
+            NODE_FILE: node_text(proposal),
+            PLAN_FILE: plan,
+            "changes.diff": diff,
+        }
+        facts: dict[str, object] = {
+            "occasion": task.occasion,
+            "train": proposal.train,
+            "predict": proposal.predict,
+            "plan": plan,
+        }
+        facts |= {"changed_files": names, "changed_file_count": len(names), "diff": diff}
+        sizes = {
+            f"{name}_bytes": sum(each.size for each in listed[name]) for name in ("code", "weights", "predictions")
+        }
+        brief.add_json(FACTS_FILE, facts | sizes | {f"param_{name}": each for name, each in proposal.params.items()})
+        return brief
+
+    return write
+
+
+def _diff(store: Store, name: str, *sides: trees.Entry | None) -> Iterator[str]:
+    if any(side and (not side.is_file or side.size > _LARGEST_DIFFED_BYTES) for side in sides):
+        yield f"Files a/{name} and b/{name} differ\n"
+        return
+    old, new = (stored_text(store, side and side.content).splitlines() for side in sides)
+    yield from (f"{line}\n" for line in unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm=""))

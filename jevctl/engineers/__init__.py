@@ -1,0 +1,1 @@
+"""The engineers that jevctl ships. They are ordinary jobs."""
