@@ -85,7 +85,7 @@ def test_each_workload_gets_its_verdict(ring, backend, port):
 
     shown = ring.watch(is_decided)
     jobs = ring.finish()
-    assert (shown["asker"]["activity"], shown["asker"]["evidence"]) == ("waiting", "for a score")
+    assert (shown["asker"]["activity"], shown["asker"]["evidence"]) == ("waiting", "for a score or a try")
     expected = dict.fromkeys([*ALIVE, "asker"], "finished") | dict.fromkeys(IDLE, "stalled")
     assert {name: jobs[name]["outcome"] for name in expected} == expected
     assert all(jobs[name]["reason"].startswith("idle for 3s (CPU ") for name in IDLE)
