@@ -1,10 +1,11 @@
 """A job and its warden, under the simulator's clock. The health rule and the meaning of an exit are the real ones."""
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.offspring import Handover
 from jevctl.controller.core.outcome import judge
-from jevctl.controller.core.tasks import Checkpoint, Training
+from jevctl.controller.core.tasks import Checkpoint, Engineering, Training
 from jevctl.supervisor.health import Health, Sample, sampling_interval_s
-from jevctl.supervisor.records import Exit
+from jevctl.supervisor.records import Deadlines, Exit
 
 
 class EndedError(Exception):
@@ -15,25 +16,34 @@ class FakeJob:
     def __init__(self, world, start):
         self._world, self._start, self._nature = world, start, world.nature
         self._saved = start.resume is not None
+        self._proposal = None
 
     def live(self):
         world, start = self._world, self._start
-        trains = isinstance(start.task, Training)
+        resumable = {Training: self._train, Engineering: self._engineer}.get(type(start.task))
         try:
-            yield from self._train() if trains else self._work(self._nature.seconds(start))
+            yield from resumable() if resumable else self._work(self._nature.seconds(start))
             ending = Exit(0, self._wrapped_up)
         except EndedError as ended:
             (ending,) = ended.args
-        outcome, reason = judge(ending, trains, False, self._saved)
+        outcome, reason = judge(ending, bool(resumable), False, self._saved)
         assert outcome != "finished" or not ending.signalled, "a signalled job counted as finished"
-        output, measure = self._nature.output_of(start) if outcome == "finished" else (None, None)
         late = ending.wrapped_up or ending.signalled
-        world.report(
-            ev.JobEnded(start.ring, world.now_s, start.job, outcome, reason, output, measure=measure, out_of_time=late)
-        )
+        left = {"out_of_time": late} | self._leavings(outcome)
+        world.report(ev.JobEnded(start.ring, world.now_s, start.job, outcome, reason, **left))
+
+    def _leavings(self, outcome):
+        if self._start.purpose == "engineer":
+            return {"handover": None if outcome == "lost" else Handover("transcript", "files", self._proposal)}
+        if outcome != "finished":
+            return {}
+        output, measure = self._nature.output_of(self._start)
+        return {"output": output, "measure": measure, "ruling": self._nature.ruling_of(self._start)}
 
     @property
     def _deadlines(self):
+        if self._start.job in self._world.dismissed:
+            return Deadlines(0, 0, 0)
         return self._world.published.deadlines(self._start.lane, self._world.ring.project.budget.node_tail_s)
 
     @property
@@ -53,6 +63,25 @@ class FakeJob:
                 world.report(ev.CheckpointStored(start.ring, start.job, Checkpoint(step, f"{start.task.key}@{step}")))
             if leaving:
                 raise EndedError(Exit(75, True))
+
+    def _engineer(self):
+        world, start, dice = self._world, self._start, self._world.dice
+        self._proposal = world.ring.project.grown[start.node].proposal
+        if dice.random() < (0.7 if world.ring.failures else 0.15):  # a rate limit tends to last
+            raise EndedError(Exit(dice.choice([1] * 9 + [78])))
+        for turn in range(1, dice.randint(2, 4)):
+            if self._proposal is None or dice.random() < 0.6:
+                self._proposal = self._nature.proposal(world.ring.project.nodes[start.task.parent])
+            yield from self._work(self._nature.seconds(start))
+            world.report(ev.CostReported(start.ring, start.job, 0.5 * turn))
+            if dice.random() < 0.7:
+                world.report(ev.TryAsked(start.ring, start.job, f"try{turn}", "proxy", self._proposal))
+                waits = dice.random() < 0.8  # else the agent's shell has timed out
+                while waits and not getattr(world.ring.tries.get((start.job, f"try{turn}")), "answered", None):
+                    yield from self._pass(until_s=None)
+                yield from self._ask(turn)
+            if self._wrapped_up or dice.random() < 0.1:
+                raise EndedError(Exit(75, self._wrapped_up))
 
     def _ask(self, step):
         world, start = self._world, self._start

@@ -5,10 +5,12 @@ import random
 from msgspec.structs import replace
 
 from jevctl.controller.core.lock import (
+    Agent,
     Budget,
     Check,
     Command,
     DataFolder,
+    Engineer,
     Node,
     Project,
     Scorer,
@@ -16,7 +18,8 @@ from jevctl.controller.core.lock import (
     Terms,
     View,
 )
-from jevctl.controller.core.tasks import Measure, Prediction, Training
+from jevctl.controller.core.offspring import Proposal, Ruling
+from jevctl.controller.core.tasks import NOTHING, Measure, Prediction, Review, Training
 from jevctl.supervisor.records import HealthRule
 
 HOUR_S = 3600
@@ -43,6 +46,10 @@ def project(nodes, views, budget, selection, scorer=Scorer("scorer", COMMAND)): 
 
 def edited(dice, old):
     """As a person might between two rings: one node gets other params, and with them other keys."""
+    if old.engineer and dice.random() < 0.5:
+        return replace(
+            old, engineer=replace(old.engineer, agent=replace(old.engineer.agent, prompt=str(dice.random())))
+        )
     name = dice.choice(old.order)
     params = old.nodes[name].params | {"model": f"{name} {dice.random()}"}
     return replace(old, nodes=old.nodes | {name: replace(old.nodes[name], params=params)})
@@ -81,9 +88,18 @@ def random_project(dice):
     selection = Selection(
         dice.choice(["n0"] * 6 + [None]), 0, (1, 2)[: dice.randint(1, 2)], dice.randint(2, 3), checks=checks
     )
-    return project(
-        nodes, views, budget, selection, Scorer("scorer", COMMAND, dice.choice(["max", "min"]), 3, terms=terms())
-    )
+    scorer = Scorer("scorer", COMMAND, dice.choice(["max", "min"]), 3, terms=terms())
+    made = project(nodes, views, budget, selection, scorer)
+    made = replace(made, reviewer=Agent("reviewer", COMMAND, terms=terms())) if dice.random() < 0.4 else made
+    return with_search(dice, made) if selection.baseline and "guard" in roles and dice.random() < 0.8 else made
+
+
+def with_search(dice, old):
+    stops = dice.choice([None, None, None, 0.9]), dice.choice([None, None, 3])
+    engineer = Engineer(Agent("engineer", COMMAND, "prompt"), 0.2, *stops, backoff_s=300, max_failures=4)
+    budget = replace(old.budget, max_nodes=dice.choice([3, 6, 9]), max_cost=dice.choice([None, None, 6.0]))
+    quick = {name: replace(each, params=each.params | {"hours": 0.2}) for name, each in old.nodes.items()}
+    return replace(old, engineer=engineer, budget=budget, nodes=quick if dice.random() < 0.8 else old.nodes)
 
 
 class Nature:
@@ -116,12 +132,33 @@ class Nature:
         self._predicted[tree] = (tree, 0.5, 0)
         return tree
 
+    def proposal(self, parent):
+        """Now and then it predicts what its parent does, or the same whatever its inputs."""
+        dice, own = self.dice, {"model": f"grown {self.dice.random()}", "blind": self.dice.random() < 0.15}
+        own |= {
+            "quality": dice.choice([0.3, 0.6, 0.95]),
+            "steps": dice.choice([None, 1, 4]),
+            "hours": dice.choice([1, 9]),
+        }
+        own |= {"temper": dice.choice([None, "curious"]), "repeats": parent.params if dice.random() < 0.15 else None}
+        return Proposal("code", COMMAND.words * bool(own["steps"]), COMMAND.words, own)
+
+    def ruling_of(self, start):
+        if not isinstance(start.task, Review):
+            return None
+        said = f"{start.task.occasion} of {start.task.proposal.params['model']}"
+        return Ruling(random.Random(f"{self.seed} {said}").random() < 0.75, (said,))
+
     def output_of(self, start):
         task, params = start.task, start.task.recipe.params
         if isinstance(task, Training):
-            return f"weights {task.key}", None
+            return f"weights {'blind' if params.get('blind') else task.key}", None
+        if isinstance(task, Review):
+            return f"review {task.key}", None
         if isinstance(task, Prediction):
-            model = (params["model"], task.recipe.inputs, params["quality"])
+            inputs = NOTHING if params.get("blind") else task.recipe.inputs
+            params = params.get("repeats") or params
+            model = (params["model"], inputs, params["quality"])
             self._predicted[tree := f"predictions {model} {task.recipe.seed}"] = (
                 model,
                 params["quality"],
@@ -144,6 +181,7 @@ class Unruly(Nature):
 
     def seconds(self, start):
         hours = start.task.recipe.params["hours"] if isinstance(start.task, Training) else 0.1
+        hours = 1 if start.purpose == "engineer" else hours
         return hours * HOUR_S * self.dice.lognormvariate(0, 0.7)
 
     def chore_s(self):

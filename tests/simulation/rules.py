@@ -7,7 +7,7 @@ from scipy import stats
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import State, apply
-from jevctl.controller.core.tasks import Prediction, Scoring, Training
+from jevctl.controller.core.tasks import Engineering, Prediction, Scoring, Training
 
 
 class Rules:
@@ -24,12 +24,16 @@ class Rules:
             apply(self._seen, event)
         ring = self._seen.latest
         waiting = [query for query in ring.queries.values() if not query.answer]
-        if waiting and ring.running.keys() <= {query.asked.job for query in waiting}:
+        if waiting and ring.running.keys() <= self._asking(ring):
             lane = "last" if ring.search_over else "search"
             late = world.now_s >= ring.timetable.deadlines(lane, ring.project.budget.node_tail_s).term_s
             assert late or any(each.admitted.task.key in self._seen.outputs for each in waiting), (
                 "a call blocks its own scoring"
             )
+
+    def _asking(self, ring):
+        calls = [each.asked for each in ring.queries.values() if not each.answer]
+        return {each.job for each in calls + [each.asked for each in ring.tries.values() if not each.answered]}
 
     def _ring_locked(self, last, event):
         assert last is None or last.settled, "a ring began before the last was sealed"
@@ -43,18 +47,19 @@ class Rules:
 
     def _job_started(self, ring, event):
         project, task, work = ring.project, event.task, ring.work[event.task.key]
-        times, trains = ring.timetable, isinstance(task, Training)
+        times, trains = ring.timetable, isinstance(task, Training | Engineering)
+        samples = isinstance(task, Prediction | Scoring)
         restarted = trains and any(each.restarted for each in ring.lock.carried.values())
         assert restarted or task.key not in self._seen.outputs, "an equal key was run again"
         assert all(job.end for job in work.jobs), "a task runs twice at once"
-        failures = sum(job.end.outcome in ("failed", "stalled") for job in work.jobs)
+        failures = sum(job.end.outcome in ("failed", "stalled") and not job.dismissed for job in work.jobs)
         assert failures <= project.terms_of(event.node, task).retries, "more retries than were allowed"
         assert event.at_s < (
             times.final_cutoff_s if event.lane != "search" else times.wrap_up_s if trains else times.cutoff_s
         ), "too late"
         assert event.purpose == "query" or not ring.hurried, "a job started after a hurried end"
-        assert trains or task.recipe.seed in ring.exposed, "a seed was used before its exposure was recorded"
-        assert (not trains and task.recipe.seed in ring.lock.guard_seeds) <= (event.purpose == "guard"), (
+        assert not samples or task.recipe.seed in ring.exposed, "a seed was used before its exposure was recorded"
+        assert (samples and task.recipe.seed in ring.lock.guard_seeds) <= (event.purpose == "guard"), (
             "a guard seed leaked"
         )
         if event.purpose == "guard":
@@ -67,16 +72,18 @@ class Rules:
         held = [*work.inherited, *work.stored]
         assert event.resume == max(held, key=lambda each: each.step, default=None), "not from the last checkpoint"
         assert event.resume is None or event.resume.hash.startswith(task.key), "another key's checkpoint"
-        if not isinstance(task, Scoring):
+        if isinstance(task, Training | Prediction):
             read = {*task.recipe.needs.values(), *filter(None, [getattr(task, "weights", None)])}
             assert read <= {each.output.tree for each in ring.work.values() if each.output}, "unverified weights"
             assert task.recipe.needs.keys() == set(project.nodes[event.node].needs), "a need is missing"
 
     def _fits(self, ring, event):
         project, budget = ring.project, ring.project.budget
-        asking = (
-            {query.asked.job for query in ring.queries.values() if not query.answer} if event.purpose == "query" else ()
-        )
+        asking = self._asking(ring)
+        if event.purpose not in ("query", "try"):  # only an engineer whose try is running has no place of its own
+            trying = {job.start.node for job in ring.running.values() if job.start.purpose == "try"}
+            lending = (job.start for job in ring.running.values() if job.start.purpose == "engineer")
+            asking &= {start.job for start in lending if start.node in trying}
         beside = [event, *(job.start for number, job in ring.running.items() if number not in asking)]
         assert len(beside) <= budget.slots, "more jobs than slots"
         assert len(event.gpus) == project.terms_of(event.node, event.task).gpus, "the wrong number of GPUs"
@@ -85,8 +92,10 @@ class Rules:
             assert sum(project.terms_of(e.node, e.task).memory_bytes or 0 for e in beside) <= budget.memory_bytes, (
                 "too much memory"
             )
-        if isinstance(event.task, Training) and budget.max_nodes and not ring.search_over:
-            trained = {job.start.node for job in ring.jobs.values() if isinstance(job.start.task, Training)}
+        counted = Training | Engineering
+        if isinstance(event.task, counted) and budget.max_nodes and not ring.search_over and event.purpose != "try":
+            starts = (job.start for job in ring.jobs.values() if job.start.purpose != "try")
+            trained = {start.node for start in starts if isinstance(start.task, counted)}
             assert len(trained | {event.node}) <= budget.max_nodes, "more nodes than max_nodes"
 
     def _job_ended(self, ring, event):

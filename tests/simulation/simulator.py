@@ -7,8 +7,18 @@ import random
 from fake_jobs import FakeJob
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.actions import Judge, Land, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.actions import (
+    Dismiss,
+    Judge,
+    Land,
+    Pause,
+    Reuse,
+    Supervise,
+    VerifyCheckpoints,
+    WriteSnapshot,
+)
 from jevctl.controller.core.carry import carry
+from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.guard import duel_of, verdict_of
@@ -35,7 +45,7 @@ class World:
     def run_ring(self, project, follows=None, mishaps=()):
         """`mishaps` are processes, such as `crash` and `person`."""
         snapshot = snapshot_of(follows) if follows else None
-        restarts = {}
+        project, restarts = with_grown(project, snapshot.grown if snapshot else {}), {}
         while True:  # as a person would, restart each node whose checkpoint is refused
             taken = carry("", project, snapshot.carried if follows else {}, self.state.outputs, restarts, ())
             if not taken.conflicts:
@@ -44,6 +54,7 @@ class World:
         lock = next_lock(self.state, project, follows, snapshot, taken.carried, None, self.dice)
         self.now_s, self.is_down, self.published = 0.0, False, first_timetable(lock, 0)
         self._agenda, self._tickets, self._inbox, self._underway, self._jobs = [], {}, [], {}, set()
+        self.dismissed = set()
         self.report(ev.RingLocked(lock.ring, key_of(lock), lock, Origin(0, "", 0), self.published, "host", ""))
         self._step()
         for mishap in mishaps:
@@ -70,6 +81,7 @@ class World:
         self.is_down = True
         # Jobs live on and are adopted. Other effects die with the controller, and so does what they had not recorded.
         for effect in [effect for effect in self._underway if not isinstance(effect, Supervise)]:
+            self._jobs.discard(self._underway[effect])
             self._tickets.pop(self._underway.pop(effect), None)
         yield self.now_s + down_s
         replayed = State()
@@ -78,6 +90,7 @@ class World:
         assert _essence(replayed) == _essence(self.state), "the ledger does not hold the whole state"
         self.state, self.is_down = replayed, False
         self._inbox[:0] = [query.asked for query in self.ring.queries.values()][-1:]  # found again in its folder
+        self._inbox[:0] = [each.asked for each in self.ring.tries.values()][:1]
         self.report(ev.RingRecovered(self.ring.name, self.now_s, "host"))
         if self.now_s >= self.ring.timetable.stop_s:
             self.report(ev.EndRequested(self.ring.name, self.now_s, "abort", "recover", "user"))
@@ -107,19 +120,24 @@ class World:
         self.ledger += events + decided
         if self._rules:
             self._rules.check_step(self, events + decided)
-        if self.ring.timetable != self.published or any(isinstance(each, ev.QueryAnswered) for each in decided):
+        self.dismissed.update(effect.job for effect in effects if isinstance(effect, Dismiss))
+        news = ev.QueryAnswered | ev.TryAnswered | ev.JobDismissed | ev.JobEnded | ev.RingRecovered
+        if self.ring.timetable != self.published or any(isinstance(each, news) for each in events + decided):
             self.published = self.ring.timetable
             for process in sorted(self._jobs, key=self._tickets.get):
                 self._wake(process)
         for effect in effects:
-            if effect not in self._underway:
+            if effect not in self._underway and not isinstance(effect, Dismiss):
                 self._underway[effect] = process = self._perform(effect)
-                self._jobs.update([process] if isinstance(effect, Supervise) else [])
+                self._jobs.update([process] if isinstance(effect, Supervise | Pause) else [])
                 self._wake(process)
 
     def _perform(self, effect):
         if isinstance(effect, Supervise):
             yield from FakeJob(self, self.ring.jobs[effect.job].start).live()
+        elif isinstance(effect, Pause):
+            yield min(effect.until_s, self.ring.timetable.wrap_up_s)
+            self._stale = True
         else:
             outcome = self._outcome_of(effect)
             yield self.now_s + self.nature.chore_s()

@@ -5,13 +5,13 @@ import fake_jobs
 import pytest
 from msgspec.structs import replace
 from natures import HOUR_S, Unruly, edited, random_project
-from rules import Rules
+from search_rules import SearchRules
 from simulator import World
 
 from jevctl.controller.core import bound, plan, schedule, state, succession, wants
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.outcome import judge
-from jevctl.controller.core.policies import quota, selection
+from jevctl.controller.core.policies import engineers, quota, reviews, screening, selection
 from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.supervisor import health
 
@@ -21,7 +21,12 @@ SEEDS = [int(os.environ["SIMULATED_SEED"])] if "SIMULATED_SEED" in os.environ el
 
 
 def steps_held(ring, finished_too=True):
-    progress = (each for carried in snapshot_of(ring).carried.values() for each in carried.progress.values())
+    carried = snapshot_of(ring).carried
+    # But for those of an engineer, who may throw a try away.
+    edited = {job.start.node for job in ring.jobs.values() if job.start.purpose == "engineer"}
+    open_nodes = {name for name, each in snapshot_of(ring).grown.items() if each.phase == "open"} | edited
+    held = [had for name, had in carried.items() if finished_too or name not in open_nodes]
+    progress = (each for had in held for each in had.progress.values())
     return {
         each.training.key: each.checkpoints[-1].step
         for each in progress
@@ -30,9 +35,9 @@ def steps_held(ring, finished_too=True):
 
 
 def simulate(seed):
-    world = World(seed, Unruly(seed), Rules())
+    world = World(seed, Unruly(seed), SearchRules())
     dice = world.dice
-    project = random_project(dice)
+    project, written = random_project(dice), {}
     for _ in range(RINGS_A_SEED):
         follows = dice.choice([None, *world.state.rings.values(), *[world.ring] * 4])
         project = edited(dice, project) if dice.random() < 0.3 else project
@@ -43,7 +48,8 @@ def simulate(seed):
             steps_held(follows, False) if follows else {},
             steps_held(world.run_ring(project, follows, mishaps)),
         )
-        same = follows and follows.project == project
+        same = follows and written[follows.name] == project
+        written[world.ring.name] = project
         assert not same or all(after[key] >= step for key, step in before.items()), "work was lost"
     return world
 
@@ -56,12 +62,17 @@ def test_no_rule_is_broken_in_day_long_rings_with_crashes_forks_hangs_and_lost_t
         except Exception as error:
             raise AssertionError(f"SIMULATED_SEED={seed}: {error!r}") from error
         happened.update(ev.type_name(type(event)) for event in world.ledger)
+        starts = [event for event in world.ledger if isinstance(event, ev.JobStarted)]
+        happened.update(getattr(each.task, "occasion", each.purpose) + " job" for each in starts)
+        happened.update(event.cause for event in world.ledger if isinstance(event, ev.SearchStopped))
         happened.update(event.outcome for event in world.ledger if isinstance(event, ev.JobEnded))
         happened.update(each.state for ring in world.state.rings.values() for each in ring.settled.nodes.values())
     print(dict(happened))
     needed = "ring_recovered end_requested checkpoint_dropped output_reused query_admitted guard_judged guard_skipped"
     needed += " reserve_estimated finished unfinished failed stalled lost duplicate carried_over"
-    assert len(SEEDS) == 1 or all(happened[each] for each in needed.split()), happened
+    needed += " try_answered job_dismissed rejected max_nodes max_cost failures"
+    jobs = [f"{each} job" for each in ("engineer", "try", "probe", "unfinished", "inherited", "goal")]
+    assert len(SEEDS) == 1 or all(happened[each] for each in needed.split() + jobs), happened
 
 
 def test_a_seed_replays_a_run():
@@ -99,6 +110,13 @@ BUGS = {
         "_classify",
         wrapped(health.Health._classify, lambda found: (found[0].replace("unknown", "idle"), found[1])),
     ),
+    "an engineer began beyond max_cost": (state.Ring, "cost", property(lambda ring: sum(ring.costs.values()))),
+    "an engineer began without backing off": (engineers, "_LONGEST_PAUSE_S", 0),
+    "a name was given twice": (engineers, "_new_name", lambda _, ring: f"n{100 + len(ring.project.grown)}"),
+    "a node that ignores its inputs": (reviews, "_probed", lambda *_: reviews.Clearance()),
+    "unfinished work was tried without": (screening, "to_go_on", lambda *_: reviews.Clearance()),
+    "what a node inherited was not reviewed": (screening, "is_tainted", lambda *_: False),
+    "faced the guard without its review": (selection, "to_face_the_guard", lambda *_: reviews.Clearance()),
     "a deadline moved later": (
         plan,
         "reestimate",
