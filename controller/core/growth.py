@@ -22,6 +22,11 @@ def filled(word: str, params: Mapping[str, Any]) -> str:
     return _PLACEHOLDER.sub(lambda found: as_text(params[found[1]]) if found[1] in params else found[0], word)
 
 
+def number_of(name: str) -> int:
+    """A grown node is called n1, n2, …, so a child's number is above its parent's."""
+    return int(name.removeprefix("n"))
+
+
 def ancestors(project: Project, name: str) -> Iterator[str]:
     """Nearest first."""
     while parent := project.nodes[name].parent:
@@ -46,8 +51,8 @@ def programs_for(project: Project, parent: str) -> dict[str, Command]:
 def with_grown(project: Project, grown: Mapping[str, Grown]) -> Project:
     """One whose parent or program the project no longer has stays out of its nodes, until that comes back."""
     grew = replace(project, nodes=dict(project.nodes), grown=project.grown | dict(grown))
-    for name, each in grown.items():
-        if node := _node_of(grew, each):
+    for name in sorted(grown, key=number_of):
+        if node := _node_of(grew, grown[name]):
             grew.nodes[name] = node
     return replace(grew, order=(*project.order, *(name for name in grew.nodes if name not in project.nodes)))
 

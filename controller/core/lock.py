@@ -195,7 +195,7 @@ class Project(Struct, frozen=True, dict=True):
     model_caches: dict[str, str] = {}
     engineer: Engineer | None = None
     reviewer: Agent | None = None
-    grown: dict[str, Grown] = {}  # oldest first
+    grown: dict[str, Grown] = {}
 
     def agent_of(self, task: Task) -> Agent | None:
         if self.engineer and isinstance(task, Engineering):

@@ -27,6 +27,7 @@ class SearchRules(Rules):
         assert {name: len(each.stints) for name, each in grown.items()} == self._stints[event.ring], (
             "a history was lost"
         )
+        assert grown.keys() <= set(event.lock.project.order), "a node was lost"
         assert all(self._parents[event.lock.chain, name] == each.parent for name, each in grown.items()), (
             "a parent was rewritten"
         )
@@ -64,10 +65,11 @@ class SearchRules(Rules):
             assert (chain, name) not in self._parents, "a name was given twice"
             assert ring.stopped is None, "a node was begun after the search had stopped"
             self._parents[chain, name] = event.task.parent
-            assert not self._refused(ring, event.task.parent, "promotion"), "a rejected node became a parent"
+            refused = event.task.parent in project.grown and self._refused(ring, event.task.parent, "promotion")
+            assert not refused, "a rejected node became a parent"
             return
         grown = project.grown[name]
-        if grown.proposal and grown.stints[-1].goal != project.goal:
+        if grown.proposal and not ring.work[event.task.key].jobs and grown.stints[-1].goal != project.goal:
             assert self._accepted(ring, name, "goal"), "a PLAN was not confirmed for a new goal"
 
     def _cost_reported(self, ring, event):

@@ -4,6 +4,7 @@ import heapq
 import itertools
 import random
 
+import msgspec
 from fake_jobs import FakeJob
 
 from jevctl.controller.core import events as ev
@@ -19,11 +20,11 @@ from jevctl.controller.core.actions import (
 )
 from jevctl.controller.core.carry import carry
 from jevctl.controller.core.growth import with_grown
-from jevctl.controller.core.keys import key_of
+from jevctl.controller.core.keys import canonical, key_of
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.guard import duel_of, verdict_of
 from jevctl.controller.core.policies.training import earlier_output
-from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.controller.core.snapshot import Snapshot, snapshot_of
 from jevctl.controller.core.state import State, apply
 from jevctl.controller.core.succession import next_lock
 from jevctl.controller.core.timetable import first_timetable
@@ -44,7 +45,7 @@ class World:
 
     def run_ring(self, project, follows=None, mishaps=()):
         """`mishaps` are processes, such as `crash` and `person`."""
-        snapshot = snapshot_of(follows) if follows else None
+        snapshot = msgspec.json.decode(canonical(snapshot_of(follows)), type=Snapshot) if follows else None
         project, restarts = with_grown(project, snapshot.grown if snapshot else {}), {}
         while True:  # as a person would, restart each node whose checkpoint is refused
             taken = carry("", project, snapshot.carried if follows else {}, self.state.outputs, restarts, ())

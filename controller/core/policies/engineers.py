@@ -4,7 +4,7 @@ from itertools import count
 from typing import NamedTuple
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.growth import ancestors
+from jevctl.controller.core.growth import ancestors, number_of
 from jevctl.controller.core.lock import Engineer
 from jevctl.controller.core.policies.parents import is_sound, next_parent
 from jevctl.controller.core.policies.reviews import Clearance, to_go_on
@@ -31,8 +31,8 @@ def search_of(state: State, ring: Ring, board: Board, now_s: float) -> Search:
         return Search(stop=("failures", gave_up))
     wants = [
         want
-        for name, grown in ring.project.grown.items()
-        if grown.phase == "open" and name in ring.project.nodes and not _awaits_ancestor(ring, board, name)
+        for name in ring.project.order
+        if (grown := ring.project.grown.get(name)) and grown.phase == "open" and not _awaits_ancestor(ring, board, name)
         for want in to_continue(ring, board, name).wants
         if not hopeless(ring, [want])
     ]
@@ -50,10 +50,12 @@ def search_of(state: State, ring: Ring, board: Board, now_s: float) -> Search:
 
 def to_continue(ring: Ring, board: Board, name: str) -> Clearance:
     """What an open node needs next: its reviews, and then an engineer."""
-    cleared = to_go_on(ring, name, is_tainted(ring, board, name))
-    if not cleared.passed or ring.project.engineer is None:
-        return cleared
-    return Clearance((_engineering(ring, name, ring.project.grown[name].parent),))
+    if ring.project.engineer is None:
+        return Clearance()
+    want = _engineering(ring, name, ring.project.grown[name].parent)
+    # Once an engineer has begun, the node is a moving target until it is handed in.
+    cleared = Clearance() if ring.work[want.task.key].jobs else to_go_on(ring, name, is_tainted(ring, board, name))
+    return Clearance((want,)) if cleared.passed else cleared
 
 
 def can_go_on(ring: Ring) -> bool:
@@ -64,7 +66,7 @@ def can_go_on(ring: Ring) -> bool:
 def _engineering(ring: Ring, name: str, parent: str) -> Want:
     project, view = ring.project, ring.project.view[ring.project.views_for["search"][0]]
     assert project.engineer and view.inputs
-    agent, seed = project.engineer.agent, int(name.removeprefix("n"))
+    agent, seed = project.engineer.agent, number_of(name)
     recipe = Recipe(agent.code, agent.command.words, agent.command.environment, agent.env, view.inputs.tree, seed)
     return Want(name, view.name, "engineer", Engineering(recipe, ring.name, name, parent))
 
@@ -72,8 +74,9 @@ def _engineering(ring: Ring, name: str, parent: str) -> Want:
 def _new_name(state: State, ring: Ring) -> str:
     """New to every fork, since a name is what a quota belongs to."""
     rings = [each for each in state.rings.values() if each.lock.chain == ring.lock.chain]
-    names = (f"n{number}" for number in count(1 + max(len(each.project.grown) for each in rings)))
-    return next(n for n in names if not any(n in each.project.nodes or n in each.project.grown for each in rings))
+    last = max((number_of(name) for each in rings for name in each.project.grown), default=0)
+    names = (f"n{number}" for number in count(last + 1))
+    return next(name for name in names if not any(name in each.project.nodes for each in rings))
 
 
 def _is_pending(ring: Ring, entry: Entry) -> bool:
