@@ -57,6 +57,18 @@ def chat(spec: str, turns: int, max_cost: float | None) -> None:
         engineer(connect(spec, budget=Budget(dollars=max_cost)), brief, Workbench(parse_spec(spec).secret()), turns)
 
 
+@engineer_command.command(context_settings={"allow_interspersed_args": False})
+@click.option("--price", metavar="INPUT/OUTPUT[/CACHED]", help="Dollars for a million tokens, to count as it works.")
+@click.argument("command", nargs=-1, required=True)
+def relay(price: str | None, command: tuple[str, ...]) -> None:
+    """Run Claude Code, Codex or opencode, and report its model and cost."""
+    from jevctl.engineers.relay import relay
+
+    _brief()
+    with _hopeless_if_misused():
+        sys.exit(relay(command, price))
+
+
 def _brief() -> Path:
     if brief := job.brief():
         return brief
