@@ -223,4 +223,4 @@ class Attendant:
 
 
 def _last_words(log: Path) -> str:
-    return " ".join(" ".join(tail(log)[-2:]).split())[-400:]
+    return " / ".join(filter(None, map(str.strip, tail(log)[-2:])))[-400:]

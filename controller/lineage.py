@@ -64,6 +64,7 @@ class ReviewRecord(Struct):
     reasons: tuple[str, ...]
     output: str
     models: tuple[str, ...]
+    cost: float
 
 
 class Ending(Struct):
@@ -208,7 +209,9 @@ def _segment(ring: Ring, board: Board, name: str) -> Segment:
         plan=proposal_of(project, name).plan,
         engineers=[_engineer(ring, job) for job in own if isinstance(job.start.task, Engineering)],
         reviews=[
-            ReviewRecord(task.occasion, end.ruling.accept, end.ruling.reasons, end.output, end.spend.models)
+            ReviewRecord(
+                task.occasion, end.ruling.accept, end.ruling.reasons, end.output, end.spend.models, end.spend.cost
+            )
             for task, end in ((job.start.task, job.end) for job in own)
             if isinstance(task, Review) and end and end.ruling and end.output
         ],

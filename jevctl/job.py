@@ -149,6 +149,8 @@ def _call(folder: str | Path, kind: str, call: dict[str, Any], ignore: Any = Non
     (draft / "call.json").write_text(json.dumps(call))
     draft.rename(queries / token)
     while not (answers / token).exists():
+        if kind == "code" and wrap_up_requested():  # the engineer needs what time is left; the training sees to itself
+            raise ScoreError("time is up; its training will go on from its last checkpoint", UNFINISHED_EXIT_CODE)
         time.sleep(0.02)
     answer: dict[str, Any] = json.loads((answers / token).read_bytes())
     return answer

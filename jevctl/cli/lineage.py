@@ -104,6 +104,10 @@ def _recipe(segment: Segment) -> dict[str, str]:
     return {label: value for label, value in lines.items() if value}
 
 
+def _spent(models: tuple[str, ...], cost: float) -> list[str]:
+    return [*models, *[f"cost {number(cost)}"] * bool(cost)]
+
+
 def _story(segment: Segment) -> Iterator[str]:
     if segment.restarted:
         yield "restarted on request"
@@ -114,13 +118,14 @@ def _story(segment: Segment) -> Iterator[str]:
         yield f"its parent is a duplicate, for which {segment.representative} stands"
     for each in segment.engineers:
         facts = [each.reason or each.outcome or "running", f"{each.tries} {'try' if each.tries == 1 else 'tries'}"]
-        facts += [*each.models, *[f"cost {number(each.cost)}"] * bool(each.cost)]
+        facts += _spent(each.models, each.cost)
         held = {"prompt": each.prompt, "transcript": each.transcript, "logs": each.logs, "files": each.files}
         yield f"engineer: {', '.join(facts)}; " + ", ".join(
             f"{name} {short(tree)}" for name, tree in held.items() if tree
         )
     for review in segment.reviews:
-        yield "; ".join([f"{review.occasion} review: {'accepted' if review.accept else 'rejected'}", *review.reasons])
+        verdict = ", ".join(["accepted" if review.accept else "rejected", *_spent(review.models, review.cost)])
+        yield "; ".join([f"{review.occasion} review: {verdict}", *review.reasons])
     for job in (job for job in segment.jobs if job.kind == "train" and job.purpose != "probe"):
         begun = (
             f"resumed at step {job.resumed_from.step} from {short(job.resumed_from.hash)}"

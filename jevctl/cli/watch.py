@@ -149,6 +149,8 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
                 yield f"{ring.name} {start.node}: {start.purpose} score {number(event.measure.score)} on {start.view}"
             elif trains or event.outcome != "finished":
                 yield f"{ring.name} {start.node}: {what} {event.outcome}{f' ({event.reason})' if event.reason else ''}"
+            if start.purpose == "engineer":
+                yield from _of_engineer(ring, start.node, event)
             if event.outcome in ("failed", "stalled"):
                 yield from _failure(workspace, start.node, event)
         case ev.ReserveEstimated() if (
@@ -163,6 +165,14 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
             yield f"{ring.name} is ending at the request of {event.by}"
         case ev.RingSettled():
             yield f"{ring.name} sealed as {short(ring.snapshot)}"
+
+
+def _of_engineer(ring: Ring, node: str, end: ev.JobEnded) -> Iterator[str]:
+    if end.outcome == "finished":
+        unseen = ring.project.budget.max_cost and not end.spend.cost
+        yield f"{ring.name} {node}: engineer finished" + ", and reported no cost, so max_cost cannot stop it" * bool(
+            unseen
+        )
 
 
 def _failure(workspace: Workspace, node: str, end: ev.JobEnded) -> Iterator[str]:

@@ -8,7 +8,7 @@ from jevctl import job
 from jevctl.engineers.tools import FINISH, TOOLS, Workbench
 from jevctl.errors import UsageError
 from jevctl.llm.chat import ChatModel, Message, ModelError
-from jevctl.llm.faults import RejectedError
+from jevctl.llm.faults import LASTING_STATUSES, RejectedError
 
 TRANSCRIPT_FILE = "transcript.jsonl"
 
@@ -17,7 +17,6 @@ _SYSTEM = (
 )
 _MOST_FAULTS = 3  # in a row
 _MOST_FILES = 200
-_HOPELESS_STATUSES = (401, 402, 403, 404)
 
 
 def engineer(model: ChatModel, brief: Path, bench: Workbench, most_turns: int) -> None:
@@ -37,7 +36,7 @@ def engineer(model: ChatModel, brief: Path, bench: Workbench, most_turns: int) -
         try:
             reply = model.complete(messages, tools=TOOLS, must_call=True, temperature=0.7)
         except RejectedError as error:  # the client has tried again already, where that can help
-            raise UsageError(error.cause, error.hint) if error.status in _HOPELESS_STATUSES else error from None
+            raise UsageError(error.cause, error.hint) if error.status in LASTING_STATUSES else error from None
         except ModelError as error:
             if (faults := faults + 1) == _MOST_FAULTS:
                 raise

@@ -17,9 +17,9 @@ import msgspec
 
 from jevctl import job
 from jevctl.errors import JevctlError, UsageError
+from jevctl.llm.faults import LASTING_STATUSES
 from jevctl.llm.spec import Price, Tokens
 
-_HOPELESS_STATUSES = (401, 402, 403, 404)
 _MOST_REFUSALS = 3  # Claude Code would go on trying a refused key for minutes
 _POLL_S = 1.0
 
@@ -128,7 +128,7 @@ class _Listener:
 
     def _fail(self, fault: str, status: int | None) -> None:
         if not self.is_hopeless:
-            self.fault, self.is_hopeless = fault, status in _HOPELESS_STATUSES
+            self.fault, self.is_hopeless = fault, status in LASTING_STATUSES
 
 
 def _batches(agent: subprocess.Popen[bytes]) -> Iterator[list[bytes]]:

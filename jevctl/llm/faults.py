@@ -5,6 +5,8 @@ import json
 from jevctl.llm.chat import ModelError
 from jevctl.llm.spec import Spec
 
+LASTING_STATUSES = (401, 402, 403, 404)  # of the key or the model, so that waiting mends nothing
+
 _HINTS = {
     400: "Check that the model supports the request. If it takes no temperature, add ,temperature=false to its spec.",
     401: "Check the key. A server given by url= gets one only with key=VARIABLE.",
