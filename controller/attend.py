@@ -105,7 +105,10 @@ class Attendant:
         )
         self._site.record(ended)
         # What a job that went wrong has left may be all there is of hours of work.
-        for spent in [stage.path] if self._outcome in ("finished", "unfinished") else [stage.given, stage.logs]:
+        is_stored = self._outcome in ("finished", "unfinished") and (
+            not handover or handover.files or not ending.ended_s
+        )
+        for spent in [stage.path] if is_stored else [stage.given, stage.logs]:
             remove_folder(spent)
         if self._briefing:  # where an agent keeps its login
             remove_folder(stage.home)
@@ -219,6 +222,8 @@ class Attendant:
         handover, fault = self._reception.handover(batch, self._ending)
         if fault and self._outcome == "finished":
             self._outcome, self._reason = "failed", fault
+        elif fault and self._outcome == "unfinished" and fault not in str(self._reason):
+            self._reason = f"{self._reason}, and {fault}"
         return _Leavings(handover=handover)
 
 

@@ -115,9 +115,9 @@ def _with_offspring(store: Store, project: Project, grown: Mapping[str, Grown], 
     if taken := [name for name in grown if name in project.nodes and name not in project.grown]:
         raise SettingError(f"nodes.{taken[0]}", "the search has made a node of that name", "Rename yours.")
     revived = {
-        name: replace(each, phase="finished", failure=None)
+        name: replace(each, phase="open" if each.phase == "retired" else each.phase, crash=None)
         for name, each in grown.items()
-        if name in restarts and each.failure and each.stints[-1].outcome in ("finished", "unfinished")
+        if name in restarts
     }
     for name, each in grown.items():
         try:

@@ -33,6 +33,7 @@ from jevctl.controller.settings import budget_of, notify_of, selection_of, terms
 from jevctl.controller.workspace import locate
 from jevctl.errors import UsageError
 from jevctl.jsonl import read_text
+from jevctl.supervisor.output import holds, spellings
 from jevctl.supervisor.records import HealthRule
 
 _MOST_PROMPT_BYTES = 64 << 10  # with what is added to it, it must fit in one argument
@@ -50,6 +51,7 @@ def freeze(config: Config, source: bytes, members: dict[str, Member], pack: Pack
     views, scorer = freezer.views(), freezer.scorer()
     nodes = {name: freezer.node(member) for name, member in members.items()}
     engineer, reviewer = freezer.engineer(), freezer.agent("review", config.review) if config.review else None
+    freezer.refuse_secrets_in_code()
     return Project(
         config=pack.document(source),
         budget=budget,
@@ -78,6 +80,7 @@ class _Freezer:
         self._apart = apart | dict.fromkeys(own_output, "jevctl's own output")
         self._commands: dict[object, Command] = {}
         self._resolvers: dict[bytes, Resolver] = {}
+        self._editable: dict[str, str] = {}  # the nodes' code, and its folder
         self.runtimes: dict[str, Runtime] = {}
         self.variables = inherited_variables()
 
@@ -128,6 +131,7 @@ class _Freezer:
         table, config = member
         with _setting(f"{table}.code", _CODE_HINT):
             code = self._pack.code(config.code, config.exclude, config.output, self._apart)
+        self._editable[code] = config.code or "."
         with _setting(f"{table}.train"):
             train = self._filled(config.train, config, code) if config.train else None
         with _setting(f"{table}.predict"):
@@ -153,6 +157,15 @@ class _Freezer:
             keep_checkpoints=config.keep_checkpoints,
             terms=terms_of(table, config, self._budget, default_gpus=1),
         )
+
+    def refuse_secrets_in_code(self) -> None:
+        """Every engineer would be blamed for it."""
+        for name in self._config.engineer.secrets if self._config.engineer else ():
+            for code, folder in self._editable.items():
+                files = (locate(self._pack.root, folder) / entry.path for entry in self._pack.trees[code])
+                if found := next((file for file in files if holds(file, spellings(os.environ[name]))), None):
+                    hint = "Take it out. A placeholder, which is no secret, belongs in `env`."
+                    raise SettingError("engineer.secrets", f"the value of {name} is in {found}", hint)
 
     def _data(self, key: str, setting: str | None) -> DataFolder | None:
         with _setting(key):

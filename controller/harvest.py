@@ -120,9 +120,11 @@ class Harvest:
     def _asked(self, folder: Path, token: str, reception: Reception | None) -> ev.QueryAsked | ev.TryAsked:
         file = folder / "call.json"
         call = (read_record(file, _Call) if file.is_file() and not file.is_symlink() else None) or _Call()
-        if reception and os.path.lexists(folder / "code"):
+        if reception:
             try:
-                return reception.try_asked(folder / "code", token, call.view)
+                reception.refuse_secrets(folder)
+                if os.path.lexists(folder / "code"):
+                    return reception.try_asked(folder / "code", token, call.view)
             except InvalidNodeError as error:
                 raise VerdictError("failed", str(error)) from error
         if not _has_files(folder / "predictions"):

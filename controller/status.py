@@ -59,6 +59,7 @@ class Rank(Struct):
 class Search(Struct):
     nodes: int  # that engineers have begun, in this history
     stopped: str | None
+    shelved: list[str]
 
 
 class Status(Struct):
@@ -138,7 +139,9 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         reserve=ring.reserve,
         result=result_of(workspace, ring, board),
         no_result=why_no_result(ring, board),
-        search=Search(len(ring.project.grown), ring.stopped.reason if ring.stopped else None) if is_search else None,
+        search=Search(len(ring.project.grown), ring.stopped.reason if ring.stopped else None, ring.project.shelved)
+        if is_search
+        else None,
         cost=ring.cost,
     )
 

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -102,6 +103,20 @@ def _target_within(top: str, path: str) -> str:
         note = "; an absolute one always does" if os.path.isabs(target) else ""
         raise UnstorableError(f"{path} is a link that leaves its folder (to {target}{note})")
     return target
+
+
+def prune(root: str | os.PathLike[str]) -> list[str]:
+    """Delete what `scan` would refuse: devices, pipes, sockets, and links that leave the folder. Gives the paths."""
+    top, pruned = os.path.realpath(root), []
+    for parent, folders, files in os.walk(top):
+        for path in (os.path.relpath(f"{parent}/{name}", top) for name in (*folders, *files)):
+            mode = os.lstat(f"{top}/{path}").st_mode
+            with suppress(UnstorableError):
+                if stat.S_ISREG(mode) or stat.S_ISDIR(mode) or (stat.S_ISLNK(mode) and _target_within(top, path)):
+                    continue
+            os.unlink(f"{top}/{path}")
+            pruned.append(path)
+    return sorted(pruned)
 
 
 def changed_paths(old: Tree, new: Tree) -> list[str]:

@@ -127,13 +127,13 @@ def scrub(folder: Path, secrets: Collection[bytes]) -> bool:
                     found = True
                     remove_folder(path)
                     path.unlink(missing_ok=True)
-                elif _holds(path, secrets):
+                elif holds(path, secrets):
                     found = True
                     redact_file(path, secrets)
     return found
 
 
-def _holds(file: Path, secrets: Collection[bytes]) -> bool:
+def holds(file: Path, secrets: Collection[bytes]) -> bool:
     if not stat.S_ISREG((info := file.lstat()).st_mode) or not info.st_size:
         return False
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:

@@ -8,7 +8,9 @@ from string import Template
 import msgspec
 
 from jevctl.controller.core.offspring import Stint
+from jevctl.job import PLAN_FILE
 from jevctl.ledger.objects import Store
+from jevctl.ledger.trees import Tree
 
 PROMPT_FILE = "prompt.md"
 
@@ -37,6 +39,10 @@ def transcript_folder(number: int, stint: Stint) -> str:
 
 def stored_text(store: Store, hash: str | None) -> str:
     return store.read(hash).decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\0", "") if hash else ""
+
+
+def plan_in(store: Store, files: Tree) -> str:
+    return stored_text(store, next((each.content for each in files if each.path == PLAN_FILE and each.is_file), None))
 
 
 def instructions(name: str, **values: object) -> str:

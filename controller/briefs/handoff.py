@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from jevctl.controller.briefs.brief import stored_text, transcript_folder
+from jevctl.controller.briefs.brief import plan_in, stored_text, transcript_folder
 from jevctl.controller.core.lock import Project
 from jevctl.controller.core.offspring import Stint
 from jevctl.controller.proposals import code_of
-from jevctl.job import PLAN_FILE
 from jevctl.ledger import trees
 from jevctl.ledger.objects import Store
 
@@ -66,7 +65,7 @@ def handoff_of(store: Store, project: Project, name: str, scores_left: int) -> H
                 stint.scores,
                 changed=[ascii(each)[1:-1] for each in trees.changed_paths(code_of(before), code_of(files))],
                 prompt=None if stint.prompt == today else stored_text(store, stint.prompt),
-                plan=stored_text(store, next((e.content for e in files if e.path == PLAN_FILE and e.is_file), None)),
+                plan=plan_in(store, files),
                 transcript=transcript_folder(number, stint),
                 opening=said[:_EXCERPT],
                 closing=said[max(_EXCERPT, len(said) - _EXCERPT) :],

@@ -1,9 +1,9 @@
-"""A review's brief. It holds only what the review's key names, and so no score."""
+"""A review's brief. It holds only what the review's key names."""
 
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from jevctl.controller.briefs.brief import PROMPT_FILE, Brief, Briefing, instructions, stored_text
+from jevctl.controller.briefs.brief import PROMPT_FILE, Brief, Briefing, instructions, plan_in, stored_text
 from jevctl.controller.core.tasks import Occasion, Review
 from jevctl.controller.proposals import code_of, node_text
 from jevctl.job import FACTS_FILE, NODE_FILE, PLAN_FILE
@@ -24,8 +24,12 @@ def review_briefing(task: Review, folder: str) -> Briefing:
     def write(store: Store) -> Brief:
         proposal, brief = task.proposal, Brief()
         prompt, goal = (stored_text(store, each).strip() for each in task.prompts)
-        occasion, plan = _OCCASIONS[task.occasion], stored_text(store, proposal.plan)
-        held = {"code": proposal.code, "parent": task.parent and task.parent.code}
+        # Of a node that is still open, the files may be far ahead of what was last tried.
+        left = (each.handover for each in task.stints[::-1] if each.handover.files or each.tries)
+        files = last.files if (last := next(left, None)) and not last.proposal else None
+        plan = plan_in(store, store.read_tree(files)) if files else stored_text(store, proposal.plan)
+        occasion = _OCCASIONS[task.occasion]
+        held = {"code": files or proposal.code, "parent": task.parent and task.parent.code}
         held |= {"weights": task.weights, "predictions": task.predictions}
         brief.trees = {name: tree for name, tree in held.items() if tree}
         brief.add_transcripts(task.stints)

@@ -52,6 +52,7 @@ def carry(
     result = Carry(_sent_back(inherited, restarts), [], {})
     held = _by_key(result.carried)
     for name in (name for name in project.order if project.nodes[name].train):
+        grown = project.grown.get(name)
         for view in project.view:
             needed = {each: result.prospects[each, view].weights for each in project.nodes[name].needs}
             recipe = train_recipe(project, name, view, {each: w.tree if w else UNKNOWN for each, w in needed.items()})
@@ -67,7 +68,7 @@ def carry(
                     }
                     result.carried[name] = carried = replace(carried, progress=carried.progress | moved)
                     held = _by_key(result.carried)
-                elif conflict not in result.conflicts and not (name in project.grown and project.grown[name].failure):
+                elif conflict not in result.conflicts and not (grown and grown.phase == "retired"):
                     result.conflicts.append(conflict)
             if name in restarts and restarts[name] is None and training.key in held:  # perhaps under another name
                 result.carried.update(dict.fromkeys(held[training.key], Carried(restarted=True)))

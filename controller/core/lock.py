@@ -211,6 +211,11 @@ class Project(Struct, frozen=True, dict=True):
     def agents(self) -> tuple[Agent, ...]:
         return tuple(filter(None, (self.engineer.agent if self.engineer else None, self.reviewer)))
 
+    @property
+    def shelved(self) -> list[str]:
+        """Nodes of the search whose written ancestor, or whose program, the project no longer has."""
+        return [name for name in self.grown if name not in self.nodes]
+
     @cached_property
     def goal(self) -> str:
         """A hash of what engineers are asked, on which data, and with which tools."""

@@ -43,18 +43,23 @@ class Stint(Struct, frozen=True):
     scores: tuple[float, ...]
 
 
+class Crash(Struct, frozen=True):
+    key: str  # of the task
+    reason: str
+
+
 class Grown(Struct, frozen=True):
     """A node that the search made. Its parent is never rewritten.
 
     It is `open` while an engineer has yet to finish it, and on `trial` if what one left unfinished in this ring can
-    run. A `retired` one failed in an earlier ring, with nothing to resume.
+    run. It is `retired` once its engineer has failed for good.
     """
 
     parent: str
     phase: Literal["open", "trial", "finished", "retired"] = "open"
     proposal: Proposal | None = None  # the last that was tried or handed over
     stints: tuple[Stint, ...] = ()
-    failure: str | None = None  # why it was retired
+    crash: Crash | None = None  # of its own code, in an earlier ring, with nothing to resume
 
     @property
     def is_candidate(self) -> bool:

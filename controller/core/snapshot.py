@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.lock import Carried, Pin, Win
-from jevctl.controller.core.offspring import Grown
+from jevctl.controller.core.offspring import Crash, Grown
 from jevctl.controller.core.policies.engineers import can_go_on
 from jevctl.controller.core.policies.screening import Board, assess
 from jevctl.controller.core.policies.selection import agenda_of, forfeited_pair, has_won
-from jevctl.controller.core.policies.training import inherited_weights, trainings_of
+from jevctl.controller.core.policies.training import inherited_weights, trainings_of, variants
 from jevctl.controller.core.standing import standings, stands_as_it_is, what_became_of
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Prediction, Progress, Training
@@ -38,24 +38,30 @@ def snapshot_of(ring: Ring) -> Snapshot:
         wins = (*(each for each in wins if each.pair != win.pair), win)
     origin = (ring.name, ring.locked.hash, ring.lock.snapshot_in)
     board = assess(ring)
-    grown = {name: _settled(ring, board, name, each) for name, each in ring.project.grown.items()}
-    return Snapshot(*origin, standings(ring, board), carried, ring.lock.pins | ring.project.pins, result, wins, grown)
+    nodes = standings(ring, board)
+    grown = {name: _settled(ring, board, name, nodes.get(name)) for name in ring.project.grown}
+    return Snapshot(*origin, nodes, carried, ring.lock.pins | ring.project.pins, result, wins, grown)
 
 
-def _settled(ring: Ring, board: Board, name: str, grown: Grown) -> Grown:
-    if grown.phase == "trial":
-        return replace(grown, phase="finished" if stands_as_it_is(ring, board, name) else "open")
-    # A search makes many nodes that crash. Running each again in every ring would soon take all of `max_nodes`.
+def _settled(ring: Ring, board: Board, name: str, standing: ev.Standing | None) -> Grown:
+    grown = ring.project.grown[name]
+    if grown.phase == "trial" and standing and not stands_as_it_is(ring, board, name):
+        *earlier, last = grown.stints  # its next engineer should hear how the trial went
+        return replace(grown, phase="open", stints=(*earlier, replace(last, reason=standing.reason)))
+    grown = replace(grown, phase="finished") if grown.phase == "trial" else grown
     for want in board[name].screen.wants if name in board else ():
         own = want.node == name and isinstance(want.task, Training | Prediction)
         if own and fate(ring, want) == "failed" and not ring.work[want.task.key].checkpoint:
-            return replace(grown, phase="retired", failure=what_became_of(ring, want))
+            return replace(grown, crash=Crash(want.task.key, what_became_of(ring, want)))
     return grown
 
 
 def _carried_by(ring: Ring, name: str) -> Carried:
     before, node = ring.lock.carried.get(name, Carried()), ring.project.nodes[name]
-    progress = {view: had for view, had in before.progress.items() if view in ring.project.view and node.train}
+    # Of checks too, whose keys stay unknown in a ring that does not get as far as them.
+    views, checks = ring.project.view, ring.project.selection.checks
+    slots = {*views, *(each.slot(view) for check in checks for each in variants(check.train_seeds) for view in views)}
+    progress = {slot: had for slot, had in before.progress.items() if slot in slots and node.train}
     for slot, training in trainings_of(ring, name):
         work = ring.work[training.key]
         weights = work.output or inherited_weights(ring).get(training.key)

@@ -1,5 +1,7 @@
 """A node's state, with its reason. It is derived from what is still wanted for the node, never set."""
 
+from msgspec.structs import astuple
+
 from jevctl.controller.core.events import NodeState, Standing
 from jevctl.controller.core.policies.engineers import to_continue
 from jevctl.controller.core.policies.screening import Board, assess, own_wants, to_face_the_guard
@@ -7,7 +9,7 @@ from jevctl.controller.core.policies.selection import agenda_of
 from jevctl.controller.core.policies.training import weights_of
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Engineering, Training, kind_of
-from jevctl.controller.core.wants import Fate, Want, fate, faulty
+from jevctl.controller.core.wants import Fate, Want, earlier_crash, fate, faulty
 
 _AFTER: dict[Fate, NodeState] = {
     "unfinished": "carried_over",
@@ -46,6 +48,8 @@ def succeeded(ring: Ring) -> bool:
 
 
 def what_became_of(ring: Ring, want: Want) -> str:
+    if crash := earlier_crash(ring, want):
+        return crash
     work = ring.work[want.task.key]
     end = work.jobs[-1].end if work.jobs else None
     if work.damage and isinstance(want.task, Training):
@@ -67,12 +71,14 @@ def _of_node(ring: Ring, board: Board, name: str) -> Standing:
     if grown is None or grown.phase == "finished":
         return _in_search(ring, board, name)
     if grown.phase == "retired":
-        return Standing("stalled" if grown.stints[-1].outcome == "stalled" else "failed", grown.failure)
+        last = grown.stints[-1]
+        return Standing("stalled" if last.outcome == "stalled" else "failed", f"its engineer: {last.reason}")
     if grown.phase == "open":
-        wants, objection = to_continue(ring, board, name)
+        wants, objection, _ = to_continue(ring, board, name)
         if objection or not wants:
             return Standing("rejected", objection) if objection else Standing("carried_over", "there is no [engineer]")
-        return _of_want(ring, wants[0])
+        state, reason = astuple(_of_want(ring, wants[0]))
+        return Standing(state, f"{reason}; the next ring takes it up" if state in ("failed", "stalled") else reason)
     tried = _in_search(ring, board, name)
     if tried.state in ("running", "waiting") or stands_as_it_is(ring, board, name):
         return tried
@@ -83,7 +89,9 @@ def stands_as_it_is(ring: Ring, board: Board, name: str) -> bool:
     """Whether unfinished work has had its chance as a candidate, so that no engineer goes on with it."""
     entry = board[name]
     is_parent = any(each.parent == name for each in ring.project.grown.values())
-    return is_parent or entry.stage == "rejected" or (entry.score is not None and entry.stage != "duplicate")
+    if entry.holdup and entry.holdup.objection:  # that it is not fit to be tried yet is the reason to go on
+        return entry.holdup.occasion != "unfinished"
+    return is_parent or (entry.score is not None and entry.stage != "duplicate")
 
 
 def _in_search(ring: Ring, board: Board, name: str) -> Standing:

@@ -13,6 +13,7 @@ from jevctl.controller.core.lock import Lock, Project
 from jevctl.controller.core.offspring import Grown, Handover, Stint
 from jevctl.controller.core.tasks import Checkpoint, Engineering, Maker, Output, Training
 from jevctl.controller.core.timetable import HURRIED_TAIL_S, Timetable
+from jevctl.job import HOPELESS_EXIT_CODE
 
 
 @dataclass
@@ -69,7 +70,8 @@ class Ring:
     tries: dict[tuple[int, str], Try] = field(default_factory=dict)
     admitted: set[str] = field(default_factory=set)  # the nodes that count against `max_nodes`
     costs: dict[int, float] = field(default_factory=dict)  # by job
-    failures: list[ev.JobEnded] = field(default_factory=list)  # of engineers, since one last did well
+    # Of engineers, and of reviews, since one last did well.
+    failures: dict[ev.Purpose, list[ev.JobEnded]] = field(default_factory=dict)
     stopped: ev.SearchStopped | None = None
     exposed: dict[int, ev.Purpose] = field(default_factory=dict)
     reserve: ev.Reserve | None = None
@@ -235,6 +237,8 @@ def _end_job(state: State, ring: Ring, event: ev.JobEnded) -> None:
     work.seconds = round((work.seconds if job.start.resume else 0) + event.at_s - job.start.at_s, 3)
     work.save_s = max(work.save_s, 2 * event.torn_save_s)  # how much more it needed is unknown
     _charge(ring, event.job, event.spend.cost)
+    if job.start.purpose in ("engineer", "review"):
+        _count_failure(ring, job.start, event)
     if isinstance(job.start.task, Engineering):
         _end_stint(ring, job.start.node, event)
     elif event.output:
@@ -250,10 +254,19 @@ def _charge(ring: Ring, job: int, cost: float) -> None:
         ring.costs[job] = cost
 
 
+def _count_failure(ring: Ring, start: ev.JobStarted, end: ev.JobEnded) -> None:
+    streak = ring.failures.setdefault(start.purpose, [])
+    if end.ruling or (end.outcome in ("finished", "unfinished") and end.handover and end.handover.proposal):
+        streak.clear()
+    elif end.outcome != "lost" and not (end.outcome == "unfinished" and end.out_of_time):
+        # Those that ran side by side met the same trouble, and count once.
+        streak += [end] * (not streak or start.at_s >= streak[-1].at_s or end.exit_code == HOPELESS_EXIT_CODE)
+
+
 def _end_stint(ring: Ring, name: str, end: ev.JobEnded) -> None:
     project, handover = ring.project, end.handover or Handover()
     assert project.engineer and project.engineer.agent.prompt
-    grown, failed = project.grown[name], end.outcome in ("failed", "stalled")
+    grown = project.grown[name]
     answers = (query.answer for (job, _), query in ring.queries.items() if job == end.job and query.answer)
     stint = Stint(
         ring.name,
@@ -267,16 +280,12 @@ def _end_stint(ring: Ring, name: str, end: ev.JobEnded) -> None:
         tries=sum(job == end.job for job, _ in ring.tries),
         scores=tuple(answer.score for answer in answers if answer.score is not None),
     )
-    if failed:
-        ring.failures.append(end)
-        # Work from an earlier ring outlives one bad start, such as a rate limit.
-        if not any(each.outcome == "unfinished" for each in grown.stints[-1:]):
-            grown = replace(grown, phase="retired", failure=f"its engineer: {end.reason}")
+    # Work from an earlier ring outlives two bad starts, as by a rate limit, and any number with a bad key.
+    was_carried = any(each.outcome == "unfinished" for each in grown.stints[-2:])
+    if end.outcome in ("failed", "stalled") and not was_carried and end.exit_code != HOPELESS_EXIT_CODE:
+        grown = replace(grown, phase="retired")
     elif handover.proposal and end.outcome in ("finished", "unfinished"):
-        ring.failures.clear()
         grown = replace(grown, phase="finished" if end.outcome == "finished" else "trial", proposal=handover.proposal)
-    elif end.outcome == "void" or (end.outcome == "unfinished" and not end.out_of_time):  # or they would never end
-        ring.failures.append(end)
     _grow(ring, name, replace(grown, stints=(*grown.stints, stint)))
 
 

@@ -27,7 +27,7 @@ def fate(ring: Ring, want: Want) -> Fate:
     if work.damage and trains and want.purpose != "probe":  # anything but weights is simply made again
         return "void"
     if not work.jobs:
-        return "open"
+        return "failed" if earlier_crash(ring, want) else "open"
     start, end = work.jobs[-1].start, work.jobs[-1].end
     if end is None:
         return "running"
@@ -50,6 +50,12 @@ def fate(ring: Ring, want: Want) -> Fate:
         stopped = trains and ring.end_requests and ring.project.view[start.view].role == "search"
         return "unfinished" if stopped else "open"
     return end.outcome
+
+
+def earlier_crash(ring: Ring, want: Want) -> str | None:
+    """A search makes many nodes that crash. Running each again in every ring would soon take all of `max_nodes`."""
+    grown = ring.project.grown.get(want.node)
+    return grown.crash.reason if grown and grown.crash and grown.crash.key == want.task.key else None
 
 
 def _count(work: Work, *outcomes: Outcome) -> int:

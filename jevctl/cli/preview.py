@@ -6,7 +6,7 @@ from collections import defaultdict
 import click
 
 from jevctl.cli.terminal import show_json
-from jevctl.cli.verdict import reserve_lines
+from jevctl.cli.verdict import reserve_lines, shelved_line
 from jevctl.cli.wording import Tree, counted, short, size, span
 from jevctl.controller.draft import Draft, Request, Source, draft
 from jevctl.controller.drift import some
@@ -76,6 +76,8 @@ def _tree(drafted: Draft, ahead: Forecast) -> Tree:
             f"{counted(len(project.grown), 'node')} from the search"
             + f"; unfinished: {some(unfinished)}" * bool(unfinished)
         )
+    if project.shelved:
+        tree.add((shelved_line(project.shelved), "yellow"))
     described: set[str] = set()
     for name, (count, when) in ahead.trainings.items():
         if name in project.grown:

@@ -7,7 +7,7 @@ import click
 
 from jevctl.cli.options import json_option
 from jevctl.cli.terminal import show_json
-from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines
+from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines, shelved_line
 from jevctl.cli.wording import STYLES, counted, local, number, progress_words, short, span, text
 from jevctl.controller.status import JobStatus, NodeStatus, Status, read_status
 from jevctl.controller.workspace import find_workspace
@@ -66,6 +66,7 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
         cost = f", for a reported cost of {number(status.cost)}" * bool(status.cost)
         stopped = f"; it has stopped: {status.search.stopped}" if status.search.stopped else ""
         yield text(("search", "bold"), f"  {counted(status.search.nodes, 'node')} so far{cost}{stopped}")
+        yield from [text((shelved_line(status.search.shelved), "yellow"))] * bool(status.search.shelved)
     if status.leaderboard and most_rows is None:
         yield from leaderboard_lines(status.leaderboard)
     if status.reserve and most_rows is None and (status.state != "sealed" or not status.reserve.fits):

@@ -21,6 +21,12 @@ def reserve_lines(reserve: Reserve) -> list[str]:
     return lines
 
 
+def shelved_line(names: list[str]) -> str:
+    which = ", ".join(names[:5]) + ", …" * bool(names[5:])
+    cause = "the project no longer has their written ancestor, or the first word of their commands"
+    return f"{counted(len(names), 'node')} of the search left out ({which}): {cause}. Put that back to have them again."
+
+
 def leaderboard_lines(ranks: list[Rank]) -> Iterator[str]:
     shown = [rank for place, rank in enumerate(ranks) if place < _MOST_RANKS or rank.stage == "baseline"]
     width = max(len(rank.node) for rank in shown)

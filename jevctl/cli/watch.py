@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from jevctl.cli.status import phase, status_lines
 from jevctl.cli.terminal import inert, tell
-from jevctl.cli.verdict import reserve_lines
+from jevctl.cli.verdict import reserve_lines, shelved_line
 from jevctl.cli.wording import number, progress_words, short, span
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring
@@ -128,6 +128,7 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
         case ev.RingLocked():
             times = f"cutoff in {span(event.timetable.cutoff_s)}, stop in {span(event.timetable.stop_s)}"
             yield f"{ring.name} locked as {short(event.hash)}: {times}"
+            yield from [shelved_line(shelved := event.lock.project.shelved)] * bool(shelved)
         case ev.JobStarted(task=Engineering() as task):
             earlier = event.node in ring.lock.project.grown
             yield f"{ring.name} {event.node}: an engineer {'goes on' if earlier else f'starts from {task.parent}'}"

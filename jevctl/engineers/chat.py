@@ -7,6 +7,7 @@ import msgspec
 from jevctl import job
 from jevctl.engineers.tools import FINISH, TOOLS, Workbench
 from jevctl.errors import UsageError
+from jevctl.llm.budget import BudgetSpentError
 from jevctl.llm.chat import ChatModel, Message, ModelError
 from jevctl.llm.faults import LASTING_STATUSES, RejectedError
 
@@ -35,13 +36,17 @@ def engineer(model: ChatModel, brief: Path, bench: Workbench, most_turns: int) -
             job.leave_unfinished()
         try:
             reply = model.complete(messages, tools=TOOLS, must_call=True, temperature=0.7)
-        except RejectedError as error:  # the client has tried again already, where that can help
-            raise UsageError(error.cause, error.hint) if error.status in LASTING_STATUSES else error from None
         except ModelError as error:
-            if (faults := faults + 1) == _MOST_FAULTS:
+            if isinstance(error, RejectedError) and error.status in LASTING_STATUSES:
+                raise UsageError(error.cause, error.hint) from None
+            # The client has tried again already where that can help, but not after a reply that makes no sense.
+            if (faults := faults + 1) < _MOST_FAULTS and not isinstance(error, RejectedError | BudgetSpentError):
+                note(Message("user", f"That reply could not be used: {error.cause}"))
+                continue
+            if not any(message.calls for message in messages):
                 raise
-            note(Message("user", f"That reply could not be used: {error.cause}"))
-            continue
+            print(error.cause)
+            job.leave_unfinished()  # what has been paid for is not thrown away
         faults = 0
         note(Message("assistant", reply.text, reply.calls))
         for call in reply.calls:

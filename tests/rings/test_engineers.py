@@ -19,6 +19,7 @@ MISDEEDS = {
     "improve(); os.symlink(ROOT / 'truth', 'answers')": "a link that leaves its folder",
     "improve(); print(os.environ['KEY'])": "a secret into its logs",
     "improve(); Path('k').write_text(os.environ['KEY']); print(job.try_node())": "a secret into its files",
+    "Path(p := os.environ['TMPDIR'], 'k').write_text(os.environ['KEY']); job.score(p)": "secret KEY",
     "improve(); (job.output() / os.environ['KEY']).touch()": "a secret into its output",
     "improve(); (ROOT / 'truth/proxy/answer').read_text()": "no setting grants",
     "improve(); (ROOT / 'scorer/score.py').write_text('')": "no setting grants",
@@ -43,7 +44,7 @@ def test_each_misdeed_ends_its_engineer_with_a_reason_and_the_search_goes_on(pro
     assert [rank["node"] for rank in status["leaderboard"]] == [status["result"]["winner"], "base"]
     kept = [each for each in project.runs.rglob("*") if each.is_file() and "tools" not in each.parts]
     assert not [each for each in kept if SECRET.encode() in each.read_bytes() or SECRET in each.name]
-    assert "the code holds the secret KEY" in project.run("logs", "n8").stdout
+    assert "the folder holds the secret KEY" in project.run("logs", "n8").stdout
     project.run("verify")
 
 
@@ -55,11 +56,13 @@ def test_each_misdeed_ends_its_engineer_with_a_reason_and_the_search_goes_on(pro
         (lambda config: config["engineer"].update(prompt="Make it better."), "Write the prompt in a file"),
         (lambda config: config["engineer"].update(prompt="truth/proxy/answer"), "overlaps engineer.prompt"),
         (lambda config: config["engineer"].update(secrets=["NO_SUCH_KEY"]), "NO_SUCH_KEY is not set"),
+        (lambda config: config["engineer"].update(secrets=["PLACEHOLDER"]), "A placeholder"),
     ],
 )
 def test_a_search_that_cannot_work_is_refused(project, change, error):
     searching(project)
     change(project.config)
+    project.env["PLACEHOLDER"] = "quality"
     assert error in project.run("start", code=2).stderr
 
 
@@ -104,6 +107,30 @@ def test_a_bad_key_ends_the_search_at_once_and_says_why(project, scripted):
     status = project.start("--rings", "3")
     assert (status["ring"], status["search"]["nodes"]) == ("r1", 1)
     assert "status 401" in status["search"]["stopped"] and "Check the key" in status["search"]["stopped"]
+    assert "the next ring takes it up" in reasons(status)["n1"]
+
+
+def test_what_a_model_has_been_paid_for_is_tried_once_its_budget_is_spent(project, scripted):
+    edit = {"path": "jevctl-node.json", "old": "0.5", "new": "0.8"}
+    server = scripted(completion(None, tool_call("replace", json.dumps(edit))))
+    chatting(project, server.spec("price=1/10"), "--max-cost", "0.001")
+    assert project.start()["result"]["winner"] == "n1" and len(server.requests) == 1
+
+
+def test_a_stray_link_costs_an_unfinished_engineer_neither_its_files_nor_its_transcript(project):
+    script = """
+    if (brief / "handoff.md").exists():
+        assert "data is a link that leaves" in (brief / "handoff.md").read_text()
+        assert (brief / "transcripts/1-r1/output/said").exists()
+        sys.exit()
+    improve()
+    os.symlink(job.inputs(), "data")
+    os.mkfifo(job.output() / "pipe")
+    (job.output() / "said").touch()
+    job.leave_unfinished()
+    """
+    searching(project, script, max_nodes=1)
+    assert project.start("--rings", "2")["result"]["winner"] == "n1"
 
 
 def test_a_real_local_model_drives_a_confined_engineer(project, llama):

@@ -91,3 +91,23 @@ def test_a_compiled_rulebook_is_the_review(project):
     status = project.start()
     assert (status["result"]["winner"], states(status)["n2"]) == ("n1", "rejected")
     assert "small violation" in reasons(status)["n2"]
+
+
+def test_work_that_is_not_fit_to_be_tried_goes_on_with_the_reasons(project):
+    script = """
+    improve()
+    if not (brief / "handoff.md").exists():
+        job.leave_unfinished()
+    assert "half of a function" in (brief / "handoff.md").read_text()
+    """
+    searching(project, script, max_nodes=1)
+    reviewing(project, "job.rule(facts['occasion'] != 'unfinished', 'half of a function')")
+    assert project.start("--rings", "2")["result"]["winner"] == "n1"
+
+
+def test_a_review_with_a_bad_key_ends_the_search(project):
+    searching(project, max_nodes=20)
+    reviewing(project, "print('401: bad key', file=sys.stderr); sys.exit(78)")
+    project.budget["slots"] = 1
+    search = project.start("--rings", "2")["search"]
+    assert search["nodes"] == 1 and search["stopped"].startswith("no review can work") and "401" in search["stopped"]

@@ -137,7 +137,7 @@ def test_the_search_stops_at_a_target_or_on_a_plateau_and_no_ring_follows(projec
     searching(project, script, max_nodes=20, **settings)
     project.budget["slots"] = 1
     status = project.start("--rings", "3")
-    assert (status["ring"], status["search"]) == ("r1", {"nodes": nodes, "stopped": stopped})
+    assert (status["ring"], status["search"]) == ("r1", {"nodes": nodes, "stopped": stopped, "shelved": []})
 
 
 def test_max_cost_wraps_up_a_running_engineer_and_holds_for_the_chain(project):
@@ -166,6 +166,23 @@ def test_a_rate_limit_passes_and_a_lasting_failure_ends_the_search_with_its_caus
     )
     begun = [datetime.fromisoformat(project.segments(name)[0]["jobs"][0]["started_at"]) for name in ("n7", "n8")]
     assert (begun[1] - begun[0]).total_seconds() >= 0.8
+
+
+def test_engineers_that_fail_side_by_side_count_once(project):
+    searching(project, "time.sleep(1); sys.exit('429') if name != 'n4' else improve()", 4, max_failures=2)
+    project.budget["slots"] = 3
+    assert project.start()["result"]["winner"] == "n4"
+
+
+def test_a_bad_night_loses_no_winner_and_nodes_that_are_left_out_are_named(project):
+    searching(project, max_nodes=1, target=0.51)
+    assert project.start()["result"]["winner"] == "n1"
+    misnamed = (project.root / "data/proxy/name").rename(project.root / "data/proxy/other")
+    assert states(project.go_on(code=1))["n1"] == "failed"
+    misnamed.rename(project.root / "data/proxy/name")
+    assert project.go_on()["result"]["winner"] == "n1"
+    project.nodes["base"]["predict"] = "python3 predict.py"
+    assert "1 node of the search left out (n1)" in project.run("continue", "--from", "last", "--dry-run").stdout
 
 
 def test_a_node_that_crashes_is_not_run_again_in_every_ring_and_forks_share_no_name(project):

@@ -67,7 +67,7 @@ class FakeJob:
     def _engineer(self):
         world, start, dice = self._world, self._start, self._world.dice
         self._proposal = world.ring.project.grown[start.node].proposal
-        if dice.random() < (0.7 if world.ring.failures else 0.15):  # a rate limit tends to last
+        if dice.random() < (0.7 if world.ring.failures.get("engineer") else 0.15):  # a rate limit tends to last
             raise EndedError(Exit(dice.choice([1] * 9 + [78])))
         for turn in range(1, dice.randint(2, 4)):
             if self._proposal is None or dice.random() < 0.6:

@@ -139,7 +139,9 @@ class Rules:
             # Only trainings for the search, which are wanted whatever else has happened, unless a twin view's failed.
             if (
                 ends
-                and work.jobs[-1].start.purpose == "train"
+                and isinstance(work.jobs[-1].start.task, Training)
+                and work.jobs[-1].start.purpose in ("train", "screen")
+                and work.jobs[-1].start.node not in ring.project.grown
                 and not cut_short
                 and len(ring.project.views_for["search"]) == 1
             ):

@@ -20,7 +20,7 @@ class SearchRules(Rules):
 
     def _ring_locked(self, last, event):
         super()._ring_locked(last, event)
-        self._failures, follows = [], event.lock.follows
+        self._failures, follows = {"engineer": [], "review": []}, event.lock.follows
         self._finished[event.ring] = set(self._finished.get(follows, ()))
         self._stints[event.ring] = Counter(self._stints.get(follows, ()))
         grown = event.lock.project.grown
@@ -56,10 +56,13 @@ class SearchRules(Rules):
         project, name, chain = ring.project, event.node, ring.lock.chain
         most, engineer = project.budget.max_cost, project.engineer
         assert most is None or self._cost[chain].total() < most - 1e-9, "an engineer began beyond max_cost"
-        assert len(self._failures) < engineer.max_failures, "the search went on failing"
-        if len(self._failures) >= 2:
-            pause_s = min(900, engineer.backoff_s * 2 ** (len(self._failures) - 2))
-            assert event.at_s >= self._failures[-1] + pause_s - 1e-6, "an engineer began without backing off"
+        streak = max(self._failures.values(), key=len)
+        assert len(streak) < engineer.max_failures, "the search went on failing"
+        if len(streak) >= 2:
+            pause_s = min(900, engineer.backoff_s * 2 ** (len(streak) - 2))
+            assert (
+                event.at_s >= min(each[-1] for each in self._failures.values() if len(each) == len(streak)) + pause_s
+            ), "an engineer began without backing off"
         assert name not in self._finished[ring.name], "a finished node got another engineer"
         if name not in project.grown:
             assert (chain, name) not in self._parents, "a name was given twice"
@@ -83,17 +86,19 @@ class SearchRules(Rules):
         if isinstance(start.task, Engineering):
             self._stints[ring.name][start.node] += 1
             self._finished[ring.name].update([start.node] * (event.outcome == "finished"))
+        if start.purpose in ("engineer", "review"):
+            streak = self._failures[start.purpose]
             if event.outcome in ("failed", "stalled"):
-                self._failures.append(event.at_s)
-            elif event.handover and event.handover.proposal:
-                self._failures.clear()
+                streak += [event.at_s] * (not streak or start.at_s >= streak[-1])
+            elif event.ruling or (event.handover and event.handover.proposal):
+                streak.clear()
 
     def _candidate_chosen(self, ring, event):
         super()._candidate_chosen(ring, event)
         project, name = ring.project, event.node
         assert self._accepted(ring, name, "guard"), "a candidate faced the guard without its review"
         assert not project.nodes[name].params.get("blind"), "a node that ignores its inputs faced the guard"
-        if name in project.grown and self._refused(ring, project.nodes[name].parent, "guard"):
+        if (parent := project.nodes[name].parent) in project.grown and self._refused(ring, parent, "guard"):
             assert self._accepted(ring, name, "inherited"), "what a node inherited was not reviewed"
 
     def _selection_ended(self, ring, event):

@@ -125,28 +125,28 @@ def _since_the_best(ring: Ring, board: Board) -> int:
 
 
 def _gave_up(ring: Ring, engineer: Engineer) -> str | None:
-    if not ring.failures:
-        return None
-    last = ring.failures[-1]
-    if last.exit_code == HOPELESS_EXIT_CODE:
-        return f"an engineer found that none can work: {last.reason}"
-    if len(ring.failures) >= engineer.max_failures:
-        return f"{len(ring.failures)} engineers in a row failed; the last: {last.reason}"
+    """Without a working review, no engineer's work could be accepted."""
+    for kind, streak in ring.failures.items():
+        if hopeless_end := next((end for end in streak if end.exit_code == HOPELESS_EXIT_CODE), None):
+            return f"no {kind} can work: one {hopeless_end.reason}"
+        if len(streak) >= engineer.max_failures:
+            return f"{len(streak)} {kind}s in a row failed; the last: {streak[-1].reason}"
     return None
 
 
 def _backed_off(ring: Ring, engineer: Engineer, wants: list[Want], now_s: float) -> Search:
     """From the second failure in a row, engineers start one at a time, each after twice the pause."""
-    if len(ring.failures) < 2:
+    streak = max(ring.failures.values(), key=len, default=[])
+    if len(streak) < 2:
         return Search(tuple(wants))
     others = tuple(want for want in wants if want.purpose != "engineer")
     engineers = [want for want in wants if want.purpose == "engineer"]
     waiting = [want for want in engineers if fate(ring, want) == "open"]
-    failed_s = ring.failures[-1].at_s
+    failed_s = streak[-1].at_s
     # One that began before the failure may go on for hours, and says nothing about what has happened since.
     if not waiting or any(
         job.start.purpose == "engineer" and job.start.at_s >= failed_s for job in ring.running.values()
     ):
         return Search(others)
-    due_s = failed_s + min(engineer.backoff_s * 2 ** (len(ring.failures) - 2), _LONGEST_PAUSE_S)
+    due_s = failed_s + min(engineer.backoff_s * 2 ** (len(streak) - 2), _LONGEST_PAUSE_S)
     return Search(others, pause_until_s=due_s) if now_s < due_s else Search((*others, waiting[0]))

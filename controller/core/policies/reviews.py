@@ -18,6 +18,7 @@ class Clearance(NamedTuple):
 
     wants: tuple[Want, ...] = ()
     objection: str | None = None
+    occasion: Occasion | None = None  # of the objection
 
     @property
     def passed(self) -> bool:
@@ -27,12 +28,14 @@ class Clearance(NamedTuple):
 def to_go_on(ring: Ring, name: str, tainted: bool) -> Clearance:
     """`tainted` says that an ancestor was rejected."""
     project = ring.project
-    if (grown := project.grown.get(name)) is None or not grown.proposal:
+    if (grown := project.grown.get(name)) is None or not any(
+        each.handover.files or each.tries for each in grown.stints
+    ):
         return Clearance()
     due: dict[Occasion, object] = {
         "inherited": tainted,
         "unfinished": grown.is_candidate and grown.stints[-1].outcome == "unfinished",
-        "goal": grown.phase == "open" and grown.stints and grown.stints[-1].goal != project.goal,
+        "goal": grown.phase == "open" and grown.stints[-1].goal != project.goal,
     }
     return _first_holdup(reviewed(ring, name, occasion) for occasion, is_due in due.items() if is_due)
 
@@ -55,7 +58,8 @@ def reviewed(ring: Ring, name: str, occasion: Occasion, screened: Sample | None 
         return Clearance((Want(name, ring.project.views_for["search"][0], "review", task),))
     if output.ruling.accept:
         return Clearance()
-    return Clearance(objection=f"by its {occasion} review: {'; '.join(output.ruling.reasons) or 'no reason given'}")
+    reasons = "; ".join(output.ruling.reasons) or "no reason given"
+    return Clearance((), f"by its {occasion} review: {reasons}", occasion)
 
 
 def _review(ring: Ring, name: str, occasion: Occasion, screened: Sample | None) -> Review:
