@@ -16,7 +16,7 @@ $(VENV)/.ready: pyproject.toml
 	  || $(VENV)/bin/pip install -q '$(TORCH)+cpu' 2>/dev/null \
 	  || $(VENV)/bin/pip install -q --retries 1 '$(TORCH)' --index-url https://download.pytorch.org/whl/cpu \
 	  || echo "No CPU build of torch was found; taking the default one."
-	$(VENV)/bin/pip install -q '$(TORCH)' -e '.[cover,jev,dev]'
+	$(VENV)/bin/pip install -q '$(TORCH)' -e '.[cover,jev,mlflow,dev]'
 	touch $@
 
 # The tests get llama.cpp from conda-forge, unless it is on PATH. Without it, those that need it skip.

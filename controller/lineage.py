@@ -136,10 +136,15 @@ class Lineage(Struct):
 def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
     history = History(workspace)
     rings = history.of_node(node, ring)
+    return lineage_of(history, node, rings, {each.name: assess(each) for each in rings})
+
+
+def lineage_of(history: History, node: str, rings: list[Ring], boards: dict[str, Board]) -> Lineage:
+    """`rings` are those of one history that had the node, oldest first."""
     segments = []
     scores: dict[Score, Score] = {}
     for each in rings:
-        board = assess(each)
+        board = boards[each.name]
         segments.append(_segment(each, board, node))
         for score in scores_of(each, board, node):  # a reused score stands once, where this history first had it
             scores.setdefault(replace(score, ring="", metrics=None), score)

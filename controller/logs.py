@@ -9,12 +9,14 @@ from jevctl.supervisor.folder import JobFolder
 STREAMS = ("stdout", "stderr")
 
 
-def log_files(workspace: Workspace, ring: str, job: int, end: JobEnded | None) -> dict[str, Path]:
+def log_files(
+    workspace: Workspace, ring: str, job: int, end: JobEnded | None, streams: tuple[str, ...] = STREAMS
+) -> dict[str, Path]:
     """By stream. Stored files are verified."""
     if end is None:
-        return {stream: JobFolder(workspace.job_folder(ring, job)).logs / stream for stream in STREAMS}
+        return {stream: JobFolder(workspace.job_folder(ring, job)).logs / stream for stream in streams}
     store = workspace.store
     stored = {entry.path: entry.content for entry in store.read_tree(end.logs) if entry.is_file} if end.logs else {}
-    for name, hash in stored.items():
-        store.check(hash, name)
-    return {stream: Path(store.path(stored[stream])) for stream in STREAMS if stream in stored}
+    for name in stored.keys() & streams:
+        store.check(stored[name], name)
+    return {stream: Path(store.path(stored[stream])) for stream in streams if stream in stored}

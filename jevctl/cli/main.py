@@ -23,6 +23,7 @@ _MODULES = {
     "lineage": "lineage",
     "log": "logs",
     "logs": "logs",
+    "export": "export",
     "verify": "auditing",
     "get": "auditing",
     "gc": "upkeep",

@@ -1,0 +1,68 @@
+"""`jevctl export`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from jevctl.cli.options import history_option, json_option
+from jevctl.cli.terminal import show, show_json
+from jevctl.cli.wording import counted
+from jevctl.controller.workspace import Workspace, find_workspace
+from jevctl.errors import UsageError, require_extra
+from jevctl.report.chronicle import read_chronicle
+
+
+class Request(NamedTuple):
+    workspace: Workspace
+    ring: str | None
+    out: str
+    experiment: str | None
+
+
+Outcome = tuple[str, dict[str, object]]  # for a person, and for --json
+
+
+def _csv(request: Request) -> Outcome:
+    from jevctl.report.table import write_table
+
+    chronicle, file = read_chronicle(request.workspace, request.ring), Path(request.out)
+    rows, rings = write_table(chronicle, file), list(chronicle.statuses)
+    said = f"Wrote {counted(rows, 'row')} from {', '.join(rings)} to {file}."
+    return said, {"out": str(file.resolve()), "rings": rings, "rows": rows}
+
+
+def _mlflow(request: Request) -> Outcome:
+    require_extra("mlflow", "mlflow")
+    from jevctl.report.runs import runs_of
+    from jevctl.report.tracking import send
+
+    chronicle = read_chronicle(request.workspace, request.ring)
+    experiment, rings = request.experiment or chronicle.title, list(chronicle.statuses)
+    address, counts = send(runs_of(chronicle), request.out, experiment)
+    runs = ", ".join(f"{count} {how}" for how, count in counts.items())
+    said = f"Exported {', '.join(rings)} to the experiment {experiment} in {address}. Runs: {runs}."
+    return said, {"out": address, "rings": rings, "experiment": experiment, "runs": dict(counts)}
+
+
+_FORMATS: dict[str, Callable[[Request], Outcome]] = {"csv": _csv, "mlflow": _mlflow}
+
+
+@click.command()
+@click.option("--format", required=True, type=click.Choice(list(_FORMATS)), help="What to write.")
+@click.option("--out", required=True, metavar="PLACE", help="A file. For mlflow: a tracking URI, or a local folder.")
+@history_option
+@click.option("--experiment", metavar="NAME", help="For mlflow. By default the project folder's name.")
+@json_option
+def export_command(format: str, out: str, ring: str | None, experiment: str | None, json: bool) -> None:
+    """Write a history out for another program."""
+    if not out:
+        raise UsageError("--out is empty", "Say where to write.")
+    if experiment is not None and format != "mlflow":
+        raise UsageError("--experiment is only for --format mlflow", "Leave it out.")
+    said, facts = _FORMATS[format](Request(find_workspace(), ring, out, experiment))
+    if json:
+        show_json({"format": format, **facts})
+    else:
+        show(said)
