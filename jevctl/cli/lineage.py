@@ -6,31 +6,49 @@ from collections.abc import Iterator
 from json import dumps
 
 import click
+from msgspec.structs import asdict
 
 from jevctl.cli.options import history_option, json_option
-from jevctl.cli.terminal import show_json
+from jevctl.cli.terminal import show, show_json
 from jevctl.cli.verdict import guard_lines
 from jevctl.cli.wording import Tree, counted, local, number, progress_words, short, size, span, state
 from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.lineage import Lineage, Segment, read_lineage
+from jevctl.controller.origins import Origins, describe
 from jevctl.controller.scorecard import Score
 from jevctl.controller.workspace import find_workspace
+from jevctl.errors import UsageError
+
+_MOST_ORIGINS = 5
 
 
 @click.command()
-@click.argument("node")
+@click.argument("node", metavar="NODE|HASH|PATH")
 @history_option
 @json_option
 def lineage_command(node: str, ring: str | None, json: bool) -> None:
-    """Show everything behind a node's weights."""
-    lineage = read_lineage(find_workspace(), node, ring)
+    """Show everything behind a node's weights.
+
+    Given a hash, or a folder or file of weights, it first finds the job that made them.
+    """
+    workspace = find_workspace()
+    try:
+        lineage, found = read_lineage(workspace, node, ring), []
+    except UsageError as no_node:  # a node's name comes first, as its code is often in a folder of that name
+        origins = Origins(workspace, ring)
+        found = origins.find(node, no_node)
+        lineage = read_lineage(workspace, found[0].node, origins.last_ring_with(found[0]).name)
     if json:
-        show_json(lineage)
-    else:
-        click.echo(_tree(lineage))
+        show_json(asdict(lineage) | {"found": found} if found else lineage)
+        return
+    for index, origin in enumerate(found[:_MOST_ORIGINS]):
+        show(f"{'It is also' if index else f'{node} is'} {describe(origin)} ({short(origin.tree)}).")
+    if found[_MOST_ORIGINS:]:
+        show(f"And {len(found) - _MOST_ORIGINS} more, which --json lists.")
+    click.echo(lineage_tree(lineage))
 
 
-def _tree(lineage: Lineage) -> Tree:
+def lineage_tree(lineage: Lineage) -> Tree:
     last = lineage.segments[-1]
     weights = "".join(f"  weights {short(tree)}" for tree in dict.fromkeys(last.weights.values()))
     parents = "".join(f"  ← {parent}" for parent in lineage.parents)

@@ -23,6 +23,7 @@ _MODULES = {
     "lineage": "lineage",
     "log": "logs",
     "logs": "logs",
+    "diff": "diff",
     "export": "export",
     "verify": "auditing",
     "get": "auditing",

@@ -46,7 +46,7 @@ def chain(tmp_path_factory):
     project.candidate("learner", 0.9, LEARNER, parent="base", params={"said": said, "lr": -0.1, "tag": "@home"})
     same = "(job.output() / 'model.bin').write_text(json.dumps(job.params()))"
     project.candidate("rival", 0.4, same, parent="learner", params={"lr": 1})
-    project.node("broken", f"sys.exit({MARKUP!r})")
+    project.node("broken", f"(job.output() / 'file').touch()\nos.symlink('/' + {MARKUP!r}, job.output() / 'link')")
     project.start()
     project.candidate("rival", 0.45, same, parent="learner", params={"lr": 2})
     project.go_on()
