@@ -136,10 +136,11 @@ class Lineage(Struct):
 def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
     history = History(workspace)
     rings = history.of_node(node, ring)
-    return lineage_of(history, node, rings, {each.name: assess(each) for each in rings})
+    boards = {each.name: assess(each) for each in rings}
+    return lineage_of(node, rings, boards, history.spent(rings[-1].lock.chain, node))
 
 
-def lineage_of(history: History, node: str, rings: list[Ring], boards: dict[str, Board]) -> Lineage:
+def lineage_of(node: str, rings: list[Ring], boards: dict[str, Board], spent: int) -> Lineage:
     """`rings` are those of one history that had the node, oldest first."""
     segments = []
     scores: dict[Score, Score] = {}
@@ -149,7 +150,7 @@ def lineage_of(history: History, node: str, rings: list[Ring], boards: dict[str,
         for score in scores_of(each, board, node):  # a reused score stands once, where this history first had it
             scores.setdefault(replace(score, ring="", metrics=None), score)
     scorer = rings[-1].project.scorer
-    quota = Quota(scorer.quota if scorer else None, history.spent(rings[-1].lock.chain, node))
+    quota = Quota(scorer.quota if scorer else None, spent)
     exposed = list(dict.fromkeys(seed for segment in segments for seed in segment.exposed_seeds))
     return Lineage(node, list(ancestors(rings[-1].project, node)), segments, quota, list(scores.values()), exposed)
 

@@ -12,6 +12,7 @@ from jevctl.cli.wording import counted
 from jevctl.controller.workspace import Workspace, find_workspace
 from jevctl.errors import UsageError, require_extra
 from jevctl.report.chronicle import read_chronicle
+from jevctl.report.files import warn_if_code
 
 
 class Request(NamedTuple):
@@ -61,7 +62,9 @@ def export_command(format: str, out: str, ring: str | None, experiment: str | No
         raise UsageError("--out is empty", "Say where to write.")
     if experiment is not None and format != "mlflow":
         raise UsageError("--experiment is only for --format mlflow", "Leave it out.")
-    said, facts = _FORMATS[format](Request(find_workspace(), ring, out, experiment))
+    workspace = find_workspace()
+    said, facts = _FORMATS[format](Request(workspace, ring, out, experiment))
+    warn_if_code(workspace, Path(out.removeprefix("sqlite:///")))
     if json:
         show_json({"format": format, **facts})
     else:

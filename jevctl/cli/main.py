@@ -24,6 +24,7 @@ _MODULES = {
     "log": "logs",
     "logs": "logs",
     "diff": "diff",
+    "report": "report",
     "export": "export",
     "verify": "auditing",
     "get": "auditing",

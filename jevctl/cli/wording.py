@@ -31,17 +31,17 @@ def _styled(words: str, style: str) -> str:
 
 class Tree:
     def __init__(self, *parts: str | tuple[str, str]) -> None:
-        self._label = text(*parts).replace("\n", "\\n")
-        self._branches: list[Tree] = []
+        self.parts = parts
+        self.branches: list[Tree] = []
 
     def add(self, *parts: str | tuple[str, str]) -> "Tree":
-        self._branches.append(Tree(*parts))
-        return self._branches[-1]
+        self.branches.append(Tree(*parts))
+        return self.branches[-1]
 
     def lines(self) -> Iterator[str]:
-        yield self._label
-        for branch in self._branches:
-            guides = ("└── ", "    ") if branch is self._branches[-1] else ("├── ", "│   ")
+        yield text(*self.parts).replace("\n", "\\n")
+        for branch in self.branches:
+            guides = ("└── ", "    ") if branch is self.branches[-1] else ("├── ", "│   ")
             yield from (_styled(guides[index > 0], "dim") + line for index, line in enumerate(branch.lines()))
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.state import Ring
-from jevctl.controller.history import History, leading_to
+from jevctl.controller.history import History, Replay, leading_to
 from jevctl.controller.lineage import Lineage, lineage_of
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.status import Status, status_of
@@ -33,12 +33,14 @@ class Chronicle:
 
 def read_chronicle(workspace: Workspace, ring: str | None = None) -> Chronicle:
     was_controlled = has_controller(workspace)  # it may seal the ring, and leave, while that is being read
-    history = History(workspace)
-    rings = leading_to(history.ring(ring), history.ring)
+    last, replay = History(workspace).ring(ring), Replay(workspace)
+    replay.catch_up()
+    every, spent = replay.state.rings, replay.state.spent
+    rings = leading_to(every[last.name], every.__getitem__)
     controlled = was_controlled or has_controller(workspace)
     boards = {each.name: assess(each) for each in rings}
     lineages = {
-        name: lineage_of(history, name, [each for each in rings if name in each.project.nodes], boards)
+        name: lineage_of(name, [r for r in rings if name in r.project.nodes], boards, spent[last.lock.chain, name])
         for name in dict.fromkeys(name for each in rings for name in each.project.order)
     }
     return Chronicle(workspace, rings, {each.name: status_of(workspace, each, controlled) for each in rings}, lineages)

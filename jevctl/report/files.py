@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+from jevctl.cli.terminal import tell
+from jevctl.controller.workspace import Workspace, locate
 from jevctl.errors import UsageError
 
 
@@ -27,6 +29,27 @@ def replacing(file: Path, opening: str) -> Iterator[TextIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def warn_if_code(workspace: Workspace, written: Path) -> None:
+    """With `code = "."` a file in the project changes the training key, and the next ring would train anew."""
+    place = Path(os.path.realpath(written))
+    if not place.exists() or place.is_relative_to(workspace.path):
+        return
+    from jevctl.controller.codetree import scan_code  # these are slow to import
+    from jevctl.controller.draft import read_source
+    from jevctl.controller.secrecy import folders_apart
+
+    with suppress(UsageError, OSError):  # `start` and `continue` say what is wrong with the project
+        root, _, config, _ = read_source()
+        for name, node in config.nodes.items():
+            if node.code and place.is_relative_to(code := locate(root, node.code)):
+                apart = folders_apart(config, root) | {workspace.path: "workspace"}
+                frozen, _ = scan_code(code, root, lambda *_: "", node.exclude, apart)
+                if any(code / entry.path == place for entry in frozen):
+                    fix = f"Move it, say to {workspace.path}, or list it in .gitignore."
+                    tell(f"warning: {written} is now part of the code of {name}, and so changes its key.\n{fix}")
+                    return
 
 
 def _begins_with(file: Path, opening: bytes) -> bool:
