@@ -113,7 +113,7 @@ def _of_rings(workspace: Workspace, differ: Differ, *rings: Ring) -> Comparison:
     circumstances = differ(*map(_how_it_went, rings))
     outcomes = differ(*map(_of_result, statuses)) + _by_node(differ, *map(_of_nodes, statuses))
     names = some(list(dict.fromkeys(each.what for each in causes)))
-    summary = f"Their projects differ in {names}." if causes else "They locked the same project."
+    summary = f"They differ in {names}." if causes else "They locked the same project."
     return Comparison(a.name, b.name, summary, causes, circumstances, outcomes)
 
 

@@ -151,10 +151,10 @@ class Origins:
 
 
 def describe(origin: Origin) -> str:
-    what = origin.what if origin.step is None else f"checkpoint {origin.step}"
+    what = f"the {origin.what}" if origin.step is None else f"checkpoint {origin.step}"
     within = f"{origin.file} in " if origin.file else ""
     view = "" if origin.view == DEFAULT_VIEW else f" for {origin.view}"
-    return f"{within}the {what} of {origin.node}{view}, made in {origin.ring}"
+    return f"{within}{what} of {origin.node}{view}, made in {origin.ring}"
 
 
 def listing_of(folder: Path) -> trees.Tree:

@@ -19,7 +19,7 @@ from jevctl.ledger.hashing import digest
 from jevctl.report.chronicle import Chronicle
 from jevctl.report.traces import reported_by
 
-_ENDINGS = {"done": "FINISHED", "duplicate": "FINISHED", "carried_over": "KILLED"}
+_ENDINGS = {"done": "FINISHED", "duplicate": "FINISHED", "rejected": "FINISHED", "carried_over": "KILLED"}
 
 
 class Point(NamedTuple):

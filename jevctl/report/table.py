@@ -22,38 +22,40 @@ _FORMULA = re.compile(r"[\t\r\n']|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
 
 def write_table(chronicle: Chronicle, file: Path) -> int:
     """Returns the number of rows."""
-    nodes = [node for ring in chronicle.rings for node in ring.project.nodes.values()]
-    params = dict.fromkeys(f"params.{name}" for node in nodes for name in node.params)
+    given = [node.params for ring in chronicle.rings for node in ring.project.nodes.values()]
+    given += [job.start.task.recipe.params for ring in chronicle.rings for job in ring.jobs.values()]
+    params = dict.fromkeys(column for each in given for column in _params(each))
     count = 0
     with replacing(file, _BOM + '"ring","node","source",') as stream:
         stream.write(_BOM)
         writer = csv.DictWriter(stream, [*_COLUMNS, *params], quoting=csv.QUOTE_NONNUMERIC)
         writer.writeheader()
         for ring in chronicle.rings:
-            labels = {
-                name: {"ring": ring.name, "node": name} | {f"params.{key}": value for key, value in node.params.items()}
-                for name, node in ring.project.nodes.items()
-            }
-            for node, row in _rows(chronicle, ring):
-                writer.writerow({column: _cell(value) for column, value in (labels[node] | row).items()})
+            for row in _rows(chronicle, ring):
+                writer.writerow({"ring": ring.name} | {column: _cell(value) for column, value in row.items()})
                 count += 1
     return count
 
 
-def _rows(chronicle: Chronicle, ring: Ring) -> Iterator[tuple[str, Row]]:
-    row: Row
+def _rows(chronicle: Chronicle, ring: Ring) -> Iterator[Row]:
     for name, node in chronicle.statuses[ring.name].nodes.items():
-        yield name, {"source": "state", "metric": node.state, "text": node.reason, "weights": node.weights}
+        own: Row = {"node": name, **_params(ring.project.nodes[name].params)}
+        yield own | {"source": "state", "metric": node.state, "text": node.reason, "weights": node.weights}
         for score in (score for score in chronicle.lineages[name].scores if score.ring == ring.name):
-            row = {"source": "score", "purpose": score.purpose, "view": score.view, "seed": score.seed}
+            row = own | {"source": "score", "purpose": score.purpose, "view": score.view, "seed": score.seed}
             for metric, value in {"score": score.value, **(score.metrics or {})}.items():
-                yield name, row | {"metric": metric, "value": value, "weights": score.weights}
+                yield row | {"metric": metric, "value": value, "weights": score.weights}
     for number, job in ring.jobs.items():
         start = job.start
-        row = {"source": f"{kind_of(start.task)} job", "purpose": start.purpose, "view": start.view, "job": number}
+        row = {"node": start.node, "source": f"{kind_of(start.task)} job", "purpose": start.purpose}
+        row |= {"view": start.view, "job": number, "seed": start.task.recipe.seed}
+        row |= _params(start.task.recipe.params)  # an engineer's try may have had others than its node
         for step, metric, said in reported_by(chronicle.workspace, ring, job):
-            column = "text" if isinstance(said, str) else "value"
-            yield start.node, row | {"step": step, "metric": metric, column: said}
+            yield row | {"step": step, "metric": metric, "text" if isinstance(said, str) else "value": said}
+
+
+def _params(params: dict[str, object]) -> Row:
+    return {f"params.{name}": value for name, value in params.items()}
 
 
 def _cell(value: object) -> object:
