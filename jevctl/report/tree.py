@@ -56,10 +56,10 @@ def draw_tree(twigs: dict[str, Twig], sign: int, winner: str | None, baseline: s
         urls.append(drawing.mark(f"{name}: {said}", name))
         role = "winner" if name == winner else "baseline" if name == baseline else None
         if labelled or role:
-            label = f"{clipped(name, 130 // max(depth, 3) - 4 if labelled else 28)}  {said}"
+            label = f"{clipped(name, 130 // max(depth, 3) - 4 if labelled else 28)}: {said}"
             flipped = not labelled and places[name][0] > depth * 0.7
             axes.annotate(
-                f"{label}  ({role})" if role else label,
+                f"{label} ({role})" if role else label,
                 places[name],
                 (-6 if flipped else 6, 5),
                 textcoords="offset points",
