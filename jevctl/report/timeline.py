@@ -52,7 +52,7 @@ def draw_timeline(ring: Ring, colours: dict[str, str]) -> Markup:
         urls.append(drawing.mark(_tooltip(job, end_s - start_s), job.start.node))
         end_s = max(end_s, start_s + width_s / 1000)
         # A job that another waits for, as an engineer does for its tries, must not hide that one.
-        top = row - (0.05 if job.start.purpose in ("query", "try", "probe") else 0.34)
+        top = row - (0.05 if job.start.purpose in ("query", "try") else 0.34)
         bars.append([(start_s, top), (end_s, top), (end_s, row + 0.34), (start_s, row + 0.34)])
         faces.append(colours[kind_of(job.start.task)])
         if job.end and job.end.outcome != "finished":

@@ -29,13 +29,13 @@ _POINTS_AT_ONCE = 1000
 
 def send(runs: Iterable[Run], place: str, experiment: str) -> tuple[str, Counter[str]]:
     """Returns the store's address, and how many runs were `created`, `updated` and `unchanged`."""
+    address, artifacts = _address(place)
     for name, value in _DEFAULTS.items():  # read when it is imported
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient
     from mlflow.exceptions import MlflowException
     from sqlalchemy.exc import SQLAlchemyError
 
-    address, artifacts = _address(place)
     try:
         client = MlflowClient(address)
         found = client.get_experiment_by_name(experiment)

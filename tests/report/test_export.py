@@ -47,16 +47,22 @@ def test_an_export_replaces_only_an_earlier_one(chain, tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["my own notes"]
 
 
+@pytest.fixture(scope="module")
+def place(tmp_path_factory):
+    """One for all tests, since MLflow takes seconds to make a store."""
+    return tmp_path_factory.mktemp("mlflow")
+
+
 @pytest.fixture
-def store(monkeypatch, tmp_path):
-    """Gives the client of the store in tmp_path, and its runs by name."""
+def store(monkeypatch, place):
+    """Gives the client of the store in place, and its runs by name."""
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(place)
 
     def read(experiment):
         from mlflow import MlflowClient
 
-        client = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
+        client = MlflowClient(f"sqlite:///{place}/mlflow.db")
         runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
         assert len(runs) == len({run.info.run_name for run in runs})
         return client, {run.info.run_name: run for run in runs}
@@ -68,9 +74,9 @@ def curve(client, run, key):
     return sorted((each.step, each.value) for each in client.get_metric_history(run.info.run_id, key))
 
 
-def test_mlflow_reads_the_export_back_and_a_second_one_adds_only_what_is_new(chain, store, tmp_path):
+def test_mlflow_reads_the_export_back_and_a_second_one_adds_only_what_is_new(chain, store, place):
     before = sorted(chain.root.iterdir())
-    first = chain.json("export", "--format", "mlflow", "--out", tmp_path, "--ring", "r1")
+    first = chain.json("export", "--format", "mlflow", "--out", place, "--ring", "r1")
     assert first["runs"] == {"created": 5, "updated": 0, "unchanged": 0}
     second = chain.json("export", "--format", "mlflow", "--out", first["out"])
     client, runs = store("study")
@@ -91,7 +97,7 @@ def test_mlflow_reads_the_export_back_and_a_second_one_adds_only_what_is_new(cha
     assert endings == ["KILLED", "FINISHED", "FAILED"]
 
 
-def test_a_run_exported_while_it_is_live_grows_without_doubling(project, store, tmp_path):
+def test_a_run_exported_while_it_is_live_grows_without_doubling(project, store, place):
     script = """
         job.report(step=1, loss=0.5, wild=float("nan"))
         while not job.wrap_up_requested():
@@ -102,11 +108,11 @@ def test_a_run_exported_while_it_is_live_grows_without_doubling(project, store, 
     project.node("slow", script)
     controller = project.spawn()
     project.await_step("slow")
-    project.run("export", "--format", "mlflow", "--out", tmp_path, "--experiment", "live")
+    project.run("export", "--format", "mlflow", "--out", place, "--experiment", "live")
     assert store("live")[1]["slow@r1"].info.status == "RUNNING"
     project.run("seal")
     controller.wait()
-    again = project.json("export", "--format", "mlflow", "--out", tmp_path, "--experiment", "live")
+    again = project.json("export", "--format", "mlflow", "--out", place, "--experiment", "live")
     assert again["runs"] == {"created": 0, "updated": 2, "unchanged": 0}
     client, runs = store("live")
     assert curve(client, runs["slow@r1"], "loss") == [(1, 0.5), (2, 0.25)]
