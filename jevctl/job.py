@@ -215,36 +215,57 @@ def steps(
     `load(folder)` restores what `save(folder)` wrote. A checkpoint is saved between steps: every `every_s`
     seconds, after the last, and at wrap-up, which also ends the process.
     """
-    global _stepping
-    if _stepping:
-        raise RuntimeError("a job has one checkpoint, so one steps() loop: count all epochs and phases in it")
-    _stepping, first = _path("CHECKPOINTS") is not None, 0
+    pace = Pace(save, every_s)
+    first = 0
     if folder := resume():
         first = int((folder / STEP_FILE).read_text())
         load(folder)
-    saved_at = reported_at = time.monotonic()
-    _position.update(step=first, total=total)
-    report()
+    pace.begin(first, total)
     for step in range(first, total):
-        _position["step"] = done = step + 1
+        _position["step"] = step + 1
         yield step
-        now = time.monotonic()
-        if now - reported_at >= 1 or done == total:
+        pace.reach(step + 1)
+    pace.end()
+
+
+class Pace:
+    """The reporting, saving and leaving of `steps`, for a loop that a framework drives."""
+
+    def __init__(self, save: Callable[[Path], object], every_s: float = 300.0) -> None:
+        global _stepping
+        if _stepping:
+            raise RuntimeError("a job has one checkpoint, so one steps() loop: count all epochs and phases in it")
+        _stepping = _path("CHECKPOINTS") is not None
+        self._save, self._every_s = save, every_s
+
+    def begin(self, done: int, total: int | None) -> None:
+        self._saved_at = self._reported_at = time.monotonic()
+        self._total = total
+        _position.update({"step": done} if total is None else {"step": done, "total": total})
+        report()
+
+    def reach(self, done: int) -> None:
+        """Call it on every rank, between steps. At wrap-up it does not return."""
+        _position["step"] = done
+        now, last = time.monotonic(), done == self._total
+        if now - self._reported_at >= 1 or last:
             report()
-            reported_at = now
+            self._reported_at = now
         if _path("CHECKPOINTS") is None:
-            continue
-        leaving = done < total and wrap_up_requested()
+            return
+        leaving = not last and wrap_up_requested()
         # After the last step too, unless little would be lost to a cutoff during what follows the loop.
-        if leaving or _as_leader_says(now - saved_at >= (min(every_s, 1) if done == total else every_s)):
+        if leaving or _as_leader_says(now - self._saved_at >= (min(self._every_s, 1) if last else self._every_s)):
             with checkpoint(done) as draft:
-                save(draft)
-            saved_at = time.monotonic()
+                self._save(draft)
+            self._saved_at = time.monotonic()
         if leaving:
             report()
             leave_unfinished()
-    _position.clear()
-    _wait_for_ranks()  # a rank that left now could abort another's last exchange
+
+    def end(self) -> None:
+        _position.clear()
+        _wait_for_ranks()  # a rank that left now could abort another's last exchange
 
 
 def _ranks() -> Any:

@@ -41,7 +41,7 @@ def steps(total: int, *, every_s: float = 300.0, **parts: Stateful) -> Iterator[
     for name, part in parts.items():
         if not (hasattr(part, "state_dict") and hasattr(part, "load_state_dict")):
             raise TypeError(f"cannot checkpoint {name}: it needs state_dict() and load_state_dict()")
-    return job.steps(total, save=partial(_save, parts), load=partial(_load, parts), every_s=every_s)
+    return job.steps(total, save=partial(save_parts, parts), load=partial(load_parts, parts), every_s=every_s)
 
 
 class Batches:
@@ -76,17 +76,17 @@ def _file(folder: Path) -> Path:
     return folder / f"rank-{rank}-of-{ranks}.pt"
 
 
-def _save(parts: Mapping[str, Stateful], folder: Path) -> None:
+def save_parts(parts: Mapping[str, Stateful], folder: Path) -> None:
     file = _file(folder)
     states = {name: _without_numpy_scalars(part.state_dict()) for name, part in parts.items()}
-    torch.save({"parts": states, "random": _random_state(), "threads": torch.get_num_threads()}, file)
+    torch.save({"parts": states, "random": random_state(), "threads": torch.get_num_threads()}, file)
     try:
         torch.load(file, map_location="cpu", weights_only=True, mmap=True)
     except pickle.UnpicklingError as error:  # better now than a ring later, with a checkpoint that nothing reads
         raise TypeError("a state_dict() may hold only tensors, numbers, strings and plain containers") from error
 
 
-def _load(parts: Mapping[str, Stateful], folder: Path) -> None:
+def load_parts(parts: Mapping[str, Stateful], folder: Path) -> None:
     if not _file(folder).exists():
         raise RuntimeError(f"the checkpoint has no {_file(folder).name}: resume with as many ranks as saved it")
     saved = torch.load(_file(folder), map_location="cpu", weights_only=True)
@@ -95,7 +95,7 @@ def _load(parts: Mapping[str, Stateful], folder: Path) -> None:
     for name, part in parts.items():
         part.load_state_dict(saved["parts"][name])
     torch.set_num_threads(saved["threads"])  # sums are split by thread, so the count changes their rounding
-    _restore_random_state(saved["random"])
+    restore_random_state(saved["random"])
 
 
 def _without_numpy_scalars(value: Any) -> Any:
@@ -111,7 +111,7 @@ def _without_numpy_scalars(value: Any) -> Any:
     return value
 
 
-def _random_state() -> dict[str, Any]:
+def random_state() -> dict[str, Any]:
     state: dict[str, Any] = {"python": random.getstate(), "torch": torch.get_rng_state()}
     if numpy := sys.modules.get("numpy"):
         kind, keys, *rest = numpy.random.get_state()
@@ -121,7 +121,7 @@ def _random_state() -> dict[str, Any]:
     return state
 
 
-def _restore_random_state(state: Mapping[str, Any]) -> None:
+def restore_random_state(state: Mapping[str, Any]) -> None:
     random.setstate(state["python"])
     torch.set_rng_state(state["torch"])
     if "numpy" in state and (numpy := sys.modules.get("numpy")):
