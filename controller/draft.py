@@ -10,12 +10,13 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from jevctl.controller.arrival import Arrival
 from jevctl.controller.config import Config, SettingError, load_config
 from jevctl.controller.core.carry import Conflict, Prospect, carry
 from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.lock import Carried, Lock, Project
 from jevctl.controller.core.offspring import Grown
-from jevctl.controller.core.snapshot import Snapshot
+from jevctl.controller.core.snapshot import Snapshot, snapshot_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.succession import next_lock, next_name
 from jevctl.controller.drift import some
@@ -25,6 +26,7 @@ from jevctl.controller.history import ring_of_snapshot
 from jevctl.controller.nodes import Member, expand
 from jevctl.controller.packing import Pack
 from jevctl.controller.references import held_by
+from jevctl.controller.snapshot_file import file_called
 from jevctl.controller.workspace import Workspace, find_config, locate
 from jevctl.errors import IntegrityError, RefusedError, UsageError, suggest
 from jevctl.ledger import trees
@@ -54,6 +56,7 @@ class Draft(NamedTuple):
     pack: Pack
     members: dict[str, Member]
     prospects: dict[tuple[str, str], Prospect]
+    arrival: Arrival | None
 
 
 def read_source() -> Source:
@@ -67,8 +70,13 @@ def read_source() -> Source:
 
 
 def draft(source: Source, state: State, request: Request, download: bool) -> Draft:
+    """From a snapshot file, `state` gains that file's rings, which the caller is to record with the lock."""
+    arrival, origin = None, request.snapshot
+    if file := file_called(origin):
+        arrival = Arrival(file, source.workspace, state)
+        source, origin = source._replace(workspace=arrival.workspace), arrival.ring
     store = source.workspace.store
-    follows = ring_of_snapshot(state, request.snapshot) if request.snapshot is not None else None
+    follows = ring_of_snapshot(state, origin) if origin is not None else None
     snapshot = _read_snapshot(store, follows) if follows else None
     inherited = snapshot.carried if snapshot else {}
     known = {(address, pin.commit): pin for ring in state.rings.values() for address, pin in ring.project.pins.items()}
@@ -94,7 +102,7 @@ def draft(source: Source, state: State, request: Request, download: bool) -> Dra
     lock = next_lock(state, project, follows, snapshot, carried, request.until_unix_s, SystemRandom())
     if (most := project.budget.max_cost) is not None and lock.cost >= most:
         raise RefusedError(f"this chain's jobs have reported {lock.cost:g}, and max_cost is {most:g}", "Raise it.")
-    return Draft(replace(lock, restarts=restarts), pack, members, prospects)
+    return Draft(replace(lock, restarts=restarts), pack, members, prospects, arrival)
 
 
 def sequel(store: Store, state: State, ring: Ring) -> Lock:
@@ -132,7 +140,8 @@ def _with_offspring(store: Store, project: Project, grown: Mapping[str, Grown], 
 def _read_snapshot(store: Store, ring: Ring) -> Snapshot:
     try:
         store.check(ring.locked.hash, "its lock")
-        return msgspec.json.decode(store.read(str(ring.snapshot)), type=Snapshot)
+        written = msgspec.json.decode(store.read(str(ring.snapshot)), type=Snapshot)
+        return snapshot_of(ring) if ring.locked_as else written  # which has another workspace's names for the rings
     except IntegrityError as error:
         hint = "Restore that object from a backup, or continue from another snapshot."
         raise IntegrityError(f"the snapshot of {ring.name} is damaged: {error.cause}", hint) from error

@@ -70,6 +70,10 @@ class History:
 
     def spent(self, chain: str, node: str) -> int:
         """Of a node's quota, in every fork of its chain."""
+        if self._workspace.ledger.positions(ev.type_name(ev.SnapshotImported)):  # some forks may be elsewhere
+            replay = Replay(self._workspace)
+            replay.catch_up()
+            return replay.state.spent[chain, node]
         records = self._workspace.ledger.of_type(ev.type_name(ev.QueryAdmitted))
         queries = (msgspec.json.decode(record.data, type=ev.QueryAdmitted) for record in records)
         return sum(query.charged for query in queries if (query.chain, query.node) == (chain, node))

@@ -117,6 +117,7 @@ class Segment(Struct):
     plan: str | None
     engineers: list[EngineerRecord]
     reviews: list[ReviewRecord]
+    imported: str | None  # its name in the workspace that ran it
 
 
 class Quota(Struct):
@@ -210,6 +211,7 @@ def _segment(ring: Ring, board: Board, name: str) -> Segment:
         network=project.sandbox.network,
         granted={"read": project.sandbox.read, "write": project.sandbox.write},
         secrets=node.terms.secrets,
+        imported=ring.locked_as,
         won=bool(ring.landed and ring.landed[-1].node == name),
         representative=stands if stands != node.parent else None,
         plan=proposal_of(project, name).plan,

@@ -8,6 +8,7 @@ from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.state import Ring
 from jevctl.controller.patience import patiently
 from jevctl.controller.workspace import Workspace
+from jevctl.errors import IntegrityError
 from jevctl.ledger.chain import Head
 from jevctl.ledger.durable import sync, write_durably
 from jevctl.supervisor.folder import read_record
@@ -30,6 +31,12 @@ def write_stop_manifest(workspace: Workspace, ring: Ring, head: Head) -> None:
         write_durably(workspace.stop_manifest(ring.name), canonical(manifest) + b"\n")
 
     patiently(write)
+
+
+def require_no_folder(workspace: Workspace, ring: str) -> None:
+    if workspace.ring_folder(ring).exists():
+        cause = f"{workspace.ring_folder(ring)} exists, but the ledger has no ring {ring}"
+        raise IntegrityError(cause, "Restore ledger.db from a backup, or move that folder away.")
 
 
 def is_sealed(workspace: Workspace, ring: Ring) -> bool:

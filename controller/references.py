@@ -1,16 +1,18 @@
 """Every stored object that a ring names: what `verify` checks, and what `gc` starts from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from jevctl.controller.core.events import Tally
 from jevctl.controller.core.offspring import Grown, Proposal
 from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Training
+from jevctl.controller.core.tasks import Scoring, Training
 from jevctl.controller.scorecard import scores_of
 
-Kind = Literal["document", "tree", "checkpoint", "weights"]  # a data folder's listing is a document
+# A data folder's listing is a document. "truth" is such a listing, and "scoring" a tree that may give truth away.
+Kind = Literal["document", "truth", "tree", "checkpoint", "weights", "scoring", "imported"]
 
 
 class Reference(NamedTuple):
@@ -21,7 +23,7 @@ class Reference(NamedTuple):
 
     @property
     def is_tree(self) -> bool:
-        return self.kind != "document"
+        return self.kind not in ("document", "truth")
 
 
 def references(ring: Ring) -> Iterator[Reference]:
@@ -34,6 +36,13 @@ def references(ring: Ring) -> Iterator[Reference]:
     ):
         if hash:
             yield Reference(hash, kind, f"{what}{f' of {node}' if node else ''} in {ring.name}", node)
+    yield from of_tallies(ring.tallies)
+
+
+def of_tallies(tallies: Iterable[Tally]) -> Iterator[Reference]:
+    """A query's id may be repeated, which asks for the score of its first predictions."""
+    for query in (query for tally in tallies for query in tally.queries if query.id is not None):
+        yield Reference(query.task.predictions, "imported", f"a query of {query.node} in {query.ring}", query.node)
 
 
 _Found = Iterator[tuple[str | None, Kind, str, str | None]]
@@ -49,9 +58,9 @@ def _of_lock(ring: Ring) -> _Found:
         yield hash, "document", what, None
     for view in project.views:
         for folder in filter(None, (view.train_inputs, view.inputs, view.truth)):
-            yield folder.tree, "document", f"the listing of {folder.path}", None
+            yield folder.tree, "truth" if folder is view.truth else "document", f"the listing of {folder.path}", None
     if project.scorer:
-        yield project.scorer.code, "tree", "the scorer", None
+        yield project.scorer.code, "scoring", "the scorer", None
         yield project.scorer.command.environment, "document", "the scorer's environment", None
     for name, node in project.nodes.items():
         yield node.code, "tree", "code", name
@@ -109,7 +118,10 @@ def _of_trainings(ring: Ring) -> _Found:
 
 def _of_jobs(ring: Ring) -> _Found:
     for number, job in ring.jobs.items():
-        if job.end:
+        if job.end and isinstance(job.start.task, Scoring):
+            yield job.end.logs, "scoring", "logs", job.start.node
+            yield job.end.output, "scoring", f"the output of job {number}", job.start.node
+        elif job.end:
             yield job.end.logs, "tree", "logs", job.start.node
             kind: Kind = "weights" if isinstance(job.start.task, Training) and job.start.purpose != "probe" else "tree"
             yield job.end.output, kind, f"the output of job {number}", job.start.node
@@ -124,4 +136,5 @@ def _of_scores(ring: Ring) -> _Found:
         for score in scores_of(ring, board, name):
             what = f"the {score.purpose} score on {score.view} with seed {score.seed}"
             yield score.weights, "weights", what, name
-            yield from ((tree, "tree", what, name) for tree in (score.predictions, score.scorer, score.output))
+            yield score.predictions, "tree", what, name
+            yield from ((tree, "scoring", what, name) for tree in (score.scorer, score.output))

@@ -44,6 +44,6 @@ def _named(workspace: Workspace, prefix: str) -> dict[str, bool]:
     replay = Replay(workspace)
     replay.catch_up()
     if dropped := [tree for tree in replay.state.dropped if tree.startswith(prefix)]:
-        raise UsageError(f"gc has dropped {dropped[0]}", "Its lineage stays, but its bytes are gone.")
+        raise UsageError(f"gc has dropped {dropped[0]}, or a snapshot file left it out", "Only its lineage is here.")
     named = (each for ring in replay.state.rings.values() for each in references(ring) if each.hash.startswith(prefix))
     return dict(sorted((each.hash, each.is_tree) for each in named))

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from jevctl import __version__
 from jevctl.controller import manifests
+from jevctl.controller.arrival import Arrival, seal_imported
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
@@ -55,7 +56,9 @@ class Controller:
     def run(self, source: Source, request: Request) -> Ring:
         """Lock a ring and run it, and as many after it as were asked for. Returns the last."""
         self._require_sealed()
-        lock, pack, *_ = draft(source, self._state, request, download=True)
+        lock, pack, *_, arrival = draft(source, self._state, request, download=True)
+        if arrival:
+            self._import(arrival)
         with intake(self._workspace.store) as batch:
             pack.store(batch)
         pack.hashes.save()
@@ -73,6 +76,9 @@ class Controller:
         assert ring
         if manifests.is_sealed(self._workspace, ring):
             self._audience.note(f"{ring.name} is sealed already.")
+            return ring
+        if ring.locked_as:
+            seal_imported(self._workspace, self._state)
             return ring
         now_s = seconds_since(ring.locked.origin)
         project = ring.project
@@ -103,12 +109,17 @@ class Controller:
         assert self._replay.head
         return LedgerWriter(self._workspace.ledger.path, self._replay.head)
 
+    def _import(self, arrival: Arrival) -> None:
+        arrival.store_objects()
+        self._writer.append([ev.encode(event) for _, event in arrival.entries], [at for at, _ in arrival.entries])
+        seal_imported(self._workspace, self._state)
+        added = ", ".join(new if new == old else f"{old} as {new}" for old, new in arrival.added.items())
+        self._audience.note(f"Imported {added}." if added else f"That snapshot is here already, as {arrival.ring}.")
+
     def _run_new(self, lock: Lock, hashes: FileHashes) -> Ring:
         with intake(self._workspace.store) as batch:
             hash = batch.add_bytes(canonical(lock))
-        if self._workspace.ring_folder(lock.ring).exists():
-            cause = f"{self._workspace.ring_folder(lock.ring)} exists, but the ledger has no ring {lock.ring}"
-            raise IntegrityError(cause, "Restore ledger.db from a backup, or move that folder away.")
+        manifests.require_no_folder(self._workspace, lock.ring)
         self._requests.listen_for_signals()
         self._writer.append([])  # migrates, which must not count against the budget
         origin = origin_now()

@@ -5,7 +5,7 @@ import os
 import signal
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import accumulate
@@ -35,6 +35,12 @@ class Intake:
             with open(self._draft(hash), "wb") as draft:
                 draft.write(data)
         return hash
+
+    def add_verified(self, hash: str, copy: Callable[[Callable[[memoryview], object]], None]) -> None:
+        """`copy` hands the object's bytes to its argument, and raises unless they have this hash."""
+        if self._lacks(hash):
+            with open(self._draft(hash), "wb") as draft:
+                copy(draft.write)
 
     def add_copy(self, root: Path, tree: trees.Tree) -> str:
         """Store a folder that stays its owner's, and was scanned as `tree`."""

@@ -49,6 +49,12 @@ class Store:
             raise DamageError(hash, "was changed")
         return data
 
+    def size(self, hash: str) -> int:
+        try:
+            return os.stat(self.path(hash)).st_size
+        except FileNotFoundError:
+            raise DamageError(hash, "is missing") from None
+
     def read_tree(self, hash: str) -> trees.Tree:
         return trees.decode(self.read(hash))
 

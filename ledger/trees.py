@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from jevctl.errors import UsageError
 
 HEADER = "jevctl tree 1\n"
+_MOST_HOPS = 40  # past that many links, the kernel gives up on a path
 
 
 class Entry(NamedTuple):
@@ -55,6 +56,36 @@ def decode(listing: bytes) -> Tree:
             folders.add(path)
         tree.append(Entry(kind, unquote(content, errors="surrogateescape"), int(size), path))
     return tree
+
+
+def require_contained(tree: Tree) -> None:
+    """For a listing that was made elsewhere: raises ValueError unless `scan` could have made it."""
+    if len({entry.path for entry in tree}) < len(tree):
+        raise ValueError("a tree lists a path twice")
+    links = {entry.path: entry.content for entry in tree if entry.kind == "link"}
+    for kind, content, _, path in tree:
+        if kind not in ("file", "exec", "link", "dir") or "\0" in path + content:
+            raise ValueError(f"{_escape(path)} cannot be part of a tree")
+        if kind == "link" and not _stays_within(path, links):
+            raise ValueError(f"{_escape(path)} is a link that leaves its tree")
+
+
+def _stays_within(path: str, links: dict[str, str]) -> bool:
+    """Follows a path as the kernel would."""
+    at: list[str] = []
+    ahead, hops = path.split("/")[::-1], 0
+    while ahead and hops <= _MOST_HOPS:
+        if (name := ahead.pop()) == "..":
+            if not at:
+                return False
+            at.pop()
+        elif (target := links.get("/".join([*at, name]))) is not None:
+            if target.startswith("/"):
+                return False
+            ahead, hops = ahead + target.split("/")[::-1], hops + 1
+        elif name not in ("", "."):
+            at.append(name)
+    return True
 
 
 def _escape(name: str) -> str:

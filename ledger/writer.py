@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
@@ -30,12 +31,15 @@ class LedgerWriter:
         if outdated:
             self._migrate()
 
-    def append(self, events: Iterable[tuple[str, str]]) -> None:
-        """Add (type, JSON text) pairs in one commit, which is on the disk when this returns."""
-        at = datetime.now(UTC).isoformat(timespec="milliseconds")
+    def append(self, events: Iterable[tuple[str, str]], times: Iterable[str | None] = ()) -> None:
+        """Add (type, JSON text) pairs in one commit, which is on the disk when this returns.
+
+        `times` are for events that happened earlier, in another ledger.
+        """
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
         head, rows = self.head, []
-        for type, data in events:
-            seq = head.seq + 1
+        for (type, data), time in zip_longest(events, times):
+            seq, at = head.seq + 1, time or now
             record = Record(seq, at, type, head.hash, link_hash(seq, at, type, head.hash, data), data)
             rows.append(record._asdict())
             head = record.head

@@ -260,6 +260,34 @@ class Collected(_Event, frozen=True):
     bytes: int
 
 
+class RingImported(_Event, frozen=True):
+    """The ring ran in another workspace."""
+
+    locked_as: str  # its name in its lock and its snapshot
+
+
+class Tally(Struct, frozen=True):
+    """What a ring that stayed in another workspace has used up."""
+
+    ring: str
+    identity: str
+    seeds: tuple[int, ...]
+    searched: tuple[str, ...]
+    truths: tuple[str, ...]  # that its guard faced
+    failed_pair: str | None
+    chain: str | None
+    queries: tuple[QueryAdmitted, ...]
+
+
+class SnapshotImported(_Event, frozen=True):
+    """What a snapshot file brought besides its rings, after `ring` was sealed."""
+
+    snapshot: str
+    tallies: tuple[Tally, ...]
+    left_out: tuple[str, ...]  # trees that its events name, but that are not here
+    restored: tuple[str, ...]  # trees that `gc` had dropped
+
+
 Event = (
     RingLocked
     | RingRecovered
@@ -292,6 +320,8 @@ Event = (
     | SnapshotWritten
     | RingSettled
     | Collected
+    | RingImported
+    | SnapshotImported
 )
 
 

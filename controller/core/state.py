@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bound import Verdict
 from jevctl.controller.core.growth import with_grown
+from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.lock import Lock, Project
 from jevctl.controller.core.offspring import Grown, Handover, Stint
 from jevctl.controller.core.tasks import Checkpoint, Engineering, Maker, Output, Training
@@ -86,6 +87,8 @@ class Ring:
     checkpoints_verified: bool = False
     snapshot: str | None = None
     settled: ev.RingSettled | None = None
+    locked_as: str | None = None  # if it was imported
+    tallies: list[ev.Tally] = field(default_factory=list)  # that were imported after its seal
     memo: dict[object, Any] = field(default_factory=dict, compare=False)  # of what later events cannot change
 
     def __post_init__(self) -> None:
@@ -103,6 +106,11 @@ class Ring:
         """Ended so that there is no final selection."""
         return any(request.haste != "orderly" for request in self.end_requests)
 
+    @property
+    def identity(self) -> str:
+        """The same in every workspace. Two workspaces can make the same lock, but not at the same instant."""
+        return key_of([self.locked.hash, self.locked.origin])
+
 
 @dataclass
 class State:
@@ -114,6 +122,7 @@ class State:
     charges: dict[tuple[str, str, str], ev.QueryAdmitted] = field(default_factory=dict)  # by chain, node and id
     failed_pairs: dict[str, str] = field(default_factory=dict)  # -> the ring in which it failed
     dropped: set[str] = field(default_factory=set)  # trees that `gc` took, and that were not stored again
+    elsewhere: dict[str, ev.Tally] = field(default_factory=dict)  # by identity
 
     @property
     def latest(self) -> Ring | None:
@@ -125,6 +134,7 @@ def apply(state: State, event: ev.Event) -> State:
     if isinstance(event, ev.RingLocked):
         state.rings[event.ring] = _opened(event)
         project = event.lock.project
+        state.dropped -= {view.truth.tree for view in project.views if view.truth}
         state.dropped -= {tree for node in project.nodes.values() for tree in (node.code, *node.assets.values())}
         state.dropped -= {project.scorer.code} if project.scorer else set()
         state.dropped -= {agent.code for agent in project.agents}
@@ -172,9 +182,7 @@ def apply(state: State, event: ev.Event) -> State:
             state.dropped.discard(event.predictions)
         case ev.QueryAdmitted():
             ring.queries[event.job, event.token].admitted = event
-            state.spent[event.chain, event.node] += event.charged
-            if event.id is not None:
-                state.charges[event.chain, event.node, event.id] = event
+            _spend(state, event)
         case ev.QueryAnswered():
             ring.queries[event.job, event.token].answer = event.answer
         case ev.ReserveEstimated():
@@ -215,9 +223,42 @@ def apply(state: State, event: ev.Event) -> State:
             ring.settled = event
             state.dropped -= {checkpoint.hash for work in ring.work.values() for checkpoint in work.stored}
         case ev.Collected():
-            state.dropped.update(event.trees)
-            state.outputs = {key: output for key, output in state.outputs.items() if output.tree not in state.dropped}
+            _drop(state, event.trees)
+        case ev.RingImported():
+            ring.locked_as = event.locked_as
+            _forget_tally(state, ring.identity)  # its own events count from here on
+        case ev.SnapshotImported():
+            state.dropped -= set(event.restored)
+            _drop(state, event.left_out)
+            ring.tallies += event.tallies
+            for tally in event.tallies:
+                _count_tally(state, tally)
     return state
+
+
+def _spend(state: State, query: ev.QueryAdmitted) -> None:
+    state.spent[query.chain, query.node] += query.charged
+    if query.id is not None:
+        state.charges[query.chain, query.node, query.id] = query
+
+
+def _drop(state: State, trees: tuple[str, ...]) -> None:
+    state.dropped.update(trees)
+    state.outputs = {key: output for key, output in state.outputs.items() if output.tree not in state.dropped}
+
+
+def _count_tally(state: State, tally: ev.Tally) -> None:
+    _forget_tally(state, tally.identity)
+    state.elsewhere[tally.identity] = tally
+    for query in tally.queries:
+        _spend(state, query)
+    if tally.failed_pair:
+        state.failed_pairs.setdefault(tally.failed_pair, tally.ring)
+
+
+def _forget_tally(state: State, identity: str) -> None:
+    if tally := state.elsewhere.pop(identity, None):
+        state.spent.subtract((query.chain, query.node) for query in tally.queries if query.charged)
 
 
 def _opened(event: ev.RingLocked) -> Ring:

@@ -24,6 +24,8 @@ def next_lock(
 ) -> Lock:
     searched = [view.data for view in project.views if view.role == "search" and view.truth and project.scorer]
     chain = follows.lock.chain if follows else next_name(state)
+    searched += [data for ring in state.rings.values() for data in ring.lock.searched]
+    searched += [data for tally in state.elsewhere.values() for data in tally.searched]
     return Lock(
         ring=next_name(state),
         chain=chain,
@@ -35,7 +37,7 @@ def next_lock(
         guard_seeds=_guard_seeds(state, project, dice),
         pins=snapshot.pins if snapshot else {},
         wins=tuple(win for win in snapshot.wins if win.pair not in state.failed_pairs) if snapshot else (),
-        searched=tuple(sorted({*searched, *(state.latest.lock.searched if state.latest else ())})),
+        searched=tuple(sorted(set(searched))),
         seal_s=_last_seal_s(state),
         cost=sum(sum(each.costs.values()) for each in state.rings.values() if each.lock.chain == chain),
     )
@@ -46,6 +48,7 @@ def _guard_seeds(state: State, project: Project, dice: Random) -> tuple[int, ...
     if project.scorer is None or selection.baseline is None:
         return ()
     taken = {seed for ring in state.rings.values() for seed in (*ring.exposed, *ring.lock.guard_seeds)}
+    taken |= {seed for tally in state.elsewhere.values() for seed in tally.seeds}
     taken |= {node.train_seed for node in project.nodes.values()} | {selection.screen_seed, *selection.promotion_seeds}
     taken |= {seed for check in selection.checks for seed in check.train_seeds} | {project.scorer.seed or 0}
     seeds: dict[int, None] = {}

@@ -127,10 +127,12 @@ def _spent(models: tuple[str, ...], cost: float) -> list[str]:
 
 
 def _story(segment: Segment) -> Iterator[str]:
+    if segment.imported:
+        yield f"imported: it ran on {segment.host}, as {segment.imported} of another workspace"
     if segment.restarted:
         yield "restarted on request"
     for change in segment.accepted_changes:
-        if change.ring == segment.ring:
+        if change.ring == (segment.imported or segment.ring):
             yield f"accepted a change of {', '.join(change.fields)} at step {change.step}: not a clean training"
     if segment.representative:
         yield f"its parent is a duplicate, for which {segment.representative} stands"

@@ -18,6 +18,7 @@ from jevctl.controller.core.state import Ring
 from jevctl.controller.draft import Request, read_source
 from jevctl.controller.history import History
 from jevctl.controller.rings import control
+from jevctl.controller.snapshot_file import file_called
 from jevctl.controller.status import status_of
 from jevctl.controller.workspace import Workspace, find_workspace
 from jevctl.errors import UsageError
@@ -51,7 +52,9 @@ def start_command(
 
 
 @click.command()
-@click.option("--from", "snapshot", metavar="SNAPSHOT", required=True, help="Its hash or prefix, its ring, or last.")
+@click.option(
+    "--from", "snapshot", metavar="SNAPSHOT", required=True, help="A hash or prefix, a ring, last, or a file."
+)
 @click.option("--dry-run", is_flag=True, help="Only show what would be locked.")
 @_detach
 @_until
@@ -94,6 +97,7 @@ def take_over(workspace: Workspace, abort: bool) -> Ring:
 
 def _run(request: Request, dry_run: bool, detach: bool, json: bool) -> None:
     source = read_source()
+    file_called(request.snapshot)  # a bad file is refused before a workspace is made
     if dry_run:
         from jevctl.cli.preview import show_preview
 

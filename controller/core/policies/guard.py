@@ -50,8 +50,12 @@ def opening(state: State, ring: Ring, pair: str) -> ev.GuardBegun | ev.GuardSkip
     if pair in state.failed_pairs:
         return ev.GuardSkipped(ring.name, state.failed_pairs[pair])
     truths = _truths(ring.project)
-    earlier = [each for each in state.rings.values() if each.guard and "guard" in each.exposed.values()]
-    return ev.GuardBegun(ring.name, pair, 1 + sum(bool(truths & _truths(each.project)) for each in earlier))
+    earlier = [*map(truths_faced, state.rings.values()), *(set(each.truths) for each in state.elsewhere.values())]
+    return ev.GuardBegun(ring.name, pair, 1 + sum(bool(truths & faced) for faced in earlier))
+
+
+def truths_faced(ring: Ring) -> set[str]:
+    return _truths(ring.project) if ring.guard and "guard" in ring.exposed.values() else set()
 
 
 def duel_of(ring: Ring) -> Duel:

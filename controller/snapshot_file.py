@@ -1,0 +1,90 @@
+"""Reading a snapshot file. All of it is checked before anything is made of it."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from jevctl.controller.core import events as ev
+from jevctl.controller.core.keys import canonical
+from jevctl.controller.core.lock import Lock
+from jevctl.controller.core.renaming import Renaming
+from jevctl.controller.core.snapshot import Snapshot, snapshot_of
+from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.transfer import OF_THE_WORKSPACE, Contents, named_by
+from jevctl.errors import UsageError
+from jevctl.ledger import trees
+from jevctl.ledger.bundle import Bundle, BundleError
+
+
+@cache  # it is checked before the workspace is touched, and wanted again for the lock
+def file_called(name: str | None) -> "SnapshotFile | None":
+    """None if `name` stands for a snapshot of the workspace's own."""
+    if name is None or re.fullmatch(r"last|r\d+", name):
+        return None
+    if Path(name).is_file():
+        return SnapshotFile(Path(name))
+    if "/" in name or "." in name:
+        raise UsageError(f"there is no file {Path(name).absolute()}", "`jevctl export --format snapshot` writes one.")
+    return None
+
+
+class SnapshotFile:
+    def __init__(self, file: Path) -> None:
+        self.bundle = Bundle(file)
+        try:
+            self.contents = msgspec.json.decode(self.bundle.about, type=Contents)
+            self.events = [(each.at, ev.decode(each.type, bytes(each.data).decode())) for each in self.contents.events]
+            self.history = self._fold()
+            self.references = named_by(self.history, self.contents.tallies)
+            self._check_objects()
+            self.locked_as = {ring.name: self._check_documents(ring) for ring in self.history}
+        except (ValueError, msgspec.DecodeError) as error:
+            raise BundleError(file, str(error)) from error
+        except (LookupError, AssertionError) as error:  # the core takes its events to be in order
+            raise BundleError(file, f"its events do not fit together, or are of a newer jevctl ({error!r})") from error
+
+    def _fold(self) -> list[Ring]:
+        state = State()
+        for _, event in self.events:
+            latest = state.latest
+            if isinstance(event, ev.RingLocked):
+                origin = (latest.name, latest.snapshot, latest.lock.chain) if latest else (None, None, event.ring)
+                lock = event.lock
+                fits = (lock.follows, lock.snapshot_in, lock.chain) == origin and event.ring not in state.rings
+            else:
+                fits = bool(latest and latest.name == event.ring and not isinstance(event, OF_THE_WORKSPACE))
+            if not fits:
+                raise ValueError(f"an event of {event.ring!r} is out of place")
+            apply(state, event)
+        history = list(state.rings.values())
+        if not all(ring.settled for ring in history) or history[-1].snapshot != self.contents.snapshot:
+            raise ValueError("its events do not lead to its snapshot")
+        return history
+
+    def _check_objects(self) -> None:
+        left_out, held = set(self.contents.left_out), self.bundle.places
+        for hash, is_tree in {(each.hash, each.is_tree) for each in self.references if each.hash not in left_out}:
+            if hash not in held:
+                raise ValueError(f"it lacks object {hash!r}")
+            if is_tree:
+                trees.require_contained(tree := trees.decode(self.bundle.read(hash)))
+                if lacking := [entry.path for entry in tree if entry.is_file and entry.content not in held]:
+                    raise ValueError(f"it lacks {lacking[0]!r} of tree {hash}")
+
+    def _check_documents(self, ring: Ring) -> str:
+        """Its events must say what its lock and its snapshot do. Returns the name that it was locked under."""
+        for name in (*ring.project.nodes, *ring.project.view, *(result.node for result in ring.landed)):
+            if not re.fullmatch(r"\w[^/\0]*", name):
+                raise ValueError(f"the name {name!r} would leave its folder")
+        lock = msgspec.json.decode(self.bundle.read(ring.locked.hash), type=Lock)
+        snapshot = msgspec.json.decode(self.bundle.read(str(ring.snapshot)), type=Snapshot)
+        recorded = lock, snapshot.lock, snapshot.carried
+        if _nameless(recorded) != _nameless((ring.lock, ring.locked.hash, snapshot_of(ring).carried)):
+            raise ValueError(f"the events of {ring.name!r} do not agree with its lock and its snapshot")
+        return lock.ring
+
+
+def _nameless(value: object) -> bytes:
+    return canonical(Renaming(lambda _: "")(value))
