@@ -17,7 +17,7 @@ from jevctl.controller.manifests import anchor_faults
 from jevctl.controller.references import Reference, of_tallies, references
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError
-from jevctl.ledger.bundle import Hash, write_bundle
+from jevctl.ledger.bundle import Hash, may_replace, write_bundle
 from jevctl.ledger.chain import checked
 
 OF_THE_WORKSPACE = (ev.Collected, ev.RingImported, ev.SnapshotImported)  # rather than of the ring that they follow
@@ -48,8 +48,8 @@ class Written(Struct):
 
 def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Written:
     """`snapshot_name` is a hash, a prefix of one, a ring's name, or `last`. A ring may be running meanwhile."""
-    if file.is_dir() or not file.parent.is_dir() or (file.exists() and not file.is_file()):
-        raise UsageError(f"cannot write {file}", "Name a file in a folder that exists.")
+    if file.exists() and not may_replace(file):
+        raise UsageError(f"{file} exists, and is no snapshot file", "Give --out a new file's name.")
     if file.resolve().is_relative_to(workspace.path):
         raise UsageError(f"{file} is within the workspace", "Write it somewhere else.")
     if fault := next(anchor_faults(workspace), None):
@@ -67,7 +67,7 @@ def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Writ
         hashes |= {entry.content for entry in workspace.store.read_tree(tree) if entry.is_file}
     left_out = sorted({each.hash for each in named} - {each.hash for each in taken})
     contents = Contents(str(history[-1].snapshot), events, tallies, left_out)
-    write_bundle(file, canonical(contents), workspace.store, hashes)
+    write_bundle(file.resolve(), canonical(contents), workspace.store, hashes)
     return Written(contents.snapshot, [ring.name for ring in history], len(hashes), file.stat().st_size)
 
 

@@ -37,10 +37,19 @@ class BundleError(IntegrityError):
         super().__init__(f"{file} cannot be taken: {fault}", "Nothing was written. Copy it again, or export it again.")
 
 
+def may_replace(file: Path) -> bool:
+    """Whether it is empty, or an earlier bundle."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return re.fullmatch(b"(index/[0-9a-f]{64})?", stream.read(70)) is not None
+
+
 def write_bundle(file: Path, about: bytes, store: Store, hashes: Iterable[str]) -> None:
     """The file appears whole, or not at all."""
     sizes = {hash: store.size(hash) for hash in sorted(hashes)}
     index = msgspec.json.encode(_Index(FORMAT, sizes, msgspec.Raw(about)))
+    file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as out:

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+from msgspec.structs import asdict
 
 from jevctl.cli.options import history_option, json_option
 from jevctl.cli.terminal import show, show_json
-from jevctl.cli.wording import counted
+from jevctl.cli.wording import counted, size
 from jevctl.controller.workspace import Workspace, find_workspace
 from jevctl.errors import UsageError, require_extra
 from jevctl.report.chronicle import read_chronicle
@@ -23,6 +24,15 @@ class Request(NamedTuple):
 
 
 Outcome = tuple[str, dict[str, object]]  # for a person, and for --json
+
+
+def _snapshot(request: Request) -> Outcome:
+    from jevctl.controller.transfer import write_snapshot
+
+    file = Path(request.out)
+    written = write_snapshot(request.workspace, request.ring or "last", file)
+    said = f"Wrote snapshot {written.snapshot}, with {', '.join(written.rings)}, to {file}: {size(written.bytes)}."
+    return said, {"out": str(file.resolve()), **asdict(written)}
 
 
 def _csv(request: Request) -> Outcome:
@@ -47,7 +57,7 @@ def _mlflow(request: Request) -> Outcome:
     return said, {"out": address, "rings": rings, "experiment": experiment, "runs": dict(counts)}
 
 
-_FORMATS: dict[str, Callable[[Request], Outcome]] = {"csv": _csv, "mlflow": _mlflow}
+_FORMATS: dict[str, Callable[[Request], Outcome]] = {"snapshot": _snapshot, "csv": _csv, "mlflow": _mlflow}
 
 
 @click.command()
@@ -57,7 +67,7 @@ _FORMATS: dict[str, Callable[[Request], Outcome]] = {"csv": _csv, "mlflow": _mlf
 @click.option("--experiment", metavar="NAME", help="For mlflow. By default the project folder's name.")
 @json_option
 def export_command(format: str, out: str, ring: str | None, experiment: str | None, json: bool) -> None:
-    """Write a history out for another program."""
+    """Write a history out for another workspace or program."""
     if not out:
         raise UsageError("--out is empty", "Say where to write.")
     if experiment is not None and format != "mlflow":
