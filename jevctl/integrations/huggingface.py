@@ -69,6 +69,8 @@ class _RingCallback(TrainerCallback):
         self._pace.end()
 
     def _get_resumed_dataloader(self, loader: Any, count: int) -> Any:
+        if not self._reading.behind:  # a checkpoint of the script's own
+            return self._skip(loader, count)
         # Most batches are skipped unread. Workers have random state of their own, which only reading brings back.
         last_fetch = self._trainer.args.gradient_accumulation_steps
         self._to_replay = count if getattr(loader, "num_workers", 0) else min(count, last_fetch + 1)

@@ -107,9 +107,9 @@ class _RingHooks:
         self._trainer.save_checkpoint(folder / CHECKPOINT, weights_only=False)
         if self._trainer.is_global_zero:
             for index, keeper in enumerate(self._trainer.checkpoint_callbacks):
-                if hasattr(keeper, "best_k_models"):
-                    kept = {*keeper.best_k_models, keeper.best_model_path, keeper.last_model_path} - {""}
-                    for file in map(Path, kept):
+                if hasattr(keeper, "best_k_models") and Path(keeper.dirpath).is_dir():
+                    kept = {*keeper.best_k_models, keeper.best_model_path, keeper.last_model_path}
+                    for file in (each for each in map(Path, kept) if each.is_relative_to(keeper.dirpath)):
                         _copy(file, folder / BEST / str(index) / file.relative_to(keeper.dirpath))
                     (folder / BEST).mkdir(exist_ok=True)
                     torch.save(keeper.state_dict(), folder / BEST / f"{index}.pt")

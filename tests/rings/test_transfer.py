@@ -120,6 +120,8 @@ def test_after_the_workspace_is_deleted_the_chain_goes_on_with_its_lineage_quota
 def test_no_fork_or_other_chain_is_escaped_and_none_of_their_content_travels(project, elsewhere):
     project.scored(margin=0.9, guard_samples=2)
     project.start()  # r1, which is exported
+    project.view("second")
+    project.config["train_inputs"] = "data/proxy"
     project.candidate("asker", 0.8, ASKER + COUNTER + "# only the fork has this", params={"ids": ["a", "b"]})
     failed = project.go_on("--restart", "asker")["result"]["guard"]  # r2, a fork
     assert (failed["passed"], failed["k"]) == (False, 1)
@@ -127,6 +129,7 @@ def test_no_fork_or_other_chain_is_escaped_and_none_of_their_content_travels(pro
     assert b"only the fork has this" not in first.read_bytes() and b"only the fork has this" in second.read_bytes()
 
     other.nodes["asker"]["params"] = {"ids": ["a"]}
+    second_view = other.config["views"].pop("second")
     assert other.go_on(snapshot=first)["result"]["guard"]["k"] == 2
     assert "'score': 0.1, 'remaining': 3" in other.run("logs", "asker").stdout  # the fork's id, answered free
     assert other.json("lineage", "asker")["quota"]["spent"] == 2
@@ -137,12 +140,13 @@ def test_no_fork_or_other_chain_is_escaped_and_none_of_their_content_travels(pro
     draws = iter([*failed["seeds"], 1 << 21, 1 << 22])
     dice.randrange = lambda *_: next(draws)
     assert next_lock(state, state.latest.project, None, None, {}, None, dice).guard_seeds == (1 << 21, 1 << 22)
+    assert state.latest.lock.searched == state_of(project).latest.lock.searched
     (pair,) = state_of(project).failed_pairs
     assert state.failed_pairs[pair].startswith("r2@")
 
     # The fork itself arrives, and counts once.
     other.nodes["asker"]["params"] = project.nodes["asker"]["params"]
-    other.config["selection"]["margin"] = 0.0
+    other.config["views"]["second"], other.config["selection"]["margin"] = second_view, 0.0
     result = other.go_on(snapshot=second)["result"]
     assert (result["guard"], "failed the guard in r3" in result["reason"]) == (None, True)
     assert other.json("lineage", "asker")["quota"]["spent"] == 2
@@ -191,6 +195,17 @@ def test_a_refused_lock_imports_nothing_and_a_crash_amid_an_import_is_recovered(
     assert other.status()["state"] == "crashed"
     assert other.json("recover")["snapshot"] == source.status()["snapshot"]
     other.run("verify")
+
+
+def test_a_sealed_ring_is_exported_while_the_next_runs(plain, elsewhere):
+    other = elsewhere(plain[0])
+    shutil.copytree(plain[0].runs, other.runs)
+    other.node("endless", params={"steps": 10**6, "pause": 0.1})
+    other.spawn("continue", "--from", "last")
+    other.await_step("endless")
+    written = SnapshotFile(export(other))
+    assert [ring.name for ring in written.history] == ["r1"]
+    assert [tally.ring for tally in written.contents.tallies] == ["r2"]
 
 
 def test_a_damaged_workspace_or_a_wrong_place_leaves_no_file(plain, elsewhere, tmp_path):
