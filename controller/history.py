@@ -1,6 +1,7 @@
 """Reading rings from the ledger, as few of them as the question needs."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import msgspec
 
@@ -70,13 +71,20 @@ class History:
 
     def spent(self, chain: str, node: str) -> int:
         """Of a node's quota, in every fork of its chain."""
-        if self._workspace.ledger.positions(ev.type_name(ev.SnapshotImported)):  # some forks may be elsewhere
-            replay = Replay(self._workspace)
-            replay.catch_up()
-            return replay.state.spent[chain, node]
+        if self._with_imports:
+            return self._with_imports.spent[chain, node]
         records = self._workspace.ledger.of_type(ev.type_name(ev.QueryAdmitted))
         queries = (msgspec.json.decode(record.data, type=ev.QueryAdmitted) for record in records)
         return sum(query.charged for query in queries if (query.chain, query.node) == (chain, node))
+
+    @cached_property
+    def _with_imports(self) -> State | None:
+        """The whole fold, if anything was imported: only that knows the forks that are elsewhere."""
+        if not self._workspace.ledger.positions(ev.type_name(ev.SnapshotImported)):
+            return None
+        replay = Replay(self._workspace)
+        replay.catch_up()
+        return replay.state
 
     def of_node(self, node: str, ring: str | None = None) -> list[Ring]:
         rings = leading_to(self.ring(ring), self.ring)

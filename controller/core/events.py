@@ -277,6 +277,7 @@ class Tally(Struct, frozen=True):
     failed_pair: str | None
     chain: str | None
     queries: tuple[QueryAdmitted, ...]
+    cost: float
 
 
 class SnapshotImported(_Event, frozen=True):

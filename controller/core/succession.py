@@ -39,7 +39,8 @@ def next_lock(
         wins=tuple(win for win in snapshot.wins if win.pair not in state.failed_pairs) if snapshot else (),
         searched=tuple(sorted(set(searched))),
         seal_s=_last_seal_s(state),
-        cost=sum(sum(each.costs.values()) for each in state.rings.values() if each.lock.chain == chain),
+        cost=sum(sum(each.costs.values()) for each in state.rings.values() if each.lock.chain == chain)
+        + sum(tally.cost for tally in state.elsewhere.values() if tally.chain == chain),
     )
 
 

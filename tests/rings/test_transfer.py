@@ -7,7 +7,7 @@ import tarfile
 from random import Random
 
 import pytest
-from projects import COUNTER, SCORER, Project, eventually, spoil, states
+from projects import COUNTER, PRELUDE, SCORER, Project, eventually, spoil, states
 
 from jevctl.controller.core.succession import next_lock
 from jevctl.controller.history import Replay
@@ -178,6 +178,41 @@ def test_it_joins_rings_of_the_same_names_comes_twice_and_goes_on_to_a_third_wor
     state = other.state("model")
     assert (state["taken"], state["resumed_at"]) == (list(range(7)), [2, 4, 6])
     assert_sound(other)
+
+
+ENGINEER = """
+Path("PLAN.md").write_text("my plan")
+source = Path("predict.py").read_text()
+Path("predict.py").write_text(source.replace("'score': 0.", "'score': 0.9"))
+(job.output() / "transcript").write_text(f"the words of an engineer in {os.environ['JEVCTL_NODE']}")
+job.report(cost=1.5)
+"""
+REVIEW = "(job.output() / 'review.json').write_text(json.dumps({'accept': True, 'reasons': ['sound']}))"
+
+
+def test_a_search_goes_on_under_other_ring_names_with_its_nodes_reviews_and_cost(project, elsewhere):
+    project.scored()
+    project.view("heldout", "guard")
+    project.write("prompt.md", "Do better.")
+    project.budget["max_nodes"] = 1
+    other = elsewhere(project)
+    other.start()
+    project.config["engineer"] = {"prompt": "prompt.md", "command": ["python", "-c", PRELUDE + ENGINEER]}
+    project.config["review"] = {"command": ["python", "-c", PRELUDE + REVIEW]}
+    before = project.start()
+    project.go_on()  # stays behind, but what it cost counts
+    other.config, other.nodes = project.config, project.nodes
+
+    made = before["result"]["winner"]
+    assert made != "base" and made in other.go_on(snapshot=export(project, "--ring", "r1"))["nodes"]
+    assert other.status("r2")["result"]["guard"] == before["result"]["guard"]
+    (old,), (new, _) = project.segments(made, "--ring", "r1"), other.segments(made)
+    assert (new["ring"], new["engineers"], new["reviews"]) == ("r2", old["engineers"], old["reviews"])
+    assert old["reviews"] and other.status("r2")["leaderboard"] == before["leaderboard"]
+    assert state_of(other).latest.lock.cost == 3.0
+    assert_sound(other)
+    assert made in (other.fetch(new["engineers"][0]["transcript"]) / "transcript").read_text()
+    assert [ring.name for ring in SnapshotFile(export(other)).history] == ["r2", "r3"]
 
 
 def test_a_refused_lock_imports_nothing_and_a_crash_amid_an_import_is_recovered(plain, elsewhere):
