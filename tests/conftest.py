@@ -1,6 +1,7 @@
+import projects
 import pytest
 from hypothesis import settings
-from projects import Project
+from projects import Project, bare_python
 
 from jevctl import job
 
@@ -13,6 +14,19 @@ def as_a_new_process(monkeypatch):
     """A job is a process of its own, so `jevctl.job` keeps its loop's position in the module."""
     monkeypatch.setattr(job, "_stepping", False)
     monkeypatch.setattr(job, "_position", {})
+
+
+@pytest.fixture(scope="module")
+def quick_start(tmp_path_factory):
+    """Jobs get an interpreter with no packages to fingerprint, and jevctl is compiled only once."""
+    folder = tmp_path_factory.getbasetemp() / "quick-start"
+    if not folder.exists():
+        bare_python(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(projects, "FIRST_ON_PATH", f"{folder}/bin:{projects.SCRIPTS}")
+        patch.setenv("PYTHONPYCACHEPREFIX", str(folder / "compiled"))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import psutil
 import tomli_w
 
 SCRIPTS = sysconfig.get_path("scripts")
+FIRST_ON_PATH = SCRIPTS
 PRELUDE = "import json, os, signal, subprocess, sys, time\nfrom pathlib import Path\nfrom jevctl import job\n"
 
 # Its weights list every step that it took and where it was resumed, so a lost or repeated step shows.
@@ -54,7 +55,7 @@ class Project:
         self.budget = {"duration": "3m", "node_tail": "2s", "final_reserve": "1s", "slots": 2}
         self.nodes = {}
         self.config = {"budget": self.budget, "nodes": self.nodes}
-        self.env = os.environ | {"PATH": f"{SCRIPTS}:{os.environ['PATH']}"}
+        self.env = os.environ | {"PATH": f"{FIRST_ON_PATH}:{os.environ['PATH']}"}
         self._spawned = []
         root.mkdir(exist_ok=True)
 

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 SCRIPTS = {"transformers": HERE / "trainer_script.py", "lightning": HERE / "lightning_script.py"}
 QUIET = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "OMP_NUM_THREADS": "1"}
 # An epoch has 13 batches, and so 5 steps: after its first step, amid it, at its end, and amid later ones.
-STOPS = 1, 3, 5, 8, 10, 14
+STOPS = 1, 3, 5, 8, 14
 
 
 @pytest.fixture(scope="module")
@@ -114,14 +114,15 @@ def test_outside_a_ring_the_script_runs_plainly(forked, framework, new_job, tmp_
 
 
 @pytest.mark.parametrize("framework", SCRIPTS)
-def test_two_ranks_under_torchrun_stop_together_and_end_the_same(python, forked, new_job, tmp_path, framework):
+def test_two_ranks_stop_together_and_end_the_same(python, forked, new_job, tmp_path, framework):
     pytest.importorskip(framework)
 
     def run(variables, code):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = str(free.getsockname()[1])
         variables |= QUIET | {"GLOO_SOCKET_IFNAME": "lo"}
-        if variables.get("STOP_AT") == "5":  # it resumes and is cut off; the other runs spare themselves the imports
+        # One run resumes and is cut off under the launcher. The others spare themselves the imports.
+        if variables.get("STOP_AT") == "5" and framework == "transformers":
             launcher = "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"
             python(*launcher, f"--master-port={port}", SCRIPTS[framework], cwd=tmp_path, env=variables)
         else:

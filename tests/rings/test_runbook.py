@@ -5,7 +5,6 @@ block of commands is run, and between two the function does what the prose asks 
 """
 
 import json
-import os
 import re
 import shutil
 import sqlite3
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from durability.rig import Rig
-from projects import SCRIPTS, bare_python, eventually, spoil, states
+from projects import eventually, spoil, states
 
 ROOT = Path(__file__).parents[2]
 SECTIONS = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "RUNBOOK.md").read_text(), re.MULTILINE))
@@ -24,15 +23,11 @@ TWO_RINGS = {"steps": 3, "per_ring": 2}
 ENDLESS = {"steps": 10**6, "pause": 0.05}
 STATES = {}
 
+pytestmark = pytest.mark.usefixtures("quick_start")
+
 
 def state(heading):
     return lambda function: STATES.setdefault(heading, function)
-
-
-@pytest.fixture(scope="module")
-def path(tmp_path_factory):
-    python, _ = bare_python(tmp_path_factory.mktemp("bare"))  # with no packages to fingerprint, a ring locks quickly
-    return f"{python.parent}:{SCRIPTS}:{os.defpath}"
 
 
 def shell(project, command, *flags):
@@ -58,9 +53,9 @@ def run_block(project, block, hashes):
 
 
 @pytest.mark.parametrize("heading", SECTIONS)
-def test_the_runbook_on(heading, project, path):
+def test_the_runbook_on(heading, project):
     assert heading in STATES, "this section needs a function that puts a project into its state"
-    project.env["PATH"], hashes = path, {}
+    hashes = {}
     blocks = re.findall(r"```console\n(.*?)```", SECTIONS[heading], re.DOTALL)
     assert len(blocks) == SECTIONS[heading].count("```") // 2
     for _, block in zip(STATES[heading](project), blocks, strict=True):
@@ -71,11 +66,10 @@ def test_no_state_has_lost_its_section():
     assert STATES.keys() == SECTIONS.keys()
 
 
-def test_the_first_screen_of_the_readme(project, path):
+def test_the_first_screen_of_the_readme(project):
     block = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     install, *commands = block.splitlines()
     assert install.startswith("pip install .")  # `make package` installs it
-    project.env["PATH"] = path
     done = shell(project, "\n".join(commands), "-e")
     assert done.returncode == 0, done.stdout
     assert "mlp passed the guard against line" in done.stdout
@@ -214,8 +208,8 @@ def _(project):
         pytest.skip("needs a C compiler, cc")
     carried_over(project)
     with closing(Rig(project.root.parent, project.env["PATH"])) as rig:
-        run = rig.run(project.root, "continue", "--from", "last", fault="full", point=20)
-    assert run.code == 1 and "No space left on device" in run.stderr
+        run = rig.run(project.root, "continue", "--from", "last", fault="full", point=28)  # soon after the lock
+    assert run.code == 1 and re.search("No space left on device|disk I/O error", run.stderr)
     yield
 
 

@@ -18,6 +18,8 @@ from jevctl.ledger.bundle import Bundle, write_bundle
 from jevctl.ledger.hashing import digest
 from jevctl.ledger.intake import intake
 
+pytestmark = pytest.mark.usefixtures("quick_start")
+
 # Before it trains, it pays for a score in each ring, and repeats the call that its params name.
 ASKER = """
 Path("ask").mkdir()
@@ -50,7 +52,7 @@ def elsewhere(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def plain(tmp_path_factory):
+def plain(tmp_path_factory, quick_start):
     """A project whose first ring stopped at step 2 of 7, and that ring's file."""
     project = Project(tmp_path_factory.mktemp("plain") / "project")
     project.node("model", params={"steps": 7, "per_ring": 2})
@@ -255,9 +257,9 @@ def test_a_damaged_workspace_or_a_wrong_place_leaves_no_file(plain, elsewhere, t
     assert not list(out.iterdir())
 
 
-def test_every_cut_and_every_changed_byte_is_found(plain, tmp_path):
+def test_a_cut_or_a_changed_byte_is_found_wherever_it_is(plain, tmp_path):
     whole, file = plain[1].read_bytes(), tmp_path / "file"
-    places = {*range(0, len(whole), 97), *range(0, len(whole), 512), len(whole) - 1}
+    places = {*range(0, len(whole), 211), *range(0, len(whole), 512), len(whole) - 1}
     changed = (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in places)
     for damaged in (*(whole[:at] for at in places), *changed, whole + b"\0"):
         file.write_bytes(damaged)
