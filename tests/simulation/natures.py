@@ -179,6 +179,8 @@ class Nature:
 class Unruly(Nature):
     """Jobs are slow and uneven, and crash, hang, get lost and lose their telemetry."""
 
+    _troubled = None
+
     def seconds(self, start):
         hours = start.task.recipe.params["hours"] if isinstance(start.task, Training) else 0.1
         hours = 1 if start.purpose == "engineer" else hours
@@ -192,4 +194,8 @@ class Unruly(Nature):
 
     def trouble(self, start):
         troubles = ["crash", "lost", "hang", "blind", "pause", "blind spell", "quiet work", "lost"]
-        return self.dice.choice(troubles) if self.dice.random() < 0.04 else None
+        is_again = self._troubled == start.task.key  # so that retries and losses meet in one task
+        if self.dice.random() >= (0.3 if is_again else 0.04):
+            return None
+        self._troubled = start.task.key
+        return self.dice.choice(troubles)
