@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 DEMO := build/demo
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: setup test lint package demo bench
+.PHONY: setup slurm test lint package demo bench
 
 setup: $(VENV)/.ready
 
@@ -18,6 +18,10 @@ $(VENV)/.ready: pyproject.toml
 	  || echo "No CPU build of torch was found; taking the default one."
 	$(VENV)/bin/pip install -q '$(TORCH)' -e '.[cover,jev,mlflow,dev]'
 	touch $@
+
+# Installs system packages, so it needs root and no other target calls it. Without it, Slurm's tests skip.
+slurm:
+	.ci/install-slurm
 
 # The tests get llama.cpp from conda-forge, unless it is on PATH. Without it, those that need it skip.
 test: setup

@@ -25,7 +25,7 @@ from jevctl.errors import IntegrityError
 from jevctl.ledger.intake import Intake, intake
 from jevctl.ledger.trees import Hasher, UnstorableError, encode
 from jevctl.supervisor.clock import seconds_since
-from jevctl.supervisor.executor import LocalExecutor, bury_if_lost, may_be_torn
+from jevctl.supervisor.executor import Executor
 from jevctl.supervisor.folder import list_folder, read_record, remove_folder
 from jevctl.supervisor.progress import encodable, latest_progress, tail
 from jevctl.supervisor.records import Exit, Spec
@@ -38,7 +38,7 @@ class Site(NamedTuple):
 
     workspace: Workspace
     stagehand: Stagehand
-    executor: LocalExecutor
+    executor: Executor
     hasher: Hasher
     record: Callable[[ev.Event], None]  # returns once the event is durable
 
@@ -117,10 +117,8 @@ class Attendant:
         stage = self._stage
         if not stage.path.exists():
             self._launch()
-        elif may_be_torn(stage):
+        elif not patiently(lambda: self._site.executor.adopt(stage)):
             raise VerdictError("lost", "its host went down")
-        else:
-            patiently(lambda: bury_if_lost(stage))
         try:
             if (ending := self._wait(_SOON_S)) is None:
                 self._refuse_drift()  # now rather than after hours; a quick job is only checked at its end

@@ -210,6 +210,12 @@ class SandboxConfig(_Table):
     write: list[str] = []
 
 
+class ExecutorConfig(_Table):
+    kind: Literal["local", "slurm"] = "local"
+    options: Annotated[list[str], BeforeValidator(_words)] = []
+    gpu_options: Annotated[list[str], BeforeValidator(_words)] = []
+
+
 class NotifyConfig(_Table):
     on: list[Literal["locked", "failed", "sealed", "crashed"]] = ["failed", "sealed", "crashed"]
     command: Words | None = None
@@ -227,6 +233,7 @@ class Config(_Table):
     selection: SelectionConfig = Field(default_factory=SelectionConfig)
     health: HealthConfig = Field(default_factory=HealthConfig)
     sandbox: SandboxConfig = Field(default_factory=SandboxConfig)
+    executor: ExecutorConfig = Field(default_factory=ExecutorConfig)
     notify: NotifyConfig = Field(default_factory=NotifyConfig)
     train_inputs: str | None = None
     lock_files: list[str] = []

@@ -6,18 +6,17 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from glob import glob
 from pathlib import Path
 
 import jevctl
 from jevctl.controller.core.lock import Project, Runtime
 from jevctl.controller.programs import manager_of, own_program
 from jevctl.supervisor.confine import SHARED_MEMORY
+from jevctl.supervisor.gpu import gpu_devices
 
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap", "/proc", "/sys"]
 _SYSTEM += ["/etc/resolv.conf", "/run/opengl-driver"]  # the first is often a link out of /etc
 _DEVICES = tuple(f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"))
-_GPU_DEVICES = ("/dev/nvidia*", "/dev/dxg", "/dev/infiniband", "/proc")  # newer drivers name their threads in /proc
 _OTHER_ACCELERATORS = ("/dev/kfd", "/dev/dri", "/dev/accel")
 _LIBRARY_VARIABLES = ["LD_LIBRARY_PATH", "CUDA_HOME", "CONDA_PREFIX", "SSL_CERT_FILE", "SSL_CERT_DIR"]
 _LIBRARY_VARIABLES += ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"]
@@ -87,7 +86,7 @@ class Grants:
         devices = [
             *_DEVICES,
             *_OTHER_ACCELERATORS,
-            *(found for each in _GPU_DEVICES for found in glob(each) if has_gpus),
+            *(gpu_devices() if has_gpus else ()),
         ]
         # Unless each job has its own, what a scorer left there could reach a candidate.
         safe = not scores and not any(within(each, SHARED_MEMORY) for each in self._private)

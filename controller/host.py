@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from jevctl.controller.cluster import examine_slurm
 from jevctl.supervisor import confine
 from jevctl.supervisor.cgroup import Cgroup, parent_for_jobs
 from jevctl.supervisor.gpu import GpuMeter, visible_gpus
@@ -19,7 +20,8 @@ class Finding(Struct):
 
 
 def examine() -> list[Finding]:
-    return [*_confinement(), *_cgroups(), *_telemetry(), Finding("ledger", True, f"SQLite {sqlite3.sqlite_version}")]
+    ledger = Finding("ledger", True, f"SQLite {sqlite3.sqlite_version}")
+    return [*_confinement(), *_cgroups(), *_telemetry(), Finding("Slurm", *examine_slurm()), ledger]
 
 
 def _found(name: str, ok: object, present: str, absent: str) -> Finding:

@@ -27,7 +27,7 @@ from jevctl.errors import IntegrityError
 from jevctl.ledger.trees import Hasher
 from jevctl.ledger.writer import LedgerWriter
 from jevctl.supervisor.clock import seconds_since
-from jevctl.supervisor.executor import LocalExecutor
+from jevctl.supervisor.executor import Executor
 from jevctl.supervisor.folder import write_record
 
 _POLL_S = 0.15
@@ -46,7 +46,7 @@ class Loop:
         workspace: Workspace,
         state: State,
         writer: LedgerWriter,
-        executor: LocalExecutor,
+        executor: Executor,
         hasher: Hasher,
         requests: EndRequests,
         notifier: Notifier,

@@ -42,6 +42,11 @@ def has_controller(workspace: Workspace) -> bool:
     return _lock_is_held(workspace) or living_owner(workspace) is not None
 
 
+def require_vacant(workspace: Workspace) -> None:
+    if has_controller(workspace):
+        raise _occupied(workspace)
+
+
 def announce(workspace: Workspace, stop_unix_s: float) -> None:
     write_record(workspace.owner_file, this_process(stop_unix_s))
 

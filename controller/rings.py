@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from jevctl import __version__
 from jevctl.controller import manifests
 from jevctl.controller.arrival import Arrival, seal_imported
@@ -14,7 +16,7 @@ from jevctl.controller.core import events as ev
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.snapshot import advanced, has_work_left
-from jevctl.controller.core.state import Ring, apply
+from jevctl.controller.core.state import Ring, State, apply
 from jevctl.controller.core.timetable import first_timetable
 from jevctl.controller.draft import Request, Source, draft, fits, sequel
 from jevctl.controller.ending import EndRequests, current_user
@@ -23,6 +25,7 @@ from jevctl.controller.loop import Loop
 from jevctl.controller.notify import Notifier
 from jevctl.controller.ownership import host_name, own, this_process
 from jevctl.controller.retention import collect, plan_collection
+from jevctl.controller.settings import with_own_hardware
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, RefusedError, UsageError
 from jevctl.ledger.fingerprint import FileHashes
@@ -32,6 +35,7 @@ from jevctl.supervisor.cgroup import parent_for_jobs
 from jevctl.supervisor.clock import origin_now, seconds_since
 from jevctl.supervisor.executor import LocalExecutor
 from jevctl.supervisor.progress import encodable
+from jevctl.supervisor.slurm.executor import SlurmExecutor
 
 
 class Audience(Protocol):
@@ -55,7 +59,7 @@ class Controller:
 
     def run(self, source: Source, request: Request) -> Ring:
         """Lock a ring and run it, and as many after it as were asked for. Returns the last."""
-        self._require_sealed()
+        require_sealed(self._workspace, self._state)
         lock, pack, *_, arrival = draft(source, self._state, request, download=True)
         if arrival:
             self._import(arrival)
@@ -64,11 +68,22 @@ class Controller:
         pack.hashes.save()
         ring = self._run_new(lock, pack.hashes)
         for _ in range(request.rings - 1):
-            if why := self._why_not_go_on(ring):
+            if why := self.why_not_go_on(ring, request.until_unix_s):
                 self._audience.note(f"No ring follows {ring.name}: {why}.")
                 break
             ring = self._run_new(sequel(self._workspace.store, self._state, ring), pack.hashes)
         return ring
+
+    def run_sequel(self, name: str, until_unix_s: float | None) -> Ring:
+        """Go on from the latest ring, `name`, with its frozen project but this host's hardware."""
+        require_sealed(self._workspace, self._state)
+        if (ring := self._state.latest) is None or ring.name != name:
+            raise RefusedError(f"another ring has been run since {name}", "To go on, use `jevctl continue`.")
+        if not fits(ring.project, until_unix_s):
+            raise RefusedError(f"no time is left for a ring after {name}", "To go on, use `jevctl continue`.")
+        project = replace(ring.project, budget=with_own_hardware(ring.project.budget))
+        lock = replace(sequel(self._workspace.store, self._state, ring), project=project, until_unix_s=until_unix_s)
+        return self._run_new(lock, FileHashes(self._workspace.hash_cache))
 
     def take_over(self, abort: bool) -> Ring:
         """Bring the latest ring to its seal; with `abort`, stop its jobs first."""
@@ -93,16 +108,12 @@ class Controller:
         return self._run([] if ring.settled else events, FileHashes(self._workspace.hash_cache))
 
     def collect(self, keep_rings: int | None, weights: bool, dry_run: bool) -> ev.Collected:
-        self._require_sealed()
+        require_sealed(self._workspace, self._state)
         collected = plan_collection(self._workspace, self._state, keep_rings, weights)
         if not dry_run and (collected.trees or collected.objects or collected.folders):
             self._writer.append([ev.encode(collected)])
             collect(self._workspace, collected)
         return collected
-
-    def _require_sealed(self) -> None:
-        if (latest := self._state.latest) and not manifests.is_sealed(self._workspace, latest):
-            raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
 
     @cached_property
     def _writer(self) -> LedgerWriter:
@@ -134,27 +145,31 @@ class Controller:
         assert ring
         if opening and isinstance(opening[0], ev.RingLocked):
             self._notifier.send(ring, "locked", "locked", lock=ring.locked.hash)
+        executor = SlurmExecutor() if ring.project.budget.slurm else self._executor
         try:
             with self._audience.watching(ring.name):
-                Loop(
-                    self._workspace, self._state, self._writer, self._executor, hashes, self._requests, self._notifier
-                ).run()
+                Loop(self._workspace, self._state, self._writer, executor, hashes, self._requests, self._notifier).run()
         except Exception as error:
             self._notifier.send(ring, "crashed", f"its controller failed: {encodable(str(error))}")
             raise
         self._notifier.of_seal(ring)
         return ring
 
-    def _why_not_go_on(self, ring: Ring) -> str | None:
-        if requests := self._requests.received():
+    def why_not_go_on(self, ring: Ring, until_unix_s: float | None, preempted: bool = False) -> str | None:
+        if requests := [each for each in self._requests.received() if not (preempted and each.by == "SIGTERM")]:
             return f"it was ended by {requests[0].by}"
         if ring.stopped and ring.stopped.cause in ("max_cost", "failures"):
             return ring.stopped.reason
         if not has_work_left(ring):
             return "nothing is carried over" + (f", and {ring.stopped.reason}" if ring.stopped else "")
-        if not advanced(ring):
+        if not advanced(ring) and not preempted:
             return "it advanced nothing, as no job finished or stored a later checkpoint"
-        return None if fits(ring.project, ring.lock.until_unix_s) else "--until leaves no time for another"
+        return None if fits(ring.project, until_unix_s) else "--until leaves no time for another"
+
+
+def require_sealed(workspace: Workspace, state: State) -> None:
+    if (latest := state.latest) and not manifests.is_sealed(workspace, latest):
+        raise RefusedError(f"{latest.name} crashed and is not sealed", "Run `jevctl recover`, or `jevctl seal`.")
 
 
 @contextmanager

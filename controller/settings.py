@@ -4,40 +4,51 @@ import os
 import shutil
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from jevctl.controller.config import CodeConfig, Config, SettingError
-from jevctl.controller.core.lock import Budget, Check, Notify, Selection, Terms
+from jevctl.controller.core.lock import Budget, Check, Notify, Selection, Slurm, Terms
 from jevctl.controller.nodes import Member
 from jevctl.errors import suggest
 from jevctl.supervisor.gpu import visible_gpus
 
+_SLURM_SLOTS = 8
+
 
 def budget_of(config: Config) -> Budget:
-    written = config.budget
-    gpus = visible_gpus(os.environ.get("CUDA_VISIBLE_DEVICES"))
-    slots = len(gpus) or max(1, len(os.sched_getaffinity(0)) // 4)
+    written, executor = config.budget, config.executor
     budget = Budget(
         duration_s=written.duration,
         final_reserve_s=written.final_reserve or min(written.duration / 20, 300.0),
         node_tail_s=written.node_tail or min(written.duration / 5, max(30.0, written.duration / 20), 600.0),
-        slots=written.slots or slots,
+        slots=written.slots or _SLURM_SLOTS,
         max_nodes=written.max_nodes,
-        gpus=tuple(gpus),
-        memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         max_cost=written.max_cost,
+        slurm=Slurm(tuple(executor.options), tuple(executor.gpu_options)) if executor.kind == "slurm" else None,
     )
+    budget = with_own_hardware(budget)
+    if not (written.slots or budget.slurm):
+        budget = replace(budget, slots=len(budget.gpus) or max(1, len(os.sched_getaffinity(0)) // 4))
     if budget.final_reserve_s + budget.node_tail_s >= budget.duration_s:
         cause = f"node_tail ({budget.node_tail_s:g}s) and final_reserve ({budget.final_reserve_s:g}s) take all of it"
         raise SettingError("budget.duration", cause, "Lengthen it, or shorten them.")
     return budget
 
 
+def with_own_hardware(budget: Budget) -> Budget:
+    if budget.slurm:  # this host's says nothing about the cluster's
+        return budget
+    gpus = tuple(visible_gpus(os.environ.get("CUDA_VISIBLE_DEVICES")))
+    return replace(budget, gpus=gpus, memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+
+
 def terms_of(table: str, written: CodeConfig, budget: Budget, default_gpus: int) -> Terms:
     gpus = min(default_gpus, len(budget.gpus)) if written.gpus is None else written.gpus
-    if gpus > len(budget.gpus):
+    if gpus > len(budget.gpus) and not budget.slurm:
         raise SettingError(
             f"{table}.gpus", f"it asks for {gpus}, and this host shows {len(budget.gpus)}", "See `jevctl doctor`."
         )
-    if (written.memory or 0) > budget.memory_bytes:
+    if (written.memory or 0) > budget.memory_bytes and not budget.slurm:
         raise SettingError(f"{table}.memory", f"this host has only {budget.memory_bytes / 2**30:.1f} GiB", "Lower it.")
     for name in written.secrets:
         _require_secret(f"{table}.secrets", name)

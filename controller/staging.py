@@ -21,6 +21,7 @@ from jevctl.controller.grants import Grants, links_from, within
 from jevctl.controller.patience import patiently
 from jevctl.controller.programs import own_program
 from jevctl.controller.proposals import lay_out
+from jevctl.controller.sbatch_options import job_options
 from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
@@ -88,6 +89,7 @@ class Stagehand:
             temporary_parent=str(stage.own) if isinstance(start.task, Scoring) and self._shares_temp else None,
             confinement=self._confinement(command, start, stage, models) if project.sandbox.confined else None,
             has_transcript=briefing is not None,
+            sbatch=job_options(project.budget.slurm, terms, f"{start.ring}-{start.node}"),
         )
         write_record(stage.spec, spec)
 
@@ -166,7 +168,8 @@ class Stagehand:
 
     def _lend(self, tree: str, place: Path) -> Path:
         """Without a copy, if the job cannot write through a hard link into the store."""
-        safe = self._project.sandbox.confined and landlock_abi() >= TRUNCATION_ABI
+        abi = 0 if self._project.budget.slurm else landlock_abi()  # a compute node's is not known here
+        safe = self._project.sandbox.confined and abi >= TRUNCATION_ABI
         restore(self._workspace.store, tree, place, read_only=True, share=safe)
         return place
 

@@ -120,6 +120,8 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
             stands if parent and (stands := representative(board, parent)) != parent else None,
         )
     is_search = ring.project.engineer or ring.project.grown or ring.stopped
+    for name, waits_for in _queued(workspace, ring).items():
+        nodes[name].state, nodes[name].reason = "waiting", waits_for
     return Status(
         ring=ring.name,
         state=state,
@@ -144,6 +146,14 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         else None,
         cost=ring.cost,
     )
+
+
+def _queued(workspace: Workspace, ring: Ring) -> dict[str, str]:
+    """The nodes whose jobs are all still in Slurm's queue, with what they wait for."""
+    folders = [(job.start.node, _folder(workspace, job)) for job in ring.running.values() if ring.project.budget.slurm]
+    begun = {node for node, folder in folders if folder.start.exists()}
+    readings = {node: read_record(folder.reading, Reading) for node, folder in folders if node not in begun}
+    return {node: reading.evidence for node, reading in readings.items() if reading}
 
 
 def _leaderboard(ring: Ring, board: Board) -> list[Rank]:

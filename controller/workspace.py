@@ -24,6 +24,8 @@ class Workspace:
         self.lock_file = path / "controller.lock"
         self.owner_file = path / "controller.json"
         self.end_request_file = path / "controller.end"
+        self.order_file = path / "controller.order"
+        self.order_parcel = path / "controller.parcel"
         self.controller_log = path / "controller.log"
 
     def ring_folder(self, ring: str) -> Path:

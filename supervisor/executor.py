@@ -6,7 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import msgspec
 
@@ -19,6 +19,20 @@ from jevctl.supervisor.records import Exit, Start
 _MOST_LAUNCHES = 100
 _POLL_S = 0.2
 _ALERTED_POLL_S = 2.0
+
+
+class Executor(Protocol):
+    """Decides where a warden starts."""
+
+    @property
+    def cgroup_parent(self) -> Path | None: ...
+
+    def launch(self, folder: JobFolder) -> None: ...
+
+    def adopt(self, folder: JobFolder) -> bool:
+        """Take on a job of an earlier controller. False if nothing that it left can be trusted."""
+
+    def wait(self, folder: JobFolder, timeout_s: float | None = None) -> Exit | None: ...
 
 
 class LocalExecutor:
@@ -37,6 +51,12 @@ class LocalExecutor:
             assert self._launcher.stdin
             self._launches[_line(folder)] += 1
             self._launcher.stdin.write(_line(folder))
+
+    def adopt(self, folder: JobFolder) -> bool:
+        if may_be_torn(folder):
+            return False
+        bury_if_lost(folder)
+        return True
 
     def wait(self, folder: JobFolder, timeout_s: float | None = None) -> Exit | None:
         """How the job ended, once all of its processes have. None on other news of it, or after a while."""

@@ -3,7 +3,15 @@
 import ctypes
 from collections.abc import Collection
 from contextlib import suppress
+from glob import glob
 from typing import Any
+
+_DEVICES = ("/dev/nvidia*", "/dev/dxg", "/dev/infiniband", "/proc")  # newer drivers name their threads in /proc
+
+
+def gpu_devices() -> list[str]:
+    """What a confined job must be able to write, to use a card."""
+    return [found for pattern in _DEVICES for found in glob(pattern)]
 
 
 def _nvml() -> Any:

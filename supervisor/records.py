@@ -21,6 +21,9 @@ class Deadlines(Struct, frozen=True):
     kill_s: float
 
 
+PAST = Deadlines(0, 0, 0)
+
+
 class HealthRule(Struct, frozen=True):
     idle_after_s: float = 1800.0
     stuck_after_s: float | None = None  # busy, with no further step
@@ -48,6 +51,7 @@ class Spec(Struct, frozen=True):
     temporary_parent: str | None = None
     confinement: Confinement | None = None
     has_transcript: bool = False  # its growth is progress, and what the job leaves is cleared of secrets
+    sbatch: tuple[str, ...] = ()  # the options of its own allocation, if it has one
 
 
 class Start(Struct, frozen=True):
@@ -83,3 +87,4 @@ class Exit(Struct, frozen=True):
     stalled: str | None = None  # why the health rule ended it
     usage: Usage = Usage()
     ended_s: float | None = None
+    unstarted: str | None = None  # why it had not begun by its deadline

@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,12 +17,13 @@ from jevctl.supervisor.clock import boot_id, seconds_since
 from jevctl.supervisor.confine import confine
 from jevctl.supervisor.folder import JobFolder, list_folder, read_record, remove_folder, write_record
 from jevctl.supervisor.output import Log, redact_file, scrub, spellings, trim_progress
-from jevctl.supervisor.records import Deadlines, Exit, Spec, Start
+from jevctl.supervisor.records import PAST, Deadlines, Exit, Spec, Start
 from jevctl.supervisor.vitals import Vitals
 
-_PAST = Deadlines(0, 0, 0)
 _POLL_S = 0.1
 _WATCHED_POLL_S = 1.0  # once the kernel tells of changes
+_REMOTE_POLL_S = 0.5  # it tells of none that another host makes
+_SIGNAL_LAG_S = 0.2
 _GATHER_S = 0.1  # after a little output, let more gather before waking for it
 _FLOOD_PAUSE_S = 0.002
 
@@ -62,7 +64,7 @@ class _Watch:
         self._secrets = {form for name in spec.secrets for form in spellings(os.environ[name])}
         self._logs = [Log(folder.logs / name, self._secrets) for name in ("stdout", "stderr")]
         self._vitals = Vitals(folder, spec, cgroup, self._now())
-        self._deadlines = _PAST
+        self._deadlines = PAST
         self._wrapped_up = self._signalled = self._host_stopping = False
         self._poll_s: float | None = None
         self._offered: list[list[str]] = [[], []]
@@ -83,6 +85,8 @@ class _Watch:
                 processes.kill(self._cgroup)
             self._sleep(min(self._notice_changes(), self._enforce(), vitals.due_s - self._now()))
         ended_s = self._now()
+        if "SLURM_JOB_ID" in os.environ and not self._signalled:
+            time.sleep(_SIGNAL_LAG_S)  # Slurm signals each process in turn, so the job may have had its SIGTERM first
         processes.kill_descendants(self._cgroup)
         for log in self._logs:
             log.close()
@@ -167,8 +171,13 @@ class _Watch:
     def _notice_changes(self) -> float:
         """Pass on what the job has offered, and say how long until the next look."""
         folder = self._folder
-        if self._poll_s is None:  # only now, since most quick jobs are over before their first look
-            watched = [Path(self._spec.deadlines_file).parent, folder.path, folder.checkpoints, folder.queries]
+        ring_folder = Path(self._spec.deadlines_file).parent
+        if self._spec.sbatch:
+            self._poll_s = _REMOTE_POLL_S
+            for written in (ring_folder, folder.path, folder.given / "answers"):
+                list_folder(written)  # or NFS would show this host their new names only after a minute
+        elif self._poll_s is None:  # only now, since most quick jobs are over before their first look
+            watched = [ring_folder, folder.path, folder.checkpoints, folder.queries]
             self._poll_s = _WATCHED_POLL_S if all(map(_signal_changes, filter(Path.exists, watched))) else _POLL_S
         trim_progress(folder.progress)
         if (offered := [list_folder(folder.checkpoints), list_folder(folder.queries)]) != self._offered:
@@ -178,8 +187,9 @@ class _Watch:
 
     def _read_deadlines(self) -> Deadlines:
         if os.access(self._folder.abort, os.F_OK):
-            return _PAST
-        self._deadlines = read_record(self._spec.deadlines_file, Deadlines) or self._deadlines
+            return PAST
+        with suppress(OSError):  # over NFS, one that was just replaced is stale
+            self._deadlines = read_record(self._spec.deadlines_file, Deadlines) or self._deadlines
         return self._deadlines
 
     def _logged_bytes(self) -> int:

@@ -142,6 +142,10 @@ class Project:
         eventually(self.processes)
         eventually(lambda: self.status()["nodes"][node]["progress"].get("step", 0) >= step)
 
+    def await_checkpoint(self, ring, job):
+        """Until the controller has taken one. It runs no command, and so is quick to notice."""
+        eventually((self.runs / ring / "jobs" / str(job) / "taken").exists, seconds=120)
+
     def segments(self, node, *flags):
         return self.json("lineage", node, *flags, save=False)["segments"]
 

@@ -13,6 +13,11 @@ from jevctl.supervisor.records import HealthRule
 DEFAULT_VIEW = "default"
 
 
+class Slurm(Struct, frozen=True):
+    options: tuple[str, ...] = ()
+    gpu_options: tuple[str, ...] = ()
+
+
 class Budget(Struct, frozen=True):
     duration_s: float
     final_reserve_s: float
@@ -22,6 +27,7 @@ class Budget(Struct, frozen=True):
     gpus: tuple[str, ...] = ()  # by UUID
     memory_bytes: int = 0
     max_cost: float | None = None
+    slurm: Slurm | None = None  # each job has an allocation of its own, so only `slots` bounds them
 
 
 class DataFolder(Struct, frozen=True):

@@ -15,7 +15,7 @@ def judge(ending: Exit, resumable: bool, marked_unfinished: bool, has_checkpoint
     if ending.error:
         return "failed", ending.error
     if ending.signalled or ending.code is None:
-        return "unfinished", "cut off"
+        return "unfinished", f"not started: {ending.unstarted}" if ending.unstarted else "cut off"
     if resumable and (marked_unfinished or ending.code == UNFINISHED_EXIT_CODE):
         return "unfinished", "wrapped up" if ending.wrapped_up else "left unfinished"
     if ending.code == 0:

@@ -17,9 +17,12 @@ class _Room:
     def __init__(self, budget: Budget) -> None:
         self.slots, self._memory_bytes = budget.slots, budget.memory_bytes
         self._holders = dict.fromkeys(budget.gpus, 0)
+        self._only_slots = budget.slurm is not None
 
     def fit(self, terms: Terms) -> Gpus | None:
         """The GPUs that such a job would get, or None if there is no room for it."""
+        if self._only_slots:
+            return () if self.slots > 0 else None
         free = tuple(uuid for uuid, holders in self._holders.items() if not holders)[: terms.gpus]
         fits = self.slots > 0 and len(free) == terms.gpus and (terms.memory_bytes or 0) <= max(0, self._memory_bytes)
         return free if fits else None

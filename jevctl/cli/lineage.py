@@ -160,7 +160,7 @@ def _story(segment: Segment) -> Iterator[str]:
             f"CPU {span(sum(each.cpu_s for each in used))}",
             f"I/O {size(sum(each.io_bytes or 0 for each in used))}",
         ]
-        parts += [f"GPU {span(sum(each.gpu_s or 0 for each in used))}"] * any(job.gpus for job in segment.jobs)
+        parts += [f"GPU {span(sum(each.gpu_s or 0 for each in used))}"] * any(each.gpu_s is not None for each in used)
         peak = size(max(each.peak_memory_bytes or 0 for each in used))
         yield f"{counted(len(used), 'job')} used {', '.join(parts)}, and at most {peak} of memory"
     if (

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 import click
@@ -64,10 +65,14 @@ def jevctl() -> None:
 
 def main() -> None:
     gc.disable()
+    run_program(lambda: jevctl(prog_name="jevctl"))
+
+
+def run_program(program: Callable[[], object]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     try:
-        jevctl(prog_name="jevctl")
+        program()
     except JevctlError as error:
         tell(f"error: {error.cause}\n{error.hint}".rstrip())
         sys.exit(error.exit_code)

@@ -51,7 +51,8 @@ def _tree(drafted: Draft, ahead: Forecast) -> Tree:
             reserve.add(line)
     confined = "jobs are confined" if project.sandbox.confined else "jobs are NOT confined"
     network = "open" if project.sandbox.network else "closed"
-    tree.add(f"{confined}, with the network {network}; {counted(len(project.budget.gpus), 'GPU')}")
+    hardware = "Slurm assigns CPUs and GPUs" if project.budget.slurm else counted(len(project.budget.gpus), "GPU")
+    tree.add(f"{confined}, with the network {network}; {hardware}")
     for view in project.views:
         folders = {"training sees": view.train_inputs, "inputs": view.inputs, "truth": view.truth}
         branch = tree.add(f"{view.role} view ", (view.name, "bold")) if view.inputs else tree

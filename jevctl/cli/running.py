@@ -12,7 +12,9 @@ import click
 from jevctl.cli.detach import fork_detached
 from jevctl.cli.options import json_option
 from jevctl.cli.status import print_status
+from jevctl.cli.terminal import tell
 from jevctl.cli.watch import Watcher
+from jevctl.controller.cluster import rehearsed, require_slurm_to_accept
 from jevctl.controller.core.standing import succeeded
 from jevctl.controller.core.state import Ring
 from jevctl.controller.draft import Request, read_source
@@ -32,6 +34,7 @@ _rings = click.option(
     default=1,
     help="Run up to N rings, while work is carried over or an engineer can go on.",
 )
+_sbatch = click.option("--sbatch", metavar="OPTIONS", help="Run each ring in a Slurm allocation, with these options.")
 _restart = click.option(
     "--restart", metavar="NODE[@STEP]", multiple=True, help="Train NODE anew, or from its checkpoint at STEP."
 )
@@ -43,12 +46,13 @@ _restart = click.option(
 @_until
 @_rings
 @_restart
+@_sbatch
 @json_option
 def start_command(
-    lock: bool, detach: bool, until: str | None, rings: int, restart: tuple[str, ...], json: bool
+    lock: bool, detach: bool, until: str | None, rings: int, restart: tuple[str, ...], sbatch: str | None, json: bool
 ) -> None:
     """Show what would be locked; with --lock, run a first ring."""
-    _run(Request(None, restart, (), _unix_s(until) if until else None, rings), not lock, detach, json)
+    _run(Request(None, restart, (), _unix_s(until) if until else None, rings), not lock, detach, sbatch, json)
 
 
 @click.command()
@@ -60,6 +64,7 @@ def start_command(
 @_until
 @_rings
 @_restart
+@_sbatch
 @click.option(
     "--accept-change",
     metavar="NODE",
@@ -74,11 +79,18 @@ def continue_command(
     until: str | None,
     rings: int,
     restart: tuple[str, ...],
+    sbatch: str | None,
     accept_change: tuple[str, ...],
     json: bool,
 ) -> None:
     """Lock today's project as a new ring, from a verified snapshot."""
-    _run(Request(snapshot, restart, accept_change, _unix_s(until) if until else None, rings), dry_run, detach, json)
+    _run(
+        Request(snapshot, restart, accept_change, _unix_s(until) if until else None, rings),
+        dry_run,
+        detach,
+        sbatch,
+        json,
+    )
 
 
 @click.command()
@@ -95,13 +107,21 @@ def take_over(workspace: Workspace, abort: bool) -> Ring:
         return controller.take_over(abort)
 
 
-def _run(request: Request, dry_run: bool, detach: bool, json: bool) -> None:
+def _run(request: Request, dry_run: bool, detach: bool, sbatch: str | None, json: bool) -> None:
     source = read_source()
     file_called(request.snapshot)  # a bad file is refused before a workspace is made
+    require_slurm_to_accept(source.config)
     if dry_run:
         from jevctl.cli.preview import show_preview
 
-        show_preview(source, request, json)
+        show_preview(source if sbatch is None else rehearsed(source, sbatch), request, json)
+        if sbatch is not None:
+            tell("The allocation will set the GPUs and the default `slots`, and its time limit may bring stop forward.")
+        return
+    if sbatch is not None:
+        from jevctl.cli.sbatch import submit_ring
+
+        submit_ring(source, request, sbatch, json)
         return
     watcher = Watcher(source.workspace, fork_detached(source.workspace, json) if detach else None)
     with control(source.workspace, watcher) as controller:

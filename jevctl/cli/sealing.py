@@ -7,6 +7,7 @@ import click
 
 from jevctl.cli.options import json_option
 from jevctl.cli.terminal import show, show_json, tell
+from jevctl.controller.allocations import withdraw
 from jevctl.controller.ending import request_end
 from jevctl.controller.ownership import has_controller, living_owner
 from jevctl.controller.status import read_status
@@ -32,6 +33,10 @@ def seal_command(now: bool, json: bool) -> None:
                     tell(f"Waiting for the controller on {owner.host} to seal its ring.")
                     told = True
             time.sleep(_POLL_S)
+        if cancelled := withdraw(workspace):
+            tell(f"Cancelled Slurm job {cancelled.id}, which was to run the next ring.")
+            if not workspace.ledger.path.exists():
+                return
         status = read_status(workspace)
         if status.snapshot:
             break

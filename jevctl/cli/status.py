@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import click
 
 from jevctl.cli.options import json_option
-from jevctl.cli.terminal import show_json
 from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines, shelved_line
+from jevctl.cli.terminal import show_json, tell
 from jevctl.cli.wording import STYLES, counted, local, number, progress_words, short, span, text
 from jevctl.controller.status import JobStatus, NodeStatus, Status, read_status
 from jevctl.controller.workspace import find_workspace
@@ -23,6 +23,11 @@ _DEEPEST_GUIDE = 40
 def status_command(ring: str | None, watch: bool, json: bool) -> None:
     """Show a ring, by default the latest, and its nodes."""
     workspace = find_workspace()
+    if workspace.order_parcel.exists():
+        from jevctl.controller.allocations import queued_job
+
+        if job := queued_job(workspace):
+            tell(f"Slurm job {job.id} is to run the next ring: {job.state.lower()} ({job.reason}).")
     status = read_status(workspace, ring)
     if watch and status.state in ("searching", "finalizing"):
         from jevctl.cli.watch import follow

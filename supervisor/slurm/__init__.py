@@ -1,0 +1,1 @@
+"""Wardens in Slurm allocations."""
