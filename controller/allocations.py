@@ -18,6 +18,7 @@ from jevctl.supervisor.slurm.parcel import unwrap, wrap
 
 _LEAVING_S = 10.0  # from a ring's stop to its allocation's end, for submitting the next
 _LOCKING_S = 300.0
+_LOOKS = 8
 _OF_THE_HOST = re.compile(r"SLURM(?!_CONF)\w*|\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|HOSTNAME|TMPDIR|XDG_RUNTIME_DIR")
 
 
@@ -49,7 +50,7 @@ def place(workspace: Workspace, order: Order, budget: Budget, after: str | None 
         withdraw(workspace)
         raise refusal(error) from error
     write_record(workspace.order_file, replace(order, slurm_job=id))
-    job = None if after else queued_job(workspace)
+    job = None if after else _considered(workspace)
     if job and (job.hopeless or job.seconds_left <= budget.node_tail_s + budget.final_reserve_s + _LEAVING_S):
         withdraw(workspace)
         if job.hopeless:
@@ -57,6 +58,15 @@ def place(workspace: Workspace, order: Order, budget: Budget, after: str | None 
         cause = f"--sbatch: a time limit of {job.time_left} leaves none beyond node_tail and final_reserve"
         raise UsageError(cause, "Ask for more, or shorten them.")
     return id
+
+
+def _considered(workspace: Workspace) -> SlurmJob | None:
+    """Slurm gives a reason only once its scheduler has looked at the job."""
+    for _ in range(_LOOKS):
+        if (job := queued_job(workspace)) is None or (job.state, job.reason) != ("PENDING", "None"):
+            break
+        time.sleep(0.5)
+    return job
 
 
 def refusal(error: SlurmError) -> UsageError:

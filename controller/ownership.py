@@ -1,7 +1,8 @@
 """One controller a workspace.
 
 A file lock decides it on one host. Locks may not reach other hosts, so the controller also keeps a record of
-itself, which is believed from afar until its ring's stop has passed and it has stopped touching the record.
+itself, which is believed from afar until it has stopped touching the record, and its ring's stop has passed or its
+Slurm allocation is over.
 """
 
 import fcntl
@@ -10,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 
 import msgspec
 
@@ -17,9 +19,11 @@ from jevctl.controller.workspace import Workspace
 from jevctl.errors import RefusedError
 from jevctl.supervisor.clock import boot_id
 from jevctl.supervisor.folder import read_record, write_record
+from jevctl.supervisor.records import Allocation
 
 _BEAT_S = 5.0
 _SILENT_S = 120.0
+_ASK_SLURM_S = 30.0
 
 
 class Owner(msgspec.Struct, frozen=True):
@@ -28,6 +32,7 @@ class Owner(msgspec.Struct, frozen=True):
     pid: int
     started: str | None  # tells the process from a later one with its pid
     stop_unix_s: float = 0.0
+    allocation: Allocation | None = None
 
     @property
     def identity(self) -> str:
@@ -109,9 +114,23 @@ def living_owner(workspace: Workspace) -> Owner | None:
     if owner.host == host_name():  # before a reboot
         return None
     with suppress(FileNotFoundError):
-        if time.time() < max(owner.stop_unix_s, workspace.owner_file.stat().st_mtime) + _SILENT_S:
+        if time.time() < workspace.owner_file.stat().st_mtime + _SILENT_S:
             return owner
+        if time.time() < owner.stop_unix_s + _SILENT_S:
+            return None if owner.allocation and _is_over(owner.allocation, time.time() // _ASK_SLURM_S) else owner
     return None
+
+
+@lru_cache(maxsize=1)
+def _is_over(allocation: Allocation, _period: float) -> bool:
+    from jevctl.supervisor.slurm.commands import is_over  # readers seldom get this far
+
+    return is_over(allocation)
+
+
+def own_allocation() -> Allocation | None:
+    id = os.environ.get("SLURM_JOB_ID")
+    return Allocation(os.environ.get("SLURM_CLUSTER_NAME", ""), os.getuid(), id) if id else None
 
 
 def _lock_is_held(workspace: Workspace) -> bool:
@@ -124,7 +143,7 @@ def _lock_is_held(workspace: Workspace) -> bool:
 
 
 def this_process(stop_unix_s: float = 0.0) -> Owner:
-    return Owner(host_name(), boot_id(), os.getpid(), _start_time(os.getpid()), stop_unix_s)
+    return Owner(host_name(), boot_id(), os.getpid(), _start_time(os.getpid()), stop_unix_s, own_allocation())
 
 
 def _start_time(pid: int) -> str | None:

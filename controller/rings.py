@@ -23,7 +23,7 @@ from jevctl.controller.ending import EndRequests, current_user
 from jevctl.controller.history import Replay
 from jevctl.controller.loop import Loop
 from jevctl.controller.notify import Notifier
-from jevctl.controller.ownership import host_name, own, this_process
+from jevctl.controller.ownership import host_name, own, own_allocation, this_process
 from jevctl.controller.retention import collect, plan_collection
 from jevctl.controller.settings import with_own_hardware
 from jevctl.controller.workspace import Workspace
@@ -99,7 +99,11 @@ class Controller:
         project = ring.project
         terms = (each.terms for each in (*project.nodes.values(), project.scorer, *project.agents) if each)
         missing = sorted({name for each in terms for name in each.secrets if not os.environ.get(name)})
-        if missing and not abort and now_s < ring.timetable.stop_s and not ring.selection_ended:
+        starts_jobs = not abort and now_s < ring.timetable.stop_s and not ring.selection_ended
+        if starts_jobs and ring.locked.allocation and not (ring.project.budget.slurm or own_allocation()):
+            cause = f"{ring.name} ran in Slurm job {ring.locked.allocation.id}, and its jobs would now run on this host"
+            raise RefusedError(cause, "Run `jevctl seal`, and then `jevctl continue --from last --sbatch OPTIONS`.")
+        if missing and starts_jobs:
             raise UsageError(f"{ring.name} needs the secret {', '.join(missing)}", "Export it again, or `jevctl seal`.")
         events: list[ev.Event] = [ev.RingRecovered(ring.name, now_s, host_name())]
         if abort or now_s >= ring.timetable.stop_s:
@@ -135,7 +139,8 @@ class Controller:
         self._writer.append([])  # migrates, which must not count against the budget
         origin = origin_now()
         timetable = first_timetable(lock, origin.unix_s)
-        return self._run([ev.RingLocked(lock.ring, hash, lock, origin, timetable, host_name(), __version__)], hashes)
+        locked = ev.RingLocked(lock.ring, hash, lock, origin, timetable, host_name(), __version__, own_allocation())
+        return self._run([locked], hashes)
 
     def _run(self, opening: list[ev.Event], hashes: FileHashes) -> Ring:
         self._writer.append(map(ev.encode, opening))

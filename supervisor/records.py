@@ -54,6 +54,14 @@ class Spec(Struct, frozen=True):
     sbatch: tuple[str, ...] = ()  # the options of its own allocation, if it has one
 
 
+class Allocation(Struct, frozen=True):
+    """A Slurm job."""
+
+    cluster: str
+    user: int
+    id: str
+
+
 class Start(Struct, frozen=True):
     boot_id: str
     temporary_folder: str

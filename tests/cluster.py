@@ -10,7 +10,7 @@ import stat
 import subprocess
 import tempfile
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -138,6 +138,25 @@ class Cluster:
                 process.kill()
         self.run("scontrol update nodename=localhost state=down reason=lost")
         self.run("scontrol update nodename=localhost state=resume")
+
+    @contextmanager
+    def silent(self):
+        (daemon,) = [each for each in self._init.children() if each.name() == "slurmctld"]
+        daemon.suspend()
+        try:
+            yield
+        finally:
+            daemon.resume()
+
+    @contextmanager
+    def without(self, folder):
+        """The node has an empty folder in its place."""
+        on_node = f"nsenter --target {self._init.pid} --mount --pid"
+        self.run(f"{on_node} mount -t tmpfs none {folder}")
+        try:
+            yield
+        finally:
+            self.run(f"{on_node} umount --lazy {folder}")
 
     def clear(self):
         self.run("scancel --user=root")

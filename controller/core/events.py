@@ -11,7 +11,7 @@ from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.offspring import Handover, Proposal, Ruling, Spend
 from jevctl.controller.core.tasks import Checkpoint, Measure, Output, Prediction, Scoring, Task
 from jevctl.controller.core.timetable import Lane, Timetable
-from jevctl.supervisor.records import Origin, Usage
+from jevctl.supervisor.records import Allocation, Origin, Usage
 
 NodeState = Literal[
     "waiting", "running", "done", "carried_over", "failed", "stalled", "interrupted", "rejected", "duplicate"
@@ -40,6 +40,7 @@ class RingLocked(_Event, frozen=True):
     timetable: Timetable
     host: str
     jevctl: str
+    allocation: Allocation | None = None  # that its controller ran in
 
 
 class RingRecovered(_Event, frozen=True):

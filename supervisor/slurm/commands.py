@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jevctl.errors import UsageError
+from jevctl.supervisor.records import Allocation
 
 _TIMEOUT_S = 30
 # Slurm keeps a job's environment, so its commands get only what they and an interpreter need. SQUEUE_* would hide jobs.
@@ -21,6 +22,7 @@ _PASSED_ON = re.compile(
 )
 _PASSING_FAULT = re.compile(
     r"Unable to contact slurm controller|Socket timed out|Zero Bytes were|temporarily un|MaxSubmit|did not answer"
+    r"|inactive or drain"
 )
 _ENDED = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"}
 _ENDED |= {"NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
@@ -96,6 +98,15 @@ def find(jobs: Mapping[str, SlurmJob], id: str, folder: Path) -> SlurmJob | None
     """Its folder tells it from a job of the same id on another cluster."""
     job = jobs.get(id)
     return job if job and str(folder).partition("\n")[0] == job.folder else None
+
+
+def is_over(allocation: Allocation) -> bool:
+    """Only if Slurm says so, here: a job of another user or cluster would merely not be listed."""
+    with suppress(SlurmError):
+        cluster = re.search(r"^ClusterName *= (.*)$", run(["scontrol", "show", "config"]), re.MULTILINE)
+        if cluster and (cluster[1], os.getuid()) == (allocation.cluster, allocation.user):
+            return (job := own_jobs().get(allocation.id)) is None or job.ended
+    return False
 
 
 def cancel(id: str) -> None:

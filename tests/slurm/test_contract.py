@@ -32,7 +32,7 @@ def test_each_way_to_end_is_told_apart_and_a_job_is_confined_and_given_its_secre
 
 def test_the_deadlines_hold_with_the_controller_dead(anywhere):
     project = anywhere
-    project.budget |= {"duration": "10s", "node_tail": "3s"}
+    project.budget |= {"duration": "10s", "node_tail": "3s", "final_reserve": "100ms"}
     project.node("obeys", params=SLOW | {"steps": 10**6, "every_s": 300})
     project.node("deaf", DAEMON + DEAF)
     controller = project.spawn()
@@ -47,7 +47,7 @@ def test_the_deadlines_hold_with_the_controller_dead(anywhere):
 
 def test_a_live_job_is_adopted_and_one_whose_warden_dies_is_killed_and_resumed(anywhere):
     project = anywhere
-    project.node("adopted", params=SLOW | {"steps": 200})
+    project.node("adopted", params=SLOW | {"steps": 150})
     project.node("orphaned", DAEMON + COUNTER, params=SLOW)
     controller = project.spawn()
     project.await_step("orphaned", 15)
@@ -57,7 +57,7 @@ def test_a_live_job_is_adopted_and_one_whose_warden_dies_is_killed_and_resumed(a
     next(each for each in jobs if each.environ()["JEVCTL_NODE"] == "orphaned").parent().kill()
     project.run("recover")
     adopted, orphaned = map(project.state, project.nodes)
-    assert (adopted["taken"], adopted["resumed_at"]) == (list(range(200)), [])
+    assert (adopted["taken"], adopted["resumed_at"]) == (list(range(150)), [])
     assert (orphaned["taken"], len(orphaned["resumed_at"]), project.processes()) == (list(range(120)), 1, [])
 
 

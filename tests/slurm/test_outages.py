@@ -1,0 +1,42 @@
+"""Slurm's own troubles. Its commands take their time over them, so these run only with SLURM_REAL_TIME=1."""
+
+import os
+
+import pytest
+from projects import eventually, states
+
+pytestmark = pytest.mark.skipif(not os.environ.get("SLURM_REAL_TIME"), reason="needs SLURM_REAL_TIME=1")
+
+
+def two_in_turn(project):
+    project.budget["slots"] = 1
+    project.node("first", params={"steps": 150, "pause": 0.02, "every_s": 0.2})
+    project.node("second")
+    controller = project.spawn()
+    project.await_checkpoint("r1", 1)
+    return controller
+
+
+def test_while_slurm_is_silent_no_job_is_lost_and_none_runs_twice(on_slurm, cluster):
+    project, controller = on_slurm, two_in_turn(on_slurm)
+    with cluster.silent():
+        eventually(lambda: "for Slurm to take it" in (project.status()["nodes"]["second"]["reason"] or ""), seconds=90)
+    assert controller.wait(90) == 0
+    assert [each["data"]["outcome"] for each in project.events("job_ended")] == ["finished"] * 2
+
+
+def test_a_job_that_slurm_refuses_within_a_ring_fails_with_its_reason(on_slurm, cluster):
+    cluster.run("scontrol create partitionname=brief nodes=localhost")
+    on_slurm.config["executor"]["options"] = "--partition=brief --mem=500M"
+    project, controller = on_slurm, two_in_turn(on_slurm)
+    cluster.run("scontrol update partitionname=brief nodes=")
+    controller.wait(90)
+    status = project.status()
+    assert states(status) == {"first": "done", "second": "failed"}
+    assert status["nodes"]["second"]["reason"].startswith("Slurm refused it: sbatch: error: ")
+
+
+def test_a_workspace_that_the_node_does_not_have_is_named_as_the_cause(on_slurm, cluster):
+    on_slurm.node("any")
+    with cluster.without(on_slurm.root):
+        assert "is the workspace shared with the nodes?" in on_slurm.start(code=1)["nodes"]["any"]["reason"]
