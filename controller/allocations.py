@@ -61,9 +61,13 @@ def place(workspace: Workspace, order: Order, budget: Budget, after: str | None 
 
 
 def _considered(workspace: Workspace) -> SlurmJob | None:
-    """Slurm gives a reason only once its scheduler has looked at the job."""
+    """Slurm gives its real reason only once its scheduler has looked at the job."""
     for _ in range(_LOOKS):
-        if (job := queued_job(workspace)) is None or (job.state, job.reason) != ("PENDING", "None"):
+        if (
+            (job := queued_job(workspace)) is None
+            or job.state != "PENDING"
+            or job.reason not in ("None", "PartitionConfig")
+        ):
             break
         time.sleep(0.5)
     return job

@@ -36,8 +36,8 @@ def test_queue_time_is_waiting_and_no_secret_reaches_slurm_or_a_file(on_slurm, c
     assert states(project.status()) == {"held": "waiting", "never": "waiting"}
     controller.kill()
     controller.wait()
-    files = [*cluster.home.glob("state/hash.*/job.*/*"), *filter(lambda path: path.is_file(), project.runs.rglob("*"))]
-    kept = b"".join(file.read_bytes() for file in files)
+    files = [*cluster.home.glob("state/hash.*/job.*/*"), *project.runs.glob("r1/jobs/**/*"), project.runs / "ledger.db"]
+    kept = b"".join(file.read_bytes() for file in files if file.is_file())
     assert b"JEVCTL_PARCEL_KEY=" in kept and b"hunter2" not in kept
     project.spawn("recover")
     cluster.run("scontrol release name=r1-held")

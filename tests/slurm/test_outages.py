@@ -27,9 +27,9 @@ def test_while_slurm_is_silent_no_job_is_lost_and_none_runs_twice(on_slurm, clus
 
 def test_a_job_that_slurm_refuses_within_a_ring_fails_with_its_reason(on_slurm, cluster):
     cluster.run("scontrol create partitionname=brief nodes=localhost")
-    on_slurm.config["executor"]["options"] = "--partition=brief --mem=500M"
+    on_slurm.config["executor"]["options"] = "--partition=brief"
     project, controller = on_slurm, two_in_turn(on_slurm)
-    cluster.run("scontrol update partitionname=brief nodes=")
+    cluster.run("scontrol update partitionname=brief allocnodes=elsewhere")
     controller.wait(90)
     status = project.status()
     assert states(status) == {"first": "done", "second": "failed"}
