@@ -38,9 +38,8 @@ def place(workspace: Workspace, order: Order, budget: Budget, after: str | None 
     """Returns the Slurm job's id. With `after`, it waits until that one has left."""
     if waiting := queued_job(workspace):
         raise RefusedError(f"Slurm job {waiting.id} is to run a ring here", "Wait for it, or cancel it: `jevctl seal`.")
-    key = wrap(
-        workspace.order_parcel, {name: text for name, text in os.environ.items() if not _OF_THE_HOST.fullmatch(name)}
-    )
+    variables = {name: text for name, text in os.environ.items() if not _OF_THE_HOST.fullmatch(name)}
+    key = wrap(workspace.order_parcel, variables)
     options = ["--job-name=jevctl", time_limit(budget.duration_s + _LOCKING_S), *order.options]
     options += [f"--dependency=afterany:{after}"] if after else []
     try:

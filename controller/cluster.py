@@ -20,7 +20,7 @@ def require_slurm_to_accept(config: Config) -> None:
     check_options(f"{CONFIG_NAME}: executor.options", config.executor.options)
     check_options(f"{CONFIG_NAME}: executor.gpu_options", config.executor.gpu_options)
     tables: dict[str, CodeConfig] = {f"nodes.{name}": node for name, node in config.nodes.items()}
-    tables |= {"scoring": config.scoring} if config.scoring else {}
+    tables |= {name: table for name in ("scoring", "engineer", "review") if (table := getattr(config, name))}
     budget = budget_of(config)
     for terms, table in {Terms(each.gpus or 0, each.memory): table for table, each in tables.items()}.items():
         options = (time_limit(budget.duration_s), *job_options(budget.slurm, terms, "jevctl"))

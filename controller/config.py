@@ -212,8 +212,8 @@ class SandboxConfig(_Table):
 
 class ExecutorConfig(_Table):
     kind: Literal["local", "slurm"] = "local"
-    options: Annotated[list[str], BeforeValidator(_words)] = []
-    gpu_options: Annotated[list[str], BeforeValidator(_words)] = []
+    options: Annotated[list[str], BeforeValidator(command_words)] = []
+    gpu_options: Annotated[list[str], BeforeValidator(command_words)] = []
 
 
 class NotifyConfig(_Table):

@@ -81,8 +81,9 @@ class Controller:
             raise RefusedError(f"another ring has been run since {name}", "To go on, use `jevctl continue`.")
         if not fits(ring.project, until_unix_s):
             raise RefusedError(f"no time is left for a ring after {name}", "To go on, use `jevctl continue`.")
-        project = replace(ring.project, budget=with_own_hardware(ring.project.budget))
-        lock = replace(sequel(self._workspace.store, self._state, ring), project=project, until_unix_s=until_unix_s)
+        lock = sequel(self._workspace.store, self._state, ring)
+        project = replace(lock.project, budget=with_own_hardware(lock.project.budget))
+        lock = replace(lock, project=project, until_unix_s=until_unix_s)
         return self._run_new(lock, FileHashes(self._workspace.hash_cache))
 
     def take_over(self, abort: bool) -> Ring:

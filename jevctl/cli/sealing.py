@@ -36,6 +36,8 @@ def seal_command(now: bool, json: bool) -> None:
         if cancelled := withdraw(workspace):
             tell(f"Cancelled Slurm job {cancelled.id}, which was to run the next ring.")
             if not workspace.ledger.path.exists():
+                if json:
+                    show_json({"ring": None, "snapshot": None})
                 return
         status = read_status(workspace)
         if status.snapshot:

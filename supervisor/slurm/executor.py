@@ -49,6 +49,8 @@ class SlurmExecutor:
 
 
 class _Job:
+    """Its folder says how it ended. Slurm is asked only why it has not begun, or has gone without a word."""
+
     def __init__(self, folder: SharedFolder, queue: Queue) -> None:
         self._folder, self._queue = folder, queue
         self._spec = read_record(folder.spec, Spec)
@@ -85,7 +87,8 @@ class _Job:
         if recorded and (holder == NOBODY or not recorded.lost):
             return recorded
         if spec is None or holder == NOBODY:
-            return self._withdraw(Exit(None, lost="its controller died before it was under way"), None)
+            folder.abort.touch()
+            return Exit(None, lost="a crash left its folder incomplete")
         if holder and holder != self._id:  # sbatch went through, but its answer did not
             self._id, self._since = holder, self._queue.stir()
         if recorded and not self._is_ending:
@@ -97,6 +100,7 @@ class _Job:
 
     def _of_queued(self, spec: Spec, job: SlurmJob | None, is_gone: bool) -> Exit | None:
         deadlines = self._deadlines(spec)
+        # A job that would be asked to wrap up is of no use from then on.
         useless_s = deadlines.wrap_up_s if "JEVCTL_WRAP_UP" in spec.variables else deadlines.term_s
         if job and not job.ended and job.reason != "None":
             self._note_waiting(f"in Slurm's queue as job {job.id}: {job.reason}")
@@ -106,9 +110,8 @@ class _Job:
             return self._withdraw(Exit(None, error=f"Slurm would never start it: {job.reason}"), job)
         if job and job.state in ("FAILED", "COMPLETED"):
             said = "".join(tail(self._folder.slurm_log)[-1:]) or "is the workspace shared with the nodes?"
-            return self._withdraw(
-                Exit(None, error=f"no warden started in Slurm job {job.id} ({job.reason}): {said}"), job
-            )
+            error = f"no warden started in Slurm job {job.id} ({job.reason}): {said}"
+            return self._withdraw(Exit(None, error=error), job)
         if self._submit_at < math.inf:
             if time.monotonic() >= self._submit_at:
                 self.submit()
