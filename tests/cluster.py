@@ -30,6 +30,8 @@ UNSHARE = [
     "--kill-child",
 ]
 
+ENDLESS = {"steps": 10**6, "pause": 0.02, "every_s": 0.2}  # params of a job for things to happen to
+
 CONFIG = """\
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import click
 
 from jevctl.cli.options import json_option
-from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines, shelved_line
 from jevctl.cli.terminal import show_json, tell
+from jevctl.cli.verdict import leaderboard_lines, reserve_lines, result_lines, shelved_line
 from jevctl.cli.wording import STYLES, counted, local, number, progress_words, short, span, text
 from jevctl.controller.status import JobStatus, NodeStatus, Status, read_status
 from jevctl.controller.workspace import find_workspace

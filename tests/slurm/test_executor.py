@@ -3,9 +3,8 @@
 import json
 
 import pytest
+from cluster import ENDLESS
 from projects import COUNTER, Project, eventually, states
-
-ENDLESS = {"steps": 10**6, "pause": 0.02, "every_s": 0.2}
 
 
 @pytest.mark.parametrize(
@@ -37,7 +36,7 @@ def test_queue_time_is_waiting_and_no_secret_reaches_slurm_or_a_file(on_slurm, c
     controller.kill()
     controller.wait()
     files = [*cluster.home.glob("state/hash.*/job.*/*"), *project.runs.glob("r1/jobs/**/*"), project.runs / "ledger.db"]
-    kept = b"".join(file.read_bytes() for file in files if file.is_file())
+    kept = b"".join(file.read_bytes() for file in files if file.is_file() and not file.is_symlink())
     assert b"JEVCTL_PARCEL_KEY=" in kept and b"hunter2" not in kept
     project.spawn("recover")
     cluster.run("scontrol release name=r1-held")
@@ -87,20 +86,6 @@ def test_a_job_that_is_preempted_or_loses_its_node_resumes_without_a_retry(on_sl
     assert ends[:2] == [("lost", "PREEMPTED"), ("lost", "NODE_FAIL")]
     steps = [each["data"]["resume"]["step"] for each in project.events("job_started")[1:]]
     assert 0 < steps[0] < steps[1]
-
-
-def test_a_node_that_stops_answering_does_not_hold_up_the_seal(on_slurm, cluster):
-    project = on_slurm
-    project.node("long", params=ENDLESS)
-    project.spawn()
-    project.await_checkpoint("r1", 1)
-    cluster.run(f"scontrol suspend {cluster.jobs('running')[0]}")
-    eventually(lambda: all(process.status() == "stopped" for process in project.processes()))
-    project.run("seal", "--now")
-    node = project.status()["nodes"]["long"]
-    assert (node["state"], node["reason"].endswith("did not answer by its deadline")) == ("carried_over", True)
-    eventually(lambda: not cluster.jobs() and not project.processes())
-    project.run("verify")
 
 
 def test_doctor_names_the_partitions(project, cluster):

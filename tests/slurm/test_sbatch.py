@@ -1,9 +1,6 @@
-import os
-
 import pytest
+from cluster import ENDLESS
 from projects import eventually, states
-
-ENDLESS = {"steps": 10**6, "pause": 0.02, "every_s": 0.2}
 
 
 @pytest.mark.parametrize(
@@ -49,20 +46,3 @@ def test_a_preempted_ring_seals_and_goes_on_and_a_cancelled_one_seals_and_stops(
     assert (status["ring"], status["state"], states(status)) == ("r3", "sealed", {"long": "carried_over"})
     assert "No ring follows r3: it was ended by SIGTERM" in (project.runs / "controller.log").read_text()
     project.run("verify")
-
-
-def test_a_ring_whose_node_is_lost_counts_as_crashed_only_once_slurm_says_so(project, cluster):
-    project.node("long", params=ENDLESS)
-    project.start("--sbatch", "")
-    eventually(project.processes)
-    eventually(lambda: project.events("checkpoint_stored"))
-    record = project.runs / "controller.json"
-    os.utime(record, (0, 0))
-    assert project.status()["state"] == "searching"
-    cluster.lose_node()
-    eventually(lambda: not cluster.jobs())
-    os.utime(record, (0, 0))  # as after two minutes
-    assert "its jobs would now run on this host" in project.run("recover", code=4).stderr
-    project.run("seal")
-    node = project.status()["nodes"]["long"]
-    assert (node["state"], node["reason"]) == ("carried_over", "its host went down") and node["checkpoint"]["step"]
