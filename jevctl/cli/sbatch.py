@@ -31,10 +31,11 @@ def submit_ring(source: Source, request: Request, options: str, json: bool) -> N
     replay = Replay(workspace)
     replay.catch_up()
     require_sealed(workspace, replay.state)
-    lock = draft(for_any_host(source), replay.state, request, download=False).lock
+    lock, *_, arrival = draft(for_any_host(source), replay.state, request, download=False)
+    snapshot = os.path.abspath(str(request.snapshot)) if arrival else lock.follows  # a file is imported at the lock
     workspace.create()
     order = Order(
-        words, str(source.root), request.rings, request.until_unix_s, lock.follows, request.restarts, request.accepts
+        words, str(source.root), request.rings, request.until_unix_s, snapshot, request.restarts, request.accepts
     )
     id = allocations.place(workspace, order, lock.project.budget)
     if json:

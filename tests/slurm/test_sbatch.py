@@ -2,6 +2,8 @@ import pytest
 from cluster import ENDLESS
 from projects import eventually, states
 
+from jevctl.supervisor.folder import remove_folder
+
 
 @pytest.mark.parametrize(
     ("options", "said"),
@@ -35,7 +37,9 @@ def test_a_preempted_ring_seals_and_goes_on_and_a_cancelled_one_seals_and_stops(
     project.node("long", params=ENDLESS | {"per_ring": 2})
     project.start()
     project.nodes["long"]["params"] = ENDLESS
-    project.go_on("--accept-change", "long", "--rings", "5", "--sbatch", "--exclusive")
+    project.run("export", "--format", "snapshot", "--out", "r1.snapshot")
+    remove_folder(project.runs)
+    project.go_on("--accept-change", "long", "--rings", "5", "--sbatch", "--exclusive", snapshot="r1.snapshot")
     project.await_checkpoint("r2", 1)
     assert "a controller on localhost" in project.run("recover", code=4).stderr
     cluster.preempt()
