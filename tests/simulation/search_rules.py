@@ -98,8 +98,10 @@ class SearchRules(Rules):
         project, name = ring.project, event.node
         assert self._accepted(ring, name, "guard"), "a candidate faced the guard without its review"
         assert not project.nodes[name].params.get("blind"), "a node that ignores its inputs faced the guard"
-        if (parent := project.nodes[name].parent) in project.grown and self._refused(ring, parent, "guard"):
-            assert self._accepted(ring, name, "inherited"), "what a node inherited was not reviewed"
+        above = name
+        while (above := project.nodes[above].parent) in project.grown:
+            if any(self._refused(ring, above, occasion) for occasion in ("promotion", "guard")):
+                assert self._accepted(ring, name, "inherited"), "what a node inherited was not reviewed"
 
     def _selection_ended(self, ring, event):
         super()._selection_ended(ring, event)
