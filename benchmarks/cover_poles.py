@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from jevctl.cover import Enforcer, Field, Predicate, Rules, Source, compile_rules
+from jevctl.cover.language import Language
 from jevctl.cover.prose import split_sentences
-from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.reader import read
+from jevctl.cover.reading.words import Unreadable
 from jevctl.cover.samples import survey
 from jevctl.cover.study.statistics import share
 from jevctl.jsonl import read_lines
@@ -89,12 +90,13 @@ def ifeval(folder, parity):
 
 
 def mt_bench(folder):
-    """Each turn is offered the one check that could be admitted: its own reading."""
+    """Each turn is offered the one check that could be admitted: its own reading, as a rule of the response's form."""
     routes, sample = [], [{"response": "Here is my answer."}]
+    question = Language.of(Rules((), FIELDS)).parse("word_count(response) > 0")
     for turn in (turn for row in rows(folder / "question.jsonl") for turn in row["turns"]):
-        check = "word_count(response) > 0"
+        check = str(question)
         with suppress(Unreadable):
-            check = read(turn, FIELDS, survey(sample, FIELDS)).possibly
+            check = read(turn, question, FIELDS, survey(sample, FIELDS)).possibly
         routes.append(compile_rules(Rules((Predicate("turn", turn, check),), FIELDS), sample).predicates[0].route)
     return routes
 

@@ -1,6 +1,6 @@
 """Taking one predicate through the gates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 from msgspec.structs import replace
@@ -40,10 +40,10 @@ class Gatekeeper:
 
     def admit(self, predicate: Predicate, candidates: Sequence[Candidate] = ()) -> Admission:
         """Its written check, or else the first of the synthesized `candidates`, if the others agree with it."""
-        when, text = self._written[predicate.id][1], self._text(predicate)
+        (written, when), text = self._written[predicate.id], self._text(predicate)
         refused = Admission(predicate.id, "judge", None, "it has no check", predicate.check)
         if when:
-            scope = self._scope(when, text)
+            scope = self._scope(when, written, text)
             if isinstance(scope, Failure):
                 return _stopped(refused, scope)
             refused = replace(refused, when=str(when), surely=scope and scope.surely)
@@ -53,8 +53,7 @@ class Gatekeeper:
             return refused
         candidate = candidates[0]
         refused = replace(refused, check=candidate.check)
-        of_form = {name for reading in text.readings for name in reading.of_form} if text else set()
-        trial = self.trial(predicate, candidate, of_form if not text or text.readings else self.rules.fields.keys())
+        trial = self.trial(predicate, candidate, text)
         if failure := trial.failure(self.settings):
             return _stopped(refused, failure)
         check = self.language_for(candidate).parse(candidate.check)
@@ -68,7 +67,7 @@ class Gatekeeper:
             return _stopped(refused, Failure("faithfulness", *reading))
         return self._routed(admitted, refused, reading)
 
-    def trial(self, predicate: Predicate, candidate: Candidate, verbatim: Collection[str] = ()) -> Trial:
+    def trial(self, predicate: Predicate, candidate: Candidate, text: Text | None = None) -> Trial:
         language = self.language_for(candidate)
         try:
             check = language.parse(candidate.check)
@@ -83,6 +82,7 @@ class Gatekeeper:
                 records = self._asker.each(lambda record: fill(slots, record, fields, extractor, self._asker), records)
             return [language.values(record) for record in records]
 
+        verbatim = text.of_form(check) if text and not slots else ()
         return try_check(check, language, self.samples.strings, self.applicable(predicate), values_of, verbatim)
 
     def example(self, predicate: Predicate) -> Record:
@@ -119,13 +119,13 @@ class Gatekeeper:
         spoken_for = {name for node in others for name in node.names()}
         return Text(predicate.text, self.rules.fields, self.language, self.samples, spoken_for, self.settings.strict)
 
-    def _scope(self, when: Node, text: Text | None) -> Reading | Failure | None:
+    def _scope(self, when: Node, check: Node | None, text: Text | None) -> Reading | Failure | None:
         failure = refuse_fields(when, self.rules.fields) or try_check(
             when, self.language, self.samples.strings, self.records, self._typed
         ).failure(self.settings)
         if failure:
             return failure._replace(reason=f"`when`: {failure.reason}")
-        scope = text.match_scope(when) if text else None
+        scope = text.match_scope(when, check) if text else None
         return Failure("faithfulness", *scope) if isinstance(scope, Objection) else scope
 
     def _disagreement(self, candidates: Sequence[Candidate]) -> Failure | None:

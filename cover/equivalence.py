@@ -1,6 +1,6 @@
 """Telling conditions apart by how they behave at their boundaries."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -21,16 +21,14 @@ class Difference(NamedTuple):
     first: bool  # what the first condition says of it
 
 
-def difference(
-    language: Language, one: Node, other: Node, seen: Seen, presumes: Sequence[Node] = (), or_unseen: bool = False
-) -> Difference | None:
+def difference(language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False) -> Difference | None:
     """A record at some boundary of either, on which they disagree.
 
     Left out are those on which careful people differ: a deadline's last evening, a business day counted from a Sunday,
     a month from the 31st, a value that nobody has seen. Enforcement escalates one if check and text disagree on it.
     """
-    prober = Prober(language, [one, other, *presumes], seen)
-    first, second, *premises = prober.nodes
+    prober = Prober(language, [one, other], seen)
+    first, second = prober.nodes
     by_business_days = all(any("business" in part.op for part in node.walk()) for node in (one, other))
     by_months = all(any(part.op in ("add_months", "add_years") for part in node.walk()) for node in (one, other))
 
@@ -38,7 +36,6 @@ def difference(
         moments = [value for value in probe.values() if isinstance(value, datetime)]
         return (
             (or_unseen or not any(value == UNSEEN and len(seen.get(name, ())) > 1 for name, value in probe.items()))
-            and all(prober.value(premise, probe) for premise in premises)
             and not prober.is_rounding(probe)
             and (not by_months or all(moment.day <= 28 for moment in moments))
             and (not by_business_days or all(_is_open(language, moment) for moment in moments))

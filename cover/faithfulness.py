@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from jevctl.cover.equivalence import difference, idle_condition
 from jevctl.cover.language import Language
-from jevctl.cover.reading.pieces import Unreadable
 from jevctl.cover.reading.reader import Reading, read, read_scope
+from jevctl.cover.reading.words import Unreadable
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
 from jevctl.cover.syntax import CheckError, Node, literal, simplified
+
+_UNREADABLE = "the text cannot be read against the check"
 
 
 class Objection(NamedTuple):
@@ -19,7 +22,7 @@ class Objection(NamedTuple):
 
 
 class Text:
-    """A predicate's text as it was read, for any number of checks to be held against."""
+    """A predicate's text, for any number of checks to be held against."""
 
     def __init__(
         self,
@@ -30,61 +33,58 @@ class Text:
         spoken_for: Collection[str] = (),
         strict: bool = False,
     ) -> None:
-        self._language, self._seen = language, samples.strings
-        self.readings: list[Reading] = []
-        self.scope: Reading | None = None
-        self.trouble = ""
+        self._language, self._seen, self._fields = language, samples.strings, fields
+        self._read = cache(partial(read, text, fields=fields, samples=samples, spoken_for=spoken_for, strict=strict))
+        self._read_scope = partial(read_scope, text, fields=fields, samples=samples)
+
+    def of_form(self, check: Node) -> Collection[str]:
+        """The fields whose very wording it may be about."""
         try:
-            self.scope = self._usable(read(text, fields, samples, spoken_for=spoken_for, strict=strict))
-            self.readings.append(self.scope)
-        except (Unreadable, CheckError) as error:
-            self.trouble = f"the text cannot be read against the fields: {error}"
-            with suppress(Unreadable):
-                self.scope = read_scope(text, fields, samples)
-        # "A refund must not exceed 500" need not name its tool, if the field is described as a refund's amount.
-        others = {name: field for name, field in fields.items() if not field.names_tool(name)}
-        if len(others) < len(fields):
-            with suppress(Unreadable, CheckError):
-                self.readings.append(self._usable(read(text, others, samples, strict=True)))
+            return self._read(check).of_form
+        except Unreadable:
+            return self._fields.keys()
 
     def match(self, check: Node, when: Node | None) -> Reading | Objection:
-        """The reading that the check agrees with at every boundary."""
+        """The reading, if the check agrees with it at every boundary."""
         whole = Node("||", (Node("!", (when,)), check)) if when else check
-        objections = []
-        for reading in self.readings:
-            if not (objection := self._objection(whole, reading)):
-                idle = idle_condition(self._language, check, self._seen)
-                return Objection(f"`{idle}` can never change the verdict") if idle else reading
-            objections.append(objection)
-        return objections[0] if objections else Objection(self.trouble)
-
-    def match_scope(self, when: Node) -> Reading | Objection:
-        """A `when` may set aside only records that comply, whatever else the text asks."""
-        if self.scope is None:
-            return Objection(self.trouble)
-        covered = Node("||", (when, self._language.parse(self.scope.surely)))
-        if found := difference(self._language, covered, literal(True), self._seen):
-            return Objection("`when` sets aside a record that the text may apply to", found.record)
-        return self.scope
-
-    def _usable(self, reading: Reading) -> Reading:
-        surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))
-        # People do not write conditions that never matter, so one shows that the words were joined wrongly.
-        if idle := idle_condition(self._language, self._language.parse(possibly), self._seen):
-            raise Unreadable(f"it would read as `{possibly}`, in which `{idle}` never matters", [])
-        return reading._replace(surely=surely, possibly=possibly)
-
-    def _objection(self, check: Node, reading: Reading) -> Objection | None:
-        parse, seen = self._language.parse, self._seen
-        demanded, presumes = parse(reading.possibly), [parse(each) for each in reading.presumes]
-        if found := difference(self._language, check, demanded, seen, presumes):
+        try:
+            reading = self._usable(self._read(whole))
+        except (Unreadable, CheckError) as error:
+            return Objection(f"{_UNREADABLE}: {error}")
+        demanded = self._language.parse(reading.possibly)
+        if found := difference(self._language, whole, demanded, self._seen):
             if reading.possibly == "true":
                 return _nothing_for_code(reading)
             says = "passes a record that the text forbids" if found.first else "fails a record that the text allows"
             return Objection(f"the check {says}; the text reads as `{demanded}`", found.record)
-        if not difference(self._language, demanded, literal(True), seen, presumes, or_unseen=True):
+        if not difference(self._language, demanded, literal(True), self._seen, or_unseen=True):
             return _nothing_for_code(reading)
-        return None
+        # People do not write conditions that never matter, so one in the reading shows words that were joined wrongly.
+        for node in check, demanded:
+            if idle := idle_condition(self._language, node, self._seen):
+                return Objection(f"`{idle}` can never change the verdict")
+        return reading
+
+    def match_scope(self, when: Node, check: Node | None) -> Reading | Objection:
+        """A `when` may set aside only records that comply, whatever else the text asks."""
+        try:
+            scope = self._usable(self._scope(when, check))
+        except (Unreadable, CheckError) as error:
+            return Objection(f"{_UNREADABLE}: {error}")
+        covered = Node("||", (when, self._language.parse(scope.surely)))
+        if found := difference(self._language, covered, literal(True), self._seen):
+            return Objection("`when` sets aside a record that the text may apply to", found.record)
+        return scope
+
+    def _scope(self, when: Node, check: Node | None) -> Reading:
+        if check:
+            with suppress(Unreadable):
+                return self._read(Node("||", (Node("!", (when,)), check)))
+        return self._read_scope(when)
+
+    def _usable(self, reading: Reading) -> Reading:
+        surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))
+        return reading._replace(surely=surely, possibly=possibly)
 
 
 def _nothing_for_code(reading: Reading) -> Objection:

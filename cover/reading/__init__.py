@@ -1,6 +1,7 @@
 """A bounded reading of a rule's text, against the names and descriptions of the fields.
 
-It never sees the check. So code decides only where two independent translations of the text agree.
+A check only says what to look for. Every number, comparator, negation and connective of a reading comes from the text.
 
-    words -> measures -> statements -> facts (bounds, flags, values, form) -> accounting, presumptions -> logic
+    words -> measures -> statements -> anchors (bounds, relations, values, forms, flags) -> negations, roles -> moods
+    and then the doubts: judgments, omissions, accounting (with presumptions), conflicts
 """

@@ -1,152 +1,142 @@
-"""Holding the facts against the text: what do they leave unaccounted for?"""
+"""Holding the anchors against the text: what do they leave unaccounted for?"""
 
-from collections.abc import Collection
-from itertools import pairwise
+from collections.abc import Collection, Iterator
 
-from jevctl.cover.reading.doubts import GRAMMAR, JOINTS, VERBS, Leftovers
-from jevctl.cover.reading.facts import Place
-from jevctl.cover.reading.idle import is_hinted_at, refuse_asides, refuse_mentions, refuse_outcomes
-from jevctl.cover.reading.mismatches import refuse_mismatches
-from jevctl.cover.reading.names import MATTERS
-from jevctl.cover.reading.pieces import Unreadable
+from jevctl.cover.reading.flags import denials
+from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.presumptions import is_presumable
-from jevctl.cover.reading.profiles import Profile
-from jevctl.cover.reading.qualifiers import is_verbal, misleading_words, stands_apart
-from jevctl.cover.reading.vocabulary import CONDITIONS, HEDGES, MAKING
-from jevctl.cover.reading.words import Word, name_words, spoken, word_at
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.vocabulary import FREQUENCIES, OCCASIONS
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words
 
 _UNACCOUNTED = "nothing accounts for"
+_STRUCTURE = (*CONDITIONS, "aside", "the", "link", "filler", "that", "and", "or", "then", "cites", "ref", *",:()")
+_RELATING = (*MODALS, "is", "after", "before", "until", "per", "unit", "/", "to")
 
 
 class Accounts:
-    """Marks the pieces that only a judge can settle, and raises Unreadable where the doubt is not confined to one.
+    def __init__(self, statements: list[Statement], is_statute: bool, strict: bool) -> None:
+        self.is_statute, self._strict = is_statute, strict
+        anchors = [anchor for statement in statements for anchor in statement.anchors]
+        self.used = list(dict.fromkeys(gloss for anchor in anchors for gloss in anchor.glosses))
+        self.known = {sense for gloss in self.used for sense in gloss.known}
+        self._statements = statements
 
-    Nothing is presumed if it is `strict`.
-    """
-
-    def __init__(self, places: list[Place], profiles: list[Profile], spoken_for: Collection[str], strict: bool) -> None:
-        facts = [fact for place in places for fact in place.piece.facts]
-        used = [each for each in profiles if any(each in fact.fields for fact in facts)]
-        self.left = Leftovers(facts, used)
-        self.idle = [each for each in profiles if each not in used and each.name not in spoken_for]
-        self.unread: list[str] = []
-        self.presumed: list[Word] = []
-        # The stray words may be what an idle flag means, or be about a field of prose.
-        words = [word for place in places for word in place.piece.words]
-        self.strict = strict or any(each.type == "bool" and is_hinted_at(each, words, self.left) for each in self.idle)
-        for place in places:
-            self._settle(place)
-        for place in places:
-            refuse_mismatches(place)
-            refuse_mentions(place, self.idle, self.left)
-            refuse_asides(place.statement, self.idle, self.left)
-            refuse_outcomes(place.statement, self.idle)
-
-    def _settle(self, place: Place) -> None:
-        piece = place.piece
-        for word in piece.words:
-            self._check_remark(word.aside)
-        doubts = self.left.doubts(piece.words) + (self.left.loose_negations(piece) if piece.facts else [])
-        if not piece.facts and place.clause.role == "subject":
-            doubts += [word for word in piece.words if word.tag == "not"]
-        doubts += misleading_words(place, self.left)
-        if not piece.facts and place.clause.role != "subject" and (doubts or not self._continues(place)):
-            self._leave_to_judge(place, doubts)
-        elif doubts:
-            self._confine(place, doubts)
-        else:
-            self._presume(place)
-
-    def _check_remark(self, remark: list[Word]) -> None:
-        """What stands in brackets must be an example, a citation, or what the fields say too."""
-        if not remark or remark[0].tag == "aside":
-            return
-        if any(word.tag == "unless" for word in remark) and self._is_known_exception(remark):
-            return
-        if all(word.tag in ("light", *GRAMMAR, *JOINTS) and word.tag not in ("if", "not") for word in remark):
-            return
-        if any(len(field.values) > 2 and field.is_listed_by(remark) for field in self.left.used):
-            return
-        fields = (*self.left.used, *self.idle)
-        values = {word.stem for field in fields for value in field.values for word in name_words(value)}
-        weighty = any(word.stem in values or word.tag in (*VERBS, "not", "if", "unless") for word in remark)
-        if weighty or self.left.doubts(remark) or self.left.strays(remark):
-            raise Unreadable(f"{_UNACCOUNTED} the remark", remark)
-
-    def _is_known_exception(self, words: list[Word]) -> bool:
-        """ "Except as provided in paragraph (b)" is accounted for only by a field that cites it too."""
-        cited = [word for word in words if word.tag in ("ref", "word", "vague")]
-        excluded = any("unless" in field.tags for field in self.left.used)  # "the total, excluding tax"
-        return bool(cited) and all((word.tag == "ref" or excluded) and self.left.is_known(word) for word in cited)
-
-    def _continues(self, place: Place) -> bool:
-        """Whether a piece with no fact only goes on describing what the facts are about."""
-        piece, clause = place.piece, place.clause
-        in_anchor = any(word in self.left.anchored for word in piece.words)
-        if any(word.tag in ("not", "if") for word in piece.words) and not in_anchor:
-            return False
-        if clause.role in ("heading", "scope"):
-            return True
-        if not clause.facts:
-            return self._describes_scope(place)
-        follows_number = piece.joint != "," and word_at(place.earlier, len(place.earlier) - 1).tag == "measure"
-        if self._limiting(place) or (follows_number and not in_anchor):  # "500 dollars or the amount of the order"
-            return False
-        is_empty = not any(word.tag == "word" or self.left.is_known(word) for word in piece.words)
-        adds_a_duty = is_verbal(place) and (is_empty or bool(self.left.strays(piece.words))) and piece.joint == "and"
-        return in_anchor or not (adds_a_duty or any(word.tag in VERBS for word in piece.words))
-
-    def _describes_scope(self, place: Place) -> bool:
-        """Of a whole clause with no fact."""
-        statement, words = place.statement, place.clause.words
-        if place.clause.role == "duty":  # records are taken to be cases of what is permitted or counted
-            strays = self.left.strays(words)
-            bans_a_dealing = statement.negated and any(word.sense in MATTERS for word in strays)
-            return not strays or statement.mood == "may" or statement.counts_subject or bans_a_dealing
-        if place.clause.role == "unless":
-            return self._is_known_exception(words)
-        restates = any(word.tag == "word" and self.left.is_known(word) for word in words)
-        asserts = any(
-            verb.tag == "is" and word.tag == "light" and not self.left.is_known(word) and word.lower in CONDITIONS
-            for verb, word in pairwise(words)
+    def is_taken(self, word: Word) -> bool:
+        return any(
+            word in statement.cues or any(word is anchor.key or word in anchor.words for anchor in statement.anchors)
+            for statement in self._statements
         )
-        return place.clause.role == "if" and restates and not asserts and not self._limiting(place)
 
-    def _limiting(self, place: Place) -> list[Word]:
-        """The stray words that may be a limit on the rule."""
-        strays = self.left.strays(place.piece.words)
-        return [word for word in strays if self.strict or not is_presumable(place, word, self.left)]
+    def is_known(self, word: Word) -> bool:
+        if word.tag in ("measure", "date"):
+            return self.is_taken(word) or any(word.number in gloss.numbers for gloss in self.used)
+        return word.sense in self.known or self.is_taken(word)
 
-    def _leave_to_judge(self, place: Place, doubts: list[Word]) -> None:
-        words = place.piece.words
-        entangled = any(word in self.left.anchored or word.op for word in words) or not stands_apart(place)
-        vague = any(word.tag == "vague" for word in (words if place.clause.facts else place.clause.words))
-        if not vague or place.clause.role in ("heading", "scope") or (place.clause.facts and entangled):
-            raise Unreadable(_UNACCOUNTED, doubts or self._limiting(place) or words)
-        place.piece.unknown = True
-        self.unread.append(spoken(words))
+    def strays(self) -> list[Word]:
+        words = [word for statement in self._statements for word in statement.body]
+        return [word for word in words if word.tag in CONTENT and not self.is_known(word)] or words
 
-    def _confine(self, place: Place, doubts: list[Word]) -> None:
-        """An adverb adds to a duty. Any other doubt may cut either way: "any material change" narrows one."""
-        bounds = [fact for fact in place.piece.facts if fact.kind == "bound"]
-        adverbs = all(word.tag == "vague" and word.lower.endswith("ly") for word in doubts)
-        hedges = any(word in self.left.anchored or word.lower in HEDGES for word in doubts)
-        if not (place.clause.role == "duty" and bounds and adverbs) or hedges or place.statement.negated:
-            raise Unreadable(_UNACCOUNTED, doubts)
-        if any(word in place.before(fact.at)[-1:] for fact in bounds for word in doubts):
-            raise Unreadable(_UNACCOUNTED, doubts)
-        place.piece.unknown = True
-        self.unread.append(spoken(doubts))
-        self._presume(place, but=doubts)
+    def settle(self, statement: Statement, judged: Collection[Word]) -> Iterator[Word]:
+        """The words that are presumed to describe every record. Any other that is left over makes it unreadable."""
+        for clause in statement.clauses:
+            words, role = [word for word in clause if word not in judged], clause[0].role
+            if role == "idle" or not words:
+                continue
+            is_loose = role == "aside" or (role in CONDITIONS and all(a.key not in words for a in statement.anchors))
+            if is_loose and role != "aside" and not self._is_restatement(words):
+                raise Unreadable("no field holds the condition", words)
+            for word in words:
+                if self.is_taken(word) or self._is_accounted(statement, word, is_loose and self.is_statute):
+                    continue
+                may_presume = word.tag in CONTENT and not self._strict and not _says_how_often(word)
+                if not (may_presume and (self.is_statute or is_presumable(statement, word, self.known))):
+                    stray = [each for each in word.piece if each.tag in CONTENT and not self.is_known(each)]
+                    raise Unreadable(_UNACCOUNTED, stray if word in stray else word.piece[word.piece.index(word) :][:6])
+                yield from [word] * (word.tag != "light")
+        for words in (*self._further_values(statement), *(() if judged else self._further_duties(statement))):
+            raise Unreadable(_UNACCOUNTED, words)
 
-    def _presume(self, place: Place, but: Collection[Word] = ()) -> None:
-        """Stray words are taken to describe the records, unless they look like a limit on the rule."""
-        strays = [word for word in self.left.strays(place.piece.words) if word not in but]
-        kinds = {fact.kind for fact in place.piece.facts}
-        if strays and kinds == {"form"} and not place.subject and place.piece.words[0].lower in MAKING:
-            place.piece.unknown = True  # "Write a poem about rain in under 50 words."
-            self.unread.append(spoken(strays))
-            return
-        if limiting := [word for word in self._limiting(place) if word in strays]:
-            raise Unreadable(_UNACCOUNTED, limiting)
-        self.presumed += strays
+    def _is_restatement(self, words: list[Word]) -> bool:
+        """Whether a condition that no field holds only says again what the fields are about."""
+        role, named = words[0].role, [word for word in words if word.tag in ("word", "ref")]
+        if role == "unless":  # "except under section 4", "the total, excluding tax"
+            is_described = has(named, "ref") or any(has(gloss.words, "unless") for gloss in self.used)
+            return is_described and bool(named) and all(map(self.is_known, named)) and not has(words, "not")
+        return role == "if" and (self.is_statute or (any(map(self.is_known, named)) and not has(words, "not")))
+
+    def _is_accounted(self, statement: Statement, word: Word, is_loose: bool) -> bool:
+        if _says_how_often(word):
+            return any(gloss.kind == "amount" and word.sense in gloss.known for gloss in self.used)
+        if word.tag in CONTENT:
+            is_unit = word.lower == "times" or (word.lower == "characters" and "length" in self.known)
+            return self.is_known(word) or (is_unit and word.previous.tag == "measure")
+        if word.tag in ("measure", "date"):
+            is_repeated = any((a.key.number, a.key.unit) == (word.number, word.unit) for a in statement.anchors)
+            return self.is_known(word) or (not word.op and (is_repeated or word.next.lower == "period"))
+        if word.tag in _STRUCTURE or is_loose:
+            return True
+        if word.tag in _RELATING:
+            return self.is_statute or self._relates_the_known(statement, word)
+        if word.tag == "not":
+            return self.is_statute and self._denies_nothing(statement, word)
+        is_adverb = word.tag == "otherwise" and word.previous.tag != ","
+        is_described = any(has(gloss.words, word.tag) for gloss in self.used)
+        return is_adverb or is_described or (self.is_statute and word.tag == "quote")
+
+    def _relates_the_known(self, statement: Statement, word: Word) -> bool:
+        if word.tag in ("unit", *MODALS):
+            return self.is_known(word)
+        if word.tag == "is":  # "must say the order is paid" does not ask that it be
+            earlier = [each for each in word.clause if each.at < word.at]
+            is_embedded = word.role == "duty" and word.previous.tag in CONTENT
+            return not is_embedded or has(earlier, "that", "before", "after", "until", "and", "or", ",")
+        named = first(each for each in statement.words if each.at > word.at and each.tag not in ("the", "filler"))
+        dates_a_period = word.tag == "after" or word.lower == "in advance"
+        if dates_a_period and any(anchor.kind == "period" for anchor in statement.anchors):
+            return True
+        return self.is_known(named) or named.tag in ("is", "light") or (word.tag == "per" and named.lower in OCCASIONS)
+
+    def _denies_nothing(self, statement: Statement, word: Word) -> bool:
+        """Whether it is a description's own, stands apart from every anchor, or repeats the denial of one."""
+        denied = denials(word.piece)[word]
+        timed = [gloss for gloss in self.used if gloss.kind == "moment"]
+        if any(each.sense == denied.sense for gloss in timed for each in denials(gloss.core).values()):
+            return True
+        rest = [each for each in word.piece if each.at > word.at and each.tag == "word"][:3]
+        touched = [each for each in statement.anchors if each.key in word.piece or any(map(each.knows, rest))]
+        is_of_modal = 0 < word.at - statement.modal.at < 4
+        return bool(rest) and not is_of_modal and all(each.negated and each.key not in word.piece for each in touched)
+
+    def _further_duties(self, statement: Statement) -> Iterator[list[Word]]:
+        """ "… and explain why" is not presumed to be done."""
+        verb = statement.verb
+        for joint in (word for word in statement.having("duty") if word.tag in ("and", "or") and not word.bracketed):
+            opening = joint.next
+            is_verbal = opening.tag in CONTENT and opening.next.tag == "the"
+            if is_verbal and joint.previous.tag == "," and verb.tag == "word" and not self.is_known(verb):
+                yield verb.piece  # the first of a list
+            if opening.role != "duty" or opening.tag in (",", "and", "or"):
+                continue
+            is_needless = self.is_known(opening) or any(map(self.is_taken, opening.piece))
+            if not is_needless and (is_verbal or self.is_taken(joint.previous) or not self.is_statute):
+                yield [joint, *opening.piece]
+
+    def _further_values(self, statement: Statement) -> Iterator[list[Word]]:
+        """Of "oral or written", neither can stand alone."""
+        for anchor in (each for each in statement.anchors if each.kind == "value" and not each.glosses[0].is_tool):
+            senses = {word.sense for value in anchor.glosses[0].values for word in name_words(value)}
+            words = [w for w in anchor.key.clause if w.tag not in ("(", ")", "the", ",") or w in anchor.words]
+            run = [at for at, word in enumerate(words) if word in anchor.words and word.tag != "not"]
+            for side in words[: run[0]][::-1], words[run[-1] + 1 :]:
+                is_choice = first(side).lower in ("or", "/")
+                other = first(side[is_choice:])
+                is_rival = other.tag in (*CONTENT, "quote") and (is_choice or other.sense in senses)
+                starts_anew = has(other.piece, "is") and other.piece is not anchor.key.piece
+                if is_rival and not self.is_taken(other) and not (starts_anew and any(map(self.is_taken, other.piece))):
+                    yield [other]
+
+
+def _says_how_often(word: Word) -> bool:
+    """Only a count or a period can hold that."""
+    return word.lower in FREQUENCIES and word.role == "duty" and word.previous.tag != "the"

@@ -12,36 +12,38 @@ ROLES = {
         is obliged to, are obliged to""",
     "needs": "requires, require, needs, need, is required, are required, is needed, are needed, is mandatory",
     "may": """may, can, is allowed to, are allowed to, is permitted to, are permitted to, is allowed, are allowed,
-        is permitted, are permitted""",
+        is permitted, are permitted, is permissible""",
     "banned": """is prohibited, are prohibited, is forbidden, are forbidden, is not allowed, are not allowed,
         is not permitted, are not permitted, is prohibited from, are prohibited from, is not allowed to,
         are not allowed to, is not permitted to, are not permitted to, is forbidden to, are forbidden to,
         is not possible, ceases to, cease to, is never allowed, are never allowed""",
     "excused": """need not, is not required to, are not required to, shall not be required to, does not have to,
         do not have to, does not need to, do not need to, does not require, do not require, does not need,
-        do not need""",
+        do not need, is not subject to, are not subject to, is exempt from, are exempt from""",
     "exempt": "shall not apply, does not apply, do not apply, ceases to apply, is not required, are not required",
     "is": "is, are, was, were, has, have, had, does, do, did, will, would",
-    "if": """if, when, where, whenever, once, in case, in case of, in the case of, in the event of, in the event that,
-        to the extent that, to the extent, with regard to, in cases where""",
+    "if": """if, when, where, whenever, once, because, in case, in case of, in the case of, in the event of, in the
+        event that, to the extent that, to the extent, with regard to, in cases where""",
     "only if": """only if, only when, only where, only after, only once, only upon, provided that, so long as,
         as long as, on condition that""",
     "iff": "if and only if, when and only when",
     "unless": """unless, except, except if, except when, except where, except for, except in, other than, excluding,
         with the exception of, save where, all but, everyone but, anyone but""",
     "otherwise": "otherwise, else",
-    "then": "in which case",
-    "aside": """even if, even when, even though, regardless of, irrespective of, whether or not, without regard to,
-        including, such as, for example, for instance, e.g., i.e., in order to, so that, in lieu of, in place of,
-        instead of, rather than, without prejudice to, notwithstanding, for safety reasons, for security reasons,
-        for the purposes of this, for purposes of this, for the purpose of this, to comply with, to avoid, because""",
+    "then": "then, in which case",
+    "aside": """including, such as, i.e., in order to, so that, in lieu of, in place of, instead of, rather than,
+        without prejudice to, notwithstanding, to comply with, to avoid""",
+    # What these open neither asks nor excuses anything.
+    "idle": """even if, even when, even though, regardless of, irrespective of, whether or not, without regard to, for
+        example, for instance, e.g., for safety reasons, for security reasons, for the purposes of this, for purposes of
+        this, for the purpose of this""",
     "cites": """as provided in, as provided under, as provided by, as defined in, as described in, as required by,
         as required under, as set forth in, as specified in, as referred to in, referred to in, set forth in,
         set out in, laid down in, described in, specified in, provided for in, pursuant to, required by,
         required under, for purposes of, listed in""",
     "not": """not, no, never, neither, none, nobody, no one, nothing, without, fails to, fail to, failed to,
         refrain from, avoid, lacks, lack, unable to, no longer""",
-    "ambiguous": "need only, needs only",
+    "ambiguous": "need only, needs only, and then, yet, ever",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",
@@ -61,21 +63,28 @@ ROLES = {
         in accordance with, according to, in connection with, with respect to, in respect of, pertaining to,
         relating to, in response to, on behalf of, using""",
     "the": "a, an, the, any, each, every, all, its, their, his, her, your, our, this, these, those, such, some",
-    "filler": """be, been, being, having, it, they, them, he, she, you, we, there, also, however, then, still, always,
-        already, thereof, itself, either, both, please, in addition, therefore, in total, in all, so, yet, ever, just,
+    "filler": """be, been, being, having, it, they, them, he, she, you, we, there, also, however, still, always,
+        already, thereof, itself, either, both, please, in addition, therefore, in total, in all, so, just,
         at the same time, at a time, at once, at any time, at all times, simultaneously, make sure, ensure, be sure,
         in such cases, in that case, in this case, in general, alternatively, similarly, finally, s, whether, given,
         years old, of age, strictly, additionally, at all""",
 }
+MODALS = ("must", "may", "needs", "banned", "excused", "exempt")
+VERBS = ("is", *MODALS)
+CONDITIONS = ("if", "only if", "iff", "unless")
+DENIALS = phrases("not, never, no longer, refrain from, avoid, unable to")  # of a whole duty
 
 COMPARISONS = {
-    "<=": """at most, up to, within, at the most, on or before, at or before, at or below, at or under,
-        less than or equal to, no later than, not later than, at the latest, by no later than, < =, ≤""",
-    "<": "<, less than, fewer than, under, below, lower than, smaller than, shorter than, younger than, cheaper than",
+    "<=": """at most, up to, within, at the most, on or before, at or before, at or prior to, on or prior to, at or
+        below, at or under, less than or equal to, no later than, not later than, at the latest, by no later than, < =,
+        ≤""",
+    "<": """<, less than, fewer than, under, below, lower than, smaller than, shorter than, younger than, cheaper than,
+        lighter than, slower than, colder than, closer than""",
     ">=": """at least, on or after, at or after, at or above, greater than or equal to, no earlier than,
         not earlier than, no sooner than, at the earliest, reach, reaches, > =, ≥""",
-    ">": """>, more than, greater than, over, above, exceed, exceeds, exceeding, exceeded, in excess of, beyond,
-        longer than, higher than, larger than, older than, bigger than, heavier than""",
+    ">": """>, more than, greater than, over, above, exceed, exceeds, exceeding, exceeded, in excess of, beyond, longer
+        than, higher than, larger than, older than, bigger than, heavier than, faster than, taller than, wider than,
+        deeper than, hotter than, warmer than, further than, farther than, surpass, surpasses, in excess""",
     "==": "exactly, equal to, equal, equals, the same as, identical to, match, matches, precisely",
     "!=": "different from, differ from, differs from, vary from, varies from",
 }
@@ -112,6 +121,8 @@ UNITS: dict[str, tuple[str, int | Fraction, str]] = {
     "centimetre": ("metres", 1, "centimetres, centimeters, cm"),
     "metre": ("metres", 100, "metre, metres, meter, meters"),
     "kilometre": ("metres", 100_000, "kilometres, kilometers, km"),
+    "km/h": ("km/h", 1, "km / h, kph"),
+    "mph": ("mph", 1, "mph"),
     "mile": ("miles", 1, "mile, miles"),
     "byte": ("bytes", 1, "byte, bytes"),
     "kilobyte": ("kilobytes", 1, "kilobytes, kb"),  # 1,000 or 1,024: they do not convert

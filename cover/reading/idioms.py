@@ -1,13 +1,11 @@
 """Turns of phrase that are put more plainly before anything is read."""
 
-import re
-from dataclasses import replace
+from copy import copy
 from fractions import Fraction
 
 from jevctl.cover.reading.words import CONTENT, Word, word_at
 
 _MULTIPLES = {"twice": Fraction(2), "double": Fraction(2), "triple": Fraction(3), "half": Fraction(1, 2)}
-_FINITE = re.compile(r"(get|receive|pay|incur|earn|cost)s?|appl(y|ies)")
 _LIST_ENDS = (".", ";", "must", "may", "if", "only if", "unless", "needs")
 
 
@@ -51,18 +49,8 @@ def repeat_verbs(words: list[Word]) -> list[Word]:
         return words
     words[second].op = words[second].op or words[first].op
     counted = words[first + 1 : tags.index("and", first)] if word_at(words, second + 1).tag in ("", ".") else []
-    verb, noun = ([replace(word) for word in part if word.tag != ","] for part in (words[modal:first], counted))
+    verb, noun = ([copy(word) for word in part if word.tag != ","] for part in (words[modal:first], counted))
     return [*words[:second], *verb, words[second], *noun, *words[second + 1 :]]
-
-
-def mark_verb(words: list[Word]) -> list[Word]:
-    """ "Late orders incur a fee" has no modal to show where its subject ends."""
-    if any(word.tag in ("must", "may", "needs", "is", "banned", "excused", "exempt") for word in words):
-        return words
-    for at, word in enumerate(words):
-        if _FINITE.fullmatch(word.lower) and word_at(words, at - 1).tag in (*CONTENT, "measure") and words[at + 1 :]:
-            return [*words[:at], Word("", "may" if words[at + 1].tag == "only" else "is"), *words[at:]]
-    return words
 
 
 def mark_others(words: list[Word]) -> None:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import zip_longest
 
 from jevctl.cover.reading.grammar import MONTHS, TIMES, UNITS
-from jevctl.cover.reading.idioms import open_choices, spell_out_multiples
+from jevctl.cover.reading.idioms import mark_others, open_choices, repeat_verbs, spell_out_multiples
 from jevctl.cover.reading.numbers import HALF, is_and_a_half, with_numbers
 from jevctl.cover.reading.words import CONTENT, Word, spoken, word_at, words_of
 from jevctl.cover.syntax import OPPOSITE
@@ -34,7 +34,8 @@ def measured(text: str) -> list[Word]:
             word.tag = "link" if word.lower != "over" or _tag(following) != "the" else "than"
         if word.tag == "link" and following and following.lower == "that":  # "of that notice" begins no clause
             following.tag = "the"
-    return words
+    mark_others(words)
+    return repeat_verbs(words)
 
 
 def _tag(word: Word | None) -> str:
@@ -183,6 +184,6 @@ def _distant_comparator(words: list[Word], at: int) -> int:
         if words[place].tag == "limit":
             measure.op = words.pop(place).op
             return at - 1
-        if words[place].tag not in (*CONTENT, "is", "the", "link", "filler", "must", "unit", "per"):
+        if words[place].tag not in (*CONTENT, "is", "the", "link", "filler", "must", "unit", "per", "least", "most"):
             break
     return at

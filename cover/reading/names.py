@@ -1,4 +1,4 @@
-"""Words that may name what the records are about without narrowing a rule. One that is not here is doubted."""
+"""Classes of words, by their senses."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,15 +8,15 @@ from jevctl.cover.reading.words import Word, senses, words_of
 
 # Whoever a policy is written for, as against a rank or class of them, such as interns.
 ACTORS = senses("""
-    employee, staff, worker, member, guest, visitor, driver, passenger, traveller, traveler, patient, tenant, student,
-    buyer, seller, merchant, vendor, supplier, shopper, borrower, lender, landlord, employer, insurer, issuer, carrier,
+    employee, staff, worker, member, guest, visitor, driver, passenger, traveller, traveler, patient, tenant, buyer,
+    seller, merchant, vendor, supplier, shopper, borrower, lender, landlord, employer, insurer, issuer, carrier,
     cardholder, holder, owner, candidate, participant, player, author, developer, engineer, sender, recipient, caller,
     subscriber, team, support, anyone, anybody, everyone, someone, controller, trader, servicer, importer, distributor,
     regulator
 """)
 SUBCLASSES = senses("""
     intern, trainee, apprentice, contractor, child, children, teenager, junior, senior, tourist, foreigner, veteran,
-    newcomer, beginner, retiree
+    newcomer, student, beginner, retiree
 """)
 RANKS = senses("manager, supervisor, director, executive, officer, admin, administrator, moderator")
 # What records are made of.
@@ -25,23 +25,56 @@ MATTERS = senses("""
     statement, copy, record, contract, agreement, ticket, message, job, task, system, service, action, information,
     measure, certificate, change
 """)
-HEADINGS = senses("requirement, obligation, procedure, rule, policy, note")
+MESSAGES = senses("request, notice, application, statement")  # about something else
 # They say that a thing is there, or how much of it, and name no act.
 STATIVE = senses("""
     have, weigh, last, cost, measure, contain, include, hold, carry, use, take, cover, run, stay, remain, go, fall,
-    drop, rise, reach, span, seat, list, consist, total, get, earn, accrue, incur, occur, wait, combine, sleep,
+    reach, span, seat, list, consist, total, get, earn, accrue, incur, occur, wait, expire, travel, combine, sleep,
     accommodate, fit
 """)
 # To do one of these to a thing is just to bring it about.
 EFFECTING = senses("""
-    send, provide, receive, pay, complete, grant, impose, charge, place, show, present, attach, wear, state, conduct
+    send, provide, receive, pay, complete, grant, impose, charge, place, show, present, attach, wear, conduct, enable,
+    follow, run, log, record, mark, class, find, enter, list, disclose, deem, print, meet
 """)
 # They say what kind of number a field is, and not whose.
 DIMENSIONS = senses("""
     age, weight, duration, elapsed, height, width, distance, rate, sum, level, quantity, current, actual, far, delay,
     gap, lead, day, hour, timestamp, moment, last, new, old
 """)
-EXTENTS = senses("full, tall, wide, high, deep")  # after a number, they go with its unit
+# "Two approvals" means two or more, and "6 digits" just so many.
+ENDORSEMENTS = senses("approval, signature, review, reviewer, approver, witness, reference, quote, vote")
+# They turn a duty round, so one that no field knows is never passed over.
+HINDERING = senses("""
+    refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip, state, say
+""")
+# To do one of these about a thing is not to do the thing.
+ATTITUDES = senses("""
+    require, demand, insist, ask, allow, let, enable, encourage, discourage, urge, invite, recommend, suggest, propose,
+    persuade, force, compel, oblige, instruct, expect, want, wish, intend, plan, try, promise, threaten, agree, offer,
+    guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled, support,
+    quote
+""")
+# After one of these a number says how far a quantity moved.
+SHIFTS = senses("""
+    increase, decrease, raise, rise, drop, fall, grow, shrink, reduce, reduction, lower, cut, change, extend, shorten,
+    vary, deviate, differ, difference, excess, overrun
+""")
+# To do one of these to "refunds over 500 dollars" is to let such a refund be.
+ENABLING = senses("""
+    keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain, ship, upload, download,
+    sell, buy, post, publish, export, lend, serve
+""")
+DERIVED = senses("remaining, average, previous, estimated, expected, planned, missing, hundreds, thousands, millions")
+LEVIES = senses("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
+# Where only one of text and description has such a word, they may say opposite things.
+REVERSING = senses("""
+    refuse, deny, fail, miss, lack, absent, omit, withhold, block, prohibit, forbid, waive, exempt, exclude, suspend,
+    revoke, skip, away, breach, violate, limit, restrict, remove, stop, prevent, oppose, object
+""")
+WAIVING = senses("apply, exception, rule, exceed, override")  # a statement that has one may undo another
+DEMANDING = senses("require, demand, comply")  # "may require it within 14 days" sets a least period, if any
+KEEPING = senses("keep, cover, wait")
 # A description may say one of these where the text says another.
 KINDRED = [
     senses(listed)
@@ -54,41 +87,33 @@ KINDRED = [
     )
 ]
 # Names in full, which a description may shorten.
-_FULL_NAMES = phrases("""
-    electronic fund transfer, remittance transfer, periodic statement, access device, certificate or card,
-    card code or other device, appraisal or other written valuation, appraisal or other valuation,
-    appraisals and other written valuations, high-risk AI system, AI system, general-purpose AI model, AI Office,
-    natural person, authorised representative, market surveillance authority, notifying authority,
-    conformity assessment body, pull request, data breach, personal data breach, support ticket, expense report,
-    purchase order, term or condition, terms and conditions, loss or theft, general-purpose AI model with systemic risk
+_NAMES = phrases("""
+    pull request, data breach, personal data breach, support ticket, access token, expense claim, expense report,
+    purchase order
 """)
-# They leave no case out.
-_EXHAUSTIVE = phrases("""
-    oral or written, orally or in writing, written or recorded, fully or partially, original form or a copy, vice versa
+_TERMS_OF_ART = phrases("""
+    electronic fund transfer, remittance transfer, periodic statement, access device, certificate or card, gift
+    certificate, AI system, AI model, AI Office, natural person, authorised representative, adverse action, European
+    Parliament, oral or written
 """)
+
+
+def is_in_a_name(word: Word, words: list[Word]) -> bool:
+    return any(_runs([*_NAMES, *_TERMS_OF_ART], word, words))
+
+
+def is_term_of_art(word: Word, words: list[Word]) -> bool:
+    return any(_runs(_TERMS_OF_ART, word, words))
 
 
 @cache
 def _spelling(name: str) -> list[str]:
-    return [word.stem for word in words_of(name) if word.tag not in ("and", "or")]
-
-
-def full_name(word: Word, words: list[Word]) -> list[Word]:
-    """The longest one of which it is a part, or else the word alone."""
-    return max(_runs(_FULL_NAMES, word, words), key=len, default=[word])
-
-
-def is_exhaustive(word: Word, words: list[Word]) -> bool:
-    return any(_runs(_EXHAUSTIVE, word, words))
-
-
-def are_one_name(pair: tuple[Word, Word], words: list[Word]) -> bool:
-    return any(pair[1] in run for run in _runs([*_FULL_NAMES, *_EXHAUSTIVE], pair[0], words))
+    return [word.sense for word in words_of(name)]
 
 
 def _runs(names: list[str], word: Word, words: list[Word]) -> Iterator[list[Word]]:
-    at, stems = words.index(word), [each.stem for each in words]
-    for spelling in map(_spelling, names):
+    at = words.index(word)
+    for spelling in (each for each in map(_spelling, names) if word.sense in each):
         for start in range(max(0, at + 1 - len(spelling)), at + 1):
-            if stems[start : start + len(spelling)] == spelling:
+            if [each.sense for each in words[start : start + len(spelling)]] == spelling:
                 yield words[start : start + len(spelling)]

@@ -23,8 +23,8 @@ def with_numbers(words: list[Word]) -> list[Word]:
             continue
         if word.lower == "half" and word_at(words, at + 1).lower in ("a", "an") and word_at(words, at + 2).unit:
             word, at = Word(spoken(words[at : at + 2]), "number", number=HALF), at + 1
-        is_sign = word.lower in _SIGNS and word_at(words, at - 1).tag in ("filler", "is", "not")
-        if is_sign and word_at(words, at + 1).tag not in CONTENT:
+        is_sign = word_at(words, at - 1).tag in ("filler", "is", "not") and word_at(words, at + 1).tag not in CONTENT
+        if word.lower in _SIGNS and (is_sign or word_at(words, at + 1).lower in ("balance", "amount", "total")):
             word = Word(word.text, "measure", op=_SIGNS[word.lower], number=Fraction(0))
         done.append(word)
         at += 1
@@ -48,7 +48,8 @@ def _value(words: list[Word], at: int) -> Fraction | None:
     if word.lower == "one":  # more often an article than a count
         limited = any(each.tag in ("only", "limit") for each in words[max(0, at - 3) : at])
         opens_a_range = last.lower in ("between", "from") and following.lower in ("and", "to")
-        return Fraction(1) if compared or sized or limited or opens_a_range else None
+        counts = last.tag in ("light", "word") and following.tag == "word" and following.lower not in ("way", "off")
+        return Fraction(1) if compared or sized or limited or opens_a_range or counts else None
     return Fraction(NUMBERS[word.lower]) if word.lower in NUMBERS else word.number
 
 

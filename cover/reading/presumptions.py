@@ -1,241 +1,123 @@
-"""Which words that no field knows may be taken to name what every record is about.
+"""The few words that an everyday rule may hold beyond what its fields say."""
 
-A subject, verb or object may, unless the fields name something else. A word that qualifies one never does: it may
-narrow the rule, add a demand or call for judgment, however long the sentence is.
-"""
+import re
+from collections.abc import Collection
 
-from jevctl.cover.reading.doubts import Leftovers
-from jevctl.cover.reading.facts import Fact, Place
-from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.names import (
-    ACTORS,
-    EFFECTING,
-    EXTENTS,
-    HEADINGS,
-    KINDRED,
-    MATTERS,
-    RANKS,
-    STATIVE,
-    SUBCLASSES,
-    full_name,
-    is_exhaustive,
-)
-from jevctl.cover.reading.phrases import Phrase, is_verb
-from jevctl.cover.reading.profiles import Profile
-from jevctl.cover.reading.vocabulary import QUANTITIES
-from jevctl.cover.reading.words import CONTENT, Word, word_at
+from jevctl.cover.reading import names
+from jevctl.cover.reading.grammar import MONEY, TIMES
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS
+from jevctl.cover.reading.words import CONTENT, Word, first, has
 
-_NAMING_LINKS = ("of", "to", "about", "concerning", "regarding")
-_PLAIN_LINKS = (*_NAMING_LINKS, "in", "on", "from", "for", "by")
-_TOPIC_LINKS = ("of", "as", "in connection with", "with respect to")
+_ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
+_BRINGING_ABOUT = names.STATIVE | names.EFFECTING | names.ENABLING
 
 
-def is_presumable(place: Place, word: Word, left: Leftovers) -> bool:
-    name = full_name(word, place.clause.words)
-    phrase = Phrase(place, [each for each in name if each in place.piece.words], is_full_name=len(name) > 1)
-    if any(map(left.is_known, name)) or _adds_nothing(word, phrase):
+def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> bool:
+    """Who acts, what every record is, and a verb that only says that it is there. Never a qualifier."""
+    opens = word is word.piece[0]
+    if _goes_with_a_value(statement, word):
         return True
-    if place.clause.role == "heading":
-        return _names_a_topic(phrase, left)
-    if _stands_beside_a_known_thing(place, left):
+    if word is statement.verb or (word.role == "duty" and opens and word.next.tag == "measure" and word.tag != "party"):
+        return _is_empty_verb(statement, word)
+    if word.lower in NARROWING:
+        is_adverb = word.lower == "first" and word.role == "duty" and word.previous.tag != "the"
+        return is_adverb or (word.previous.lower, word.lower) == ("all", "applicable")
+    if word.sense in names.RANKS | names.SUBCLASSES or word.bracketed or word.is_negative:
         return False
-    if len(name) == 1 and is_verb(place, word):
-        return _is_plain_verb(place, word, left)
-    if word.sense in EFFECTING and word.is_participle and left.is_known(phrase.previous):  # "the notice sent"
-        return not phrase.qualifies and (word in left.anchored or not place.after(word))
-    return _names_the_event(phrase, left) if word in left.anchored else _is_plain_noun(word, phrase, left)
+    if word.tag == "light":
+        return not (word.role == "duty" and word.lead.lower in ("with", "include") and word.lower in ("amount", "date"))
+    if word.lower in EXTENTS and word.previous.tag == "measure":
+        return True
+    if any(word.sense in group and not group.isdisjoint(known) for group in names.KINDRED):
+        return True
+    if word.role in ("heading", "aside"):
+        is_topic = word.role == "heading" and any(each.sense in known for each in word.piece)
+        return is_topic or word.sense in names.MATTERS
+    return _is_of_subject(statement, word, known) if word.role == "subject" else _is_of_predicate(statement, word)
 
 
-def _adds_nothing(word: Word, phrase: Phrase) -> bool:
-    """ "Oral or written", "weighs 5 kg", "90 percent full", "covered by Annex I"."""
-    place = phrase.place
-    cites = [each.tag for each in place.after(word)[:2]] in (["link", "ref"], ["cites", "ref"])
+def _goes_with_a_value(statement: Statement, word: Word) -> bool:
+    """The noun of "economy flights", or the verb of "flies economy"."""
+    values = [each for each in statement.anchors if each.kind == "value" and each.glosses[0].type == "string"]
+    following = first(w for w in word.piece if w.at > word.at and w.tag != "the" and w.lower not in ("to", "as"))
+    is_verb = word is statement.verb or (word.role != "subject" and word is word.piece[0])
+    is_verb &= word.sense not in names.HINDERING | names.ATTITUDES | names.REVERSING
+    return any(
+        (word.previous in a.words and word.lower.endswith("s")) or (is_verb and a.key is following) for a in values
+    )
+
+
+def _is_generic(statement: Statement, word: Word) -> bool:
     return (
-        is_exhaustive(word, place.clause.words)
-        or (word.sense in STATIVE and _governs_a_number(place, word))
-        or (word.sense in EXTENTS and phrase.previous.tag == "measure" and not phrase.qualifies)
-        or (word.is_participle and cites and word not in place.verbs)
+        word.tag == "party" or word.sense in names.ACTORS | names.MATTERS or names.is_in_a_name(word, statement.words)
     )
 
 
-def _is_plain_noun(word: Word, phrase: Phrase, left: Leftovers) -> bool:
-    ends_a_fact = phrase.previous in left.taken and not phrase.qualifies  # "a gold member"
-    names_a_role = phrase.is_definite and (phrase.following.tag == "party" or phrase.following.sense in ACTORS)
-    if phrase.is_stock and (ends_a_fact or names_a_role):
-        return True
-    if phrase.links and not phrase.is_of_a_measure:
-        return not phrase.qualifies and _is_plain_complement(phrase, left)
-    if phrase.following.lower in QUANTITIES and not phrase.is_stock and any(field.things for field in left.used):
-        return False  # "the shipping amount" of a refund is not its amount
-    if word.sense not in ACTORS and _names_something_else(phrase.place, left):
+def _opener(word: Word) -> Word:
+    """What opens its noun phrase."""
+    return first(each for each in reversed(word.piece) if each.at < word.at and each.tag not in ("the", *CONTENT))
+
+
+def _is_of_subject(statement: Statement, word: Word, known: Collection[str]) -> bool:
+    def is_new(each: Word) -> bool:
+        is_noun = each.tag == "word" and not _ADJECTIVE.search(each.lower)
+        return is_noun and each.sense not in known and not _is_generic(statement, each)
+
+    subject, before, after = statement.having("subject"), word.previous, word.next
+    is_compound = is_new(word) and (is_new(before) or is_new(after)) and len(subject) < 4  # "a meeting room"
+    is_generic = is_compound or _is_generic(statement, word)
+    qualifies = (after.tag in CONTENT and not after.is_participle and not is_generic) or after.lower == "s"
+    if qualifies and word.tag != "party" and word.sense not in names.ACTORS:
         return False
-    return _is_plain_subject(phrase, left) if phrase.place.clause.role == "subject" else _is_plain_object(phrase)
-
-
-def _facts(place: Place) -> list[Fact]:
-    return [fact for clause in place.statement.having("duty", place.clause.role) for fact in clause.facts]
-
-
-def _is_demanded(place: Place) -> bool:
-    return place.clause.role == "duty" and place.statement.mood == "must" and not place.statement.negated
-
-
-def _governs_a_number(place: Place, verb: Word) -> bool:
-    return next((word.tag for word in place.after(verb) if word.tag not in ("the", "link")), "") == "measure"
-
-
-def _is_plain_verb(place: Place, verb: Word, left: Leftovers) -> bool:
-    """ "Must explain the refund within 3 days" is not about `days until the refund`."""
-    if _names_something_else(place, left):
+    if word.sense in names.MESSAGES and after.lower in ("for", "of", "to"):  # a request for a refund is no refund
         return False
-    timed = [fact for fact in place.clause.facts if fact.at.family in TIMES]
-    if _is_demanded(place) and not timed and verb in place.verbs:  # "must soothe them in under 100 words"
-        return verb.sense in EFFECTING | STATIVE or _governs_a_number(place, verb)
-    names_its_event = any(field.is_moment or field.ends_at_an_event for fact in timed for field in fact.fields)
-    return not names_its_event or verb.sense in EFFECTING | STATIVE or place.statement.mood == "may"
+    if _opener(word).tag in ("", "not", "only", "filler", "otherwise"):
+        return not has(subject[1:], "and", "or") and (is_generic or before.tag not in CONTENT)
+    return is_generic and _opener(word).tag != "is" and _opener(word).lower != "with"
 
 
-def _stands_beside_a_known_thing(place: Place, left: Leftovers) -> bool:
-    """ "The invoice and the receipt", "sent and filed": the fields hold one of the two."""
-    pieces = place.clause.pieces
-    at = pieces.index(place.piece)
-    joints = ("and", "or") if any(fact.kind in ("flag", "value") for fact in _facts(place)) else ("and",)
-    joined = any(piece.joint in joints for piece in pieces[at : at + 2])
-    if place.clause.role == "subject":
-        return joined and not place.piece.facts and any(map(left.is_known, place.clause.words))
-    neighbours = pieces[max(0, at - 1) : at + 2] if place.clause.role == "duty" else [place.piece]
-    return joined and not all(piece.facts for piece in neighbours)
-
-
-def _names_something_else(place: Place, left: Leftovers) -> bool:
-    """ "A deposit must not exceed 500" is not about `refund amount`."""
-    said = {word.sense for word in (*place.statement.words, *place.statement.antecedent) if word not in left.anchored}
-    said = said.union(*(group for group in KINDRED if group & said))
-    events = {word.sense for word in left.anchored}
-
-    def is_foreign(field: Profile) -> bool:
-        things = field.things - (events - said)
-        return bool(things) and not things & said and not (field.is_moment and field.things & events)
-
-    bounds = [fact for fact in _facts(place) if fact.kind == "bound"]
-    return bool(bounds) and all(any(map(is_foreign, fact.fields)) for fact in bounds)
-
-
-def _names_a_topic(phrase: Phrase, left: Leftovers) -> bool:
-    """ "Payment:" and "Bag allowance:" do, where "Europe:" and "Premium refunds:" narrow what follows."""
-    is_anchored = any(map(left.is_known, phrase.place.clause.words))
-    qualifies = phrase.qualifies and left.is_known(phrase.following)
-    return phrase.head.sense in MATTERS | HEADINGS or (is_anchored and not qualifies and not phrase.links)
-
-
-def _is_plain_subject(phrase: Phrase, left: Leftovers) -> bool:
-    place, statement = phrase.place, phrase.place.statement
-    if phrase.head.is_participle or phrase.head.is_adverb:
+def _is_of_predicate(statement: Statement, word: Word) -> bool:
+    opener, after, is_generic = _opener(word), word.next, _is_generic(statement, word)
+    if word.is_participle and word.sense in _BRINGING_ABOUT:
+        return word.role != "duty" or after.tag not in CONTENT
+    if word.role != "duty" and after.tag in CONTENT and not after.is_participle and not is_generic:
         return False
-    if phrase.head.sense not in MATTERS and _replaces_a_flags_actor(place):
-        return False
-    if phrase.head.sense in SUBCLASSES and not place.piece.facts:
-        return False
-    first = word_at(statement.duty.words, 0)
-    if phrase.following.lower == "s" and not phrase.is_stock:  # "a parcel's weight", but "a rival's refund"
-        return not any(word.sense in field.things for field in left.used for word in place.after(phrase.following))
-    is_recipient = first.lower == "be" and word_at(statement.duty.words, 2).tag == "the"
-    if phrase.qualifies or (is_recipient and statement.negated):  # "students must not be charged a fee"
-        return False
-    if phrase.previous.tag == "party" or left.is_known(phrase.previous):  # "refund fees", "refunds abroad"
-        return phrase.is_stock
-    acts = first.tag in CONTENT and first.sense not in STATIVE and not first.is_participle
-    if not acts or phrase.is_stock or phrase.is_definite or place.piece.facts:
-        return True
-    # A duty falls on whoever the records are of. What one kind of person may do says nothing of the others.
-    duty = Place(statement, statement.duty, statement.duty.pieces[0])
-    return _is_demanded(duty) or (_governs_a_number(duty, first) and phrase.head.sense not in RANKS)
-
-
-def _replaces_a_flags_actor(place: Place) -> bool:
-    """ "A supervisor must approve" is not `manager_approved`, nor `the customer approved`."""
-    said = {word.sense for word in place.statement.words}
-    flags = [(fact.at, fact.fields[0]) for fact in place.statement.duty.facts if fact.kind == "flag"]
-    return any(word.tag == "word" and word.sense not in said for _, flag in flags for word in flag.named) or any(
-        flag.actor is not None and flag.actor.sense not in said and not at.is_participle for at, flag in flags
-    )
-
-
-def _is_plain_object(phrase: Phrase) -> bool:
-    """Or the subject of a condition. With no article it might be an adverb: "must reply online"."""
-    place, head = phrase.place, phrase.head
-    bounds = [fact for fact in place.piece.facts if fact.kind in ("bound", "form")]
-    permitted = place.clause.role == "duty" and place.statement.mood == "may"
-    is_noun = bool(phrase.determiner) or phrase.is_stock or head.lower.endswith("s")
-    if phrase.qualifies or any(fact.at in phrase.before for fact in bounds) or head.sense in SUBCLASSES:
-        return False
-    if phrase.previous.tag == "word" and not is_verb(place, phrase.previous) and not phrase.is_stock:
-        return False
-    if _is_demanded(place) and not phrase.is_stock:  # "must give the reasons for the refund within 3 days"
-        verbs = {verb.sense for verb in place.verbs}
-        is_passive = any(verb.is_participle for verb in place.verbs)
-        if is_passive or any(field.things - verbs for fact in bounds for field in fact.fields[-1:]):
-            return False
-    return is_noun and (bool(bounds) or permitted or phrase.is_stock)
-
-
-def _is_plain_complement(phrase: Phrase, left: Leftovers) -> bool:
-    """What follows a preposition. "The" takes for granted that there is one, where "a" picks out some cases."""
-    place, link = phrase.place, phrase.links[-1]
-    bounds = [fact for fact in place.piece.facts if fact.kind in ("bound", "form")]
-    counts = bool(bounds) and not any(fact.at.unit for fact in bounds)
-    if link.tag == "per":
-        is_the_record = counts or phrase.head.lower == "transaction"
-        return is_the_record and not any("per" in field.tags for field in left.used)
-    is_qualified = phrase.previous.tag == "word" and not (phrase.is_stock and left.is_known(phrase.previous))
-    if link.tag != "link" or any(each.tag == "that" for each in phrase.links) or is_qualified:
-        return False
-    contains = (link.lower in ("in", "on") and counts) or (
-        link.lower in ("in", "on", "to") and place.statement.counts_subject
-    )
-    if contains and not place.after(phrase.head) and phrase.determiner in ("a", "an", "each", "any", "the"):
-        return True  # "at most 3 items in an order"
-    if link.lower == "to" and is_verb(place, place.after(link)[0]):
-        return bool(bounds)  # "must be 18 to open an account"
-    if not phrase.is_stock:  # "to the standard of the trade" is a demand
-        return (
-            phrase.is_definite and link.lower == "of" and not place.statement.negated and _names_no_other(phrase, left)
+    if opener.tag == "after" or (opener.lower in ("of", "from") and opener.previous.tag == "measure"):
+        described = [each for anchor in statement.anchors for gloss in anchor.glosses for each in gloss.core]
+        has_origin = any(each.tag == "after" or each.lower in ("from", "between", "when") for each in described)
+        return is_generic or not has_origin
+    if opener.lower == "to" and opener is word.previous and not is_generic:  # "to open an account", "tall to ride"
+        is_last = (
+            not after.tag
+            and word.text.islower()
+            and (opener.previous.tag != "word" or opener.previous.lower in EXTENTS)
         )
-    after = [word for word in place.after(phrase.head) if word.lower != "of"]
-    if any(fact.at in after[:1] for fact in bounds):  # "to anyone under 21", "for orders of 6 or more"
-        return phrase.head.sense in ACTORS or not _names_something_else(place, left)
-    if phrase.head.sense in ACTORS and link.lower == "to":
-        return (phrase.is_definite or _is_demanded(place)) and _names_no_other(phrase, left)
-    is_case = any(fact.kind == "value" and fact.at in after for fact in place.piece.facts)
-    is_topic = link.lower in _TOPIC_LINKS and phrase.head.sense not in ACTORS
-    return is_case or is_topic or (phrase.is_definite and link.lower in _PLAIN_LINKS)
+        return (after.tag == "the" or is_last) and word.sense not in names.ATTITUDES
+    if opener.lower in ("with", "by", "via", "through", "using") or opener.tag == "per":
+        return word.lower in OCCASIONS or (opener.lower == "by" and word.tag == "party" and word.role != "duty")
+    if word.role != "duty":
+        is_subject = opener is word.clause[0] and word.previous.tag not in CONTENT and after.tag == "is"
+        return is_subject or (is_generic and opener.tag != "is")
+    is_any_place = opener.lower in ("in", "on") and word.previous.lower in ("a", "an", "each") and not after.tag
+    return is_generic or (is_any_place and word.text.islower() and not word.lower.endswith(("day", "end", "cy")))
 
 
-def _names_no_other(phrase: Phrase, left: Leftovers) -> bool:
-    """A report "to the regulator" is not `sent to the customer`."""
-    said = {word.sense for word in phrase.place.statement.words}
-    return not any(
-        link.lower == phrase.links[-1].lower and article.tag == "the" and noun.sense not in said
-        for field in left.used
-        for link, article, noun in zip(field.core, field.core[1:], field.core[2:], strict=False)
-    )
-
-
-def _names_the_event(phrase: Phrase, left: Leftovers) -> bool:
-    """That a period is counted from. A field that names its own must name the same."""
-    fact = next(fact for fact in phrase.place.clause.facts if phrase.head in fact.anchor)
-    if not any(field.is_moment or field.origin for field in fact.fields):
-        if fact.at.family not in TIMES:  # it is what a number is compared with
-            return phrase.is_stock and phrase.is_definite and not phrase.qualifies
-        return all(word.tag in (*CONTENT, "the") or word.lower in ("of", "s") for word in fact.anchor)
-    if not any(word.tag == "word" and left.is_known(word) for word in fact.anchor):
+def _is_empty_verb(statement: Statement, verb: Word) -> bool:
+    is_ban = statement.negated and verb.sense in names.ENABLING
+    rest = [word for word in statement.words if word.at > verb.at and word.tag != "the"]
+    is_causative = any(word.lower == "as" for word in rest[:3]) or (verb.lower == "make" and has(rest[:1], "party"))
+    if verb.sense in names.HINDERING or (verb.sense in names.ATTITUDES and not is_ban) or is_causative:
         return False
-    inner = [link for link in phrase.links if link in fact.anchor]
-    trails = phrase.previous.tag == "word" and left.is_known(phrase.previous) and not phrase.is_stock
-    if trails or (phrase.head.is_participle and not phrase.qualifies):
-        return False
-    if phrase.qualifies and not inner and left.is_known(phrase.following):  # "the final hearing" is another one
-        return False
-    if phrase.is_definite:
-        return not inner or inner[-1].lower in _NAMING_LINKS or (phrase.is_stock and not phrase.qualifies)
-    return phrase.is_stock and not phrase.qualifies
+    owed = [each for each in statement.anchors if each.key.role == "duty"]
+    is_a_dealing = not owed and verb.next.tag == "the" and first(rest).sense in names.MATTERS  # "open an account"
+    if verb.tag == "light" or verb.sense in names.STATIVE or is_a_dealing:
+        return True
+    bounds = [each for each in owed or statement.anchors if each.kind != "flag"]
+    acts = [gloss.predicate for anchor in bounds for gloss in anchor.glosses]
+    said = {word.sense for word in statement.words}
+    if any(act.tag == "word" and act.is_participle and act.sense not in said for act in acts):
+        return False  # the field is of another act
+    measure = verb.next
+    is_count = measure.tag == "measure" and measure.next.tag in CONTENT and statement.knows(measure.next)
+    return verb.sense in _BRINGING_ABOUT or is_count or measure.family not in ("", *MONEY, *TIMES)

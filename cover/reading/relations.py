@@ -1,93 +1,111 @@
-"""Facts that a single word sets between fields: the same, changed, all in."""
+"""Where the text relates two fields: compares them, scales one by the other, or has one take in the other."""
 
-from itertools import permutations
+from fractions import Fraction
+from itertools import pairwise, permutations, takewhile
 
-from jevctl.cover.reading.facts import Fact, Place
-from jevctl.cover.reading.profiles import Profile, clear_best, fading, weighed
-from jevctl.cover.reading.words import Word, sense_of
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.candidates import Candidate, chosen, rate, rest_after, unmet
+from jevctl.cover.reading.glosses import Gloss, coverage
+from jevctl.cover.reading.names import EFFECTING
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.terms import Terms
+from jevctl.cover.reading.vocabulary import UNIVERSAL
+from jevctl.cover.reading.words import Unreadable, Word, first
 
-_EARLIER = {"old", "before", "previous", "original", "prior", "current"}
-_LATER = {"new", "after", "updated", "requested"}
-_CHANGES = {
-    sense_of(verb): op
-    for op, verbs in {"!=": "change", "<": "remove reduce decrease lower", ">": "add increase raise"}.items()
-    for verb in verbs.split()
-}
-
-
-def find_relations(place: Place, profiles: list[Profile]) -> None:
-    if place.piece.facts or place.clause.role in ("heading", "subject", "scope"):
-        return
-    for word in place.piece.words:
-        fact = None
-        if word.lower in ("same", "different"):
-            fact = _alike(place, word, profiles)
-        elif word.lower in ("in", "among") and _is_about_all(place, word):
-            fact = _subset(place, word, profiles)
-        if fact:
-            place.piece.facts.append(fact)
-    if not place.piece.facts and (fact := _changed(place, profiles)):
-        place.piece.facts.append(fact)
+_IN_TIME = {"before": "<", "after": ">", "until": ">="}
 
 
-def _is_about_all(place: Place, word: Word) -> bool:
-    """ "All X must be [in] …"."""
-    quantified = any(each.lower in ("all", "each", "every") for each in place.subject[:1])
-    return quantified and all(each.tag == "filler" for each in place.before(word))
+def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
+    """ "80% of the value", "50 dollars per item", "each item is 50 dollars"."""
+    rest = list(takewhile(lambda word: word.tag not in ("and", "or", "measure"), rest_after(measure)))
+    is_share = measure.unit == "percent" and first(rest).lower == "of"
+    base = rest if is_share else next((rest[at:] for at, word in enumerate(rest[:4]) if word.tag == "per"), [])
+    if not rest and first(statement.having("subject")).lower == "each":
+        base = statement.having("subject")
+    if not base or measure.upper is not None or not (pair := _pair(statement, measure, base, terms)):
+        return None
+    factor = (measure.number or 0) * (_ratio(*pair) / 100 if is_share else rate(measure.unit, pair[0]))
+    return Anchor("bound", _related(pair, op, factor), measure, pair, base[:1], op, pair[0].source) if factor else None
 
 
-def _versions(profiles: list[Profile]) -> list[tuple[Profile, Profile]]:
-    """Pairs such as `old_cabin` and `new_cabin`."""
+def anchor_relations(statement: Statement, terms: Terms) -> None:
+    for word in statement.body:
+        if unmet(statement, terms) and not any(word in anchor.words for anchor in statement.anchors):
+            statement.anchors += filter(None, [_comparison(statement, word, terms)])
+    for names in unmet(statement, terms) if statement.mood == "must" and not statement.negated else ():
+        statement.anchors += filter(None, [_inclusion(statement, names, terms)])
 
-    def rest(field: Profile, marks: set[str]) -> set[str] | None:
-        parts = set(field.name.lower().split("_"))
-        return parts - marks if parts & marks else None
 
-    return [
-        (old, new)
-        for old, new in permutations(profiles, 2)
-        if old.type == new.type and rest(old, _EARLIER) and rest(old, _EARLIER) == rest(new, _LATER)
+def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
+    op, rest = word.op if word.tag in ("than", "limit") else _IN_TIME.get(word.tag), rest_after(word)
+    key, operand = word, first(each for each in rest if each.tag != "the")
+    if word.tag == "or":  # "the lesser of $50 or the loss"
+        limits = [each for each in statement.anchors if each.kind == "bound" and 0 < word.at - each.at < 3]
+        key, op = operand, limits[-1].op if limits else None
+    if not op or operand.tag in ("measure", "least", "most", "than", "if"):
+        return None
+    pair = _pair(statement, word, [*takewhile(lambda each: each.tag not in ("and", "measure"), rest[:14])], terms)
+    if not pair or (word.tag in _IN_TIME and pair[0].kind != "moment"):
+        return None
+    if word.previous.tag == "or" and word.previous.previous.tag == "link":  # "during or after"
+        raise Unreadable("nothing accounts for", [word.previous.previous, word.previous, word])
+    if pair[0].kind != "moment":
+        return Anchor("bound", _related(pair, op, _ratio(*pair)), key, pair, [], op, pair[0].source)
+    source = _related(pair, op, Fraction(1))
+    if word.tag != "until" and pair[0].type == "timestamp" and not {"date", "day"} & (pair[0].known | pair[1].known):
+        source = f"{pair[0].name} - {pair[1].name} {op} duration('0s')"  # so that it is probed by the clock
+    return Anchor("period", source, key, pair, [], op, pair[0].source)
+
+
+def _pair(statement: Statement, word: Word, right: list[Word], terms: Terms) -> list[Gloss]:
+    """One field is named by the words on the right, and the other by those around."""
+    far = {each: 2 / (1 + at / 3) for at, each in enumerate(right)}
+    near = {each: nearness for each, nearness in statement.nearness(word).items() if each not in right}
+    kinds = {terms.glosses[name].kind for names in terms.groups for name in names}
+    candidates = [
+        Candidate(a.fit(near) + b.fit(far) + 0.3 * coverage(b.core, right), [a, b])
+        for a, b in permutations(terms.glosses.values(), 2)
+        if a.kind == b.kind and a.kind in kinds and b.fit(far) >= 0.6
     ]
+    wanted = unmet(statement, terms)
+    pair = chosen(candidates, word, statement, terms) if any(each.names in wanted for each in candidates) else []
+    return pair if frozenset(each.name for each in pair) in wanted else []
 
 
-def _version(profiles: list[Profile], words: list[Word]) -> tuple[Profile, Profile] | None:
-    weights = fading(words, 1.0)
-    return clear_best({pair: min(each.score(weights) for each in pair) for pair in _versions(profiles)})
+def _ratio(one: Gloss, other: Gloss) -> Fraction:
+    if one.unit and not rate(other.unit, one):
+        raise Unreadable(f"`{one.name}` and `{other.name}` measure different things", [])
+    return rate(other.unit, one) if one.unit else Fraction(1)
 
 
-def _changed(place: Place, profiles: list[Profile]) -> Fact | None:
-    """The verb may stand in an earlier piece: "without changing the origin, destination or date"."""
-    so_far = place.clause.words[: place.clause.words.index(place.piece.words[-1]) + 1]
-    verb = next((word for word in reversed(so_far) if word.sense in _CHANGES), None)
-    if verb is None:
+def _related(pair: list[Gloss], op: str, factor: Fraction) -> str:
+    sides = zip(pair, (factor.denominator, factor.numerator), strict=True)
+    return f" {op} ".join(each.source if times == 1 else f"{each.source} * {times}" for each, times in sides)
+
+
+def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anchor | None:
+    """ "Must disclose all fees": what the duty brings about has to take in what there is."""
+    pair = sorted((terms.glosses[name] for name in sorted(names)), key=lambda each: _is_owed(each, statement))
+    whole, part, duty = pair[0], pair[-1], statement.having("duty")
+    is_list = whole.type.startswith("list")
+    is_count = whole.type == "int" and not part.unit and any(word.lower in UNIVERSAL for word in statement.words)
+    if len(pair) > 2 or whole.type != part.type or not (is_list or is_count):
         return None
-    own = place.after(verb) or place.subject if verb in place.piece.words else place.piece.words
-    pair = _version(profiles, own)
-    if pair is None or not (pair[0].is_number or _CHANGES[verb.sense] == "!="):
+    is_named = all(
+        max(coverage(each.core, statement.words), coverage(each.title, statement.words)) >= 0.3 for each in pair
+    )
+    keys = [word for word in duty if word.sense in part.senses and all(word is not a.key for a in statement.anchors)]
+    if not keys or not is_named or _is_owed(whole, statement) == _is_owed(part, statement):
         return None
-    at = verb if verb in place.piece.words else place.piece.words[0]
-    return Fact("change", f"{pair[1].name} {_CHANGES[verb.sense]} {pair[0].name}", at, [*pair], [verb])
+    key = min(keys, key=lambda word: (sum(word.sense in each.senses for each in terms.read), -word.weight))
+    op = "==" if terms.groups[names].op == "==" else ">="  # no more can be provided than there is
+    source = f"{whole.name}.all(each, each in {part.name})" if is_list else f"{part.name} {op} {whole.name}"
+    return Anchor("inclusion", source, key, pair, [word for word in duty if word.tag == "per"])
 
 
-def _alike(place: Place, word: Word, profiles: list[Profile]) -> Fact | None:
-    following = place.after(word)
-    named = following[:2] if following and following[0].tag == "word" else place.subject
-    op = "==" if word.lower == "same" else "!="
-    if pair := _version(profiles, named):
-        return Fact("change", f"{pair[1].name} {op} {pair[0].name}", word, [*pair], [word])
-    field = clear_best({each: each.score(fading(named, 1.0)) for each in profiles if each.is_list})
-    if field is None or op != "==" or any(field in fact.fields for fact in place.piece.facts):
-        return None
-    words = [word, *(each for each in following if each.lower == "same" and len(profiles) == 1)]
-    return Fact("change", f"{field.name}.all(x, x == {field.name}[0])", word, [field], words)
-
-
-def _subset(place: Place, word: Word, profiles: list[Profile]) -> Fact | None:
-    left, right = weighed((place.subject, 1.0)), fading(place.after(word), 1.0)
-    scores = {
-        (part, whole): part.score(left) + whole.score(right)
-        for part, whole in permutations(profiles, 2)
-        if part.is_list and part.type == whole.type and part.score(left) and whole.score(right)
-    }
-    best = clear_best(scores)
-    return best and Fact("change", f"{best[0].name}.all(x, x in {best[1].name})", word, [*best], [word])
+def _is_owed(gloss: Gloss, statement: Statement) -> int:
+    """The signs that a field holds what the duty brings about: its verb, an act of providing, a place."""
+    said = {word.sense for word in statement.words}
+    places = [b for a, b in pairwise(word for word in gloss.core if word.tag != "the") if a.lower in ("in", "on")]
+    provides = any(word.is_participle and word.sense in EFFECTING for word in gloss.words)
+    return (statement.verb.sense in gloss.known) + provides + any(word.sense in said for word in places)

@@ -1,86 +1,107 @@
-"""Cutting a rule into sentences, with their headings and brackets set apart."""
+"""Cutting a text into sentences, and those into one part for each modal verb."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from jevctl.cover.reading.idioms import mark_others, mark_verb, repeat_verbs
-from jevctl.cover.reading.measures import measured
-from jevctl.cover.reading.pieces import Clause, Unreadable, clause_of
-from jevctl.cover.reading.words import CONTENT, Word
+from jevctl.cover.reading.grammar import CONDITIONS, MODALS
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, word_at
 
-MODALS = ("must", "may", "banned", "excused", "exempt")
-_NOUNS = (*CONTENT, "measure", "unit", "ref", "quote", "date")
+_FINITE = re.compile(r"(get|receive|pay|incur|earn|cost|expire|last|hold|take|weigh|contain)s?|appl(y|ies)")
 
 
-def sentences_of(text: str) -> Iterator[tuple[list[Clause], list[Word]]]:
-    """Each with the heading that it stands under. What a semicolon sets apart is a sentence too."""
-    heading: list[Clause] = []
-    words = _bracketed(measured(text))
-    mark_others(words)
-    for whole in _sentences(words):
-        own, sentence = _headed(whole)
-        heading = own or heading
-        yield from ((heading, mark_verb(repeat_verbs(part))) for part in _parts(sentence))
-
-
-def _bracketed(words: list[Word]) -> list[Word]:
-    """Hangs what is in brackets on the noun before it. Any other word may be dropped, and its remark with it."""
-    levels: list[list[Word]] = [[]]
+def sentences_of(words: list[Word]) -> list[list[Word]]:
+    parts: list[list[Word]] = [[]]
+    depth = 0
     for word in words:
-        if word.tag == "(":
-            levels.append([])
-        elif word.tag == ")" and len(levels) > 1:
-            inner = levels.pop()
-            if levels[-1] and levels[-1][-1].tag in _NOUNS and len(levels) == 1:
-                levels[-1][-1].aside += inner
-            else:
-                levels[-1] += inner
+        depth += word.tag == "("
+        word.bracketed = depth > 0
+        depth -= word.tag == ")" and depth > 0
+        if word.tag in (".", ";") and not word.bracketed:
+            parts.append([word])
+        elif word.tag != "item":
+            parts[-1].append(word)
+    sentences: list[list[Word]] = []
+    for part in (part for part in parts if any(word.tag not in (".", ";", "and", "or") for word in part)):
+        if sentences and part[0].tag == ";" and not has(part[:8], *MODALS, "is"):  # the next item of a list
+            part[0].tag = ","
+            sentences[-1] += part
         else:
-            levels[-1].append(word)
-    return [word for level in levels for word in level]
-
-
-def _split(words: list[Word], tag: str) -> Iterator[list[Word]]:
-    start = 0
-    for at, word in enumerate([*words, Word("", tag)]):
-        if word.tag == tag:
-            yield words[start:at]
-            start = at + 1
-
-
-def trimmed(words: list[Word]) -> list[Word]:
-    kept = [at for at, word in enumerate(words) if word.tag not in (",", ";", ":", "and", "or", "item")]
-    return words[kept[0] : kept[-1] + 1] if kept else []
-
-
-def _sentences(words: list[Word]) -> list[list[Word]]:
-    sentences = [kept for part in _split(words, ".") if (kept := trimmed(part))]
-    if len(sentences) > 1 and _is_heading(sentences[0]) and sentences[0][0].tag == "word":
-        sentences[:2] = [[*sentences[0], Word(":", ":"), *sentences[1]]] if has_mood(sentences[1]) else sentences[:2]
+            sentences.append([word for word in part if word.tag not in (".", ";")])
     return sentences
 
 
-def has_mood(words: list[Word]) -> bool:
-    return any(word.tag in (*MODALS, "needs") for word in words)
+def parts_of(sentence: list[Word]) -> Iterator[tuple[list[Word], Word]]:
+    """Each with its modal."""
+    modals = _modals(sentence) or [_implied_modal(sentence)]
+    cuts = [0, *(_cut(sentence, *pair) for pair in pairwise(modals)), len(sentence)]
+    return zip((sentence[start:end] for start, end in pairwise(cuts)), modals, strict=True)
 
 
-def _is_heading(words: list[Word]) -> bool:
-    return len(words) <= 5 and all(word.tag in (*CONTENT, "and", "link") for word in words)
+def run_before(words: list[Word], word: Word) -> list[Word]:
+    """Since the last comma."""
+    earlier = [each for each in words[: words.index(word)] if not each.bracketed]
+    return earlier[max((at + 1 for at, each in enumerate(earlier) if each.tag in (",", ":")), default=0) :]
 
 
-def _headed(sentence: list[Word]) -> tuple[list[Clause], list[Word]]:
-    first = next(_split(sentence, ":"))
-    if len(first) < len(sentence) and _is_heading(first):
-        return [clause_of("heading", first)], sentence[len(first) + 1 :]
-    return [], sentence
+def _between(words: list[Word], first: Word, last: Word) -> list[Word]:
+    return [word for word in words[words.index(first) + 1 : words.index(last)] if not word.bracketed]
 
 
-def _parts(sentence: list[Word]) -> list[list[Word]]:
-    """A semicolon parts statements, but after a colon it parts the items of a list."""
-    tags = [word.tag for word in sentence]
-    if ":" in tags or "item" in tags:
-        return [[Word(";", ",") if word.tag == ";" else word for word in sentence if word.tag not in (":", "item")]]
-    parts = [part for part in _split(sentence, ";") if part]
-    for part in parts[1:]:
-        if part[0].tag == "or":
-            raise Unreadable("it offers a choice between whole rules", part)
-    return [kept for part in parts if (kept := trimmed(part))]
+def _modals(words: list[Word]) -> list[Word]:
+    """Those of main clauses."""
+    found = [word for word in words if word.tag in MODALS and not word.bracketed]
+    main: list[Word] = []
+    for word in found:
+        is_joined = not main or has(_between(words, main[-1], word), "and", "or", ",")
+        if is_joined and not _is_subordinate(words, word, found, is_first=not main):
+            main.append(word)
+    return main or ([] if has(words, ",") else found[:1])
+
+
+def _is_subordinate(words: list[Word], modal: Word, modals: list[Word], is_first: bool) -> bool:
+    at, run = words.index(modal), run_before(words, modal)
+    comma = next((n for n in range(at, len(words)) if words[n].tag == "," and not words[n].bracketed), len(words))
+    is_fronted = is_first and has(words[:at] if has(run[:1], "and") else run[:2], *CONDITIONS)
+    if is_fronted and has(words[comma:], *MODALS, "is"):
+        return True
+    if modal.lower in ("must", "shall", "should"):
+        return len(run) > 1 and run[-1].tag == "that"
+    if has(run[-1:], "and"):
+        return False
+    if not is_first:  # "… before the card may be sold" is no new statement, and "…, but the agent may waive it" is
+        subject = run[max((n + 1 for n, word in enumerate(run) if word.tag == "and"), default=0) :]
+        is_weak = modal.tag == "needs" or modal.lower.startswith(("is ", "are "))
+        return is_weak or has(subject, *CONDITIONS, "aside", "before", "after") or has(subject[1:], "that")
+    has_rival = any(each is not modal and each.tag in ("must", "may", "excused") for each in modals)
+    return has_rival and (has(run[-7:], *CONDITIONS, "aside") or has(run[1:][-7:], "that"))
+
+
+def _implied_modal(words: list[Word]) -> Word:
+    """The finite verb of a statement of fact. A command gets a blank word before it."""
+    main = [w for w in words if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
+    if finite := next((word for word in main if word.tag == "is"), None):
+        return finite
+    verbs = (b for a, b in pairwise(main[:-1]) if _FINITE.fullmatch(b.lower) and a.tag in (*CONTENT, "measure"))
+    is_fronted = has(words[:1], *CONDITIONS, "aside", "link", "before", "after", "measure", "otherwise")
+    starts = (at + 1 for at, word in enumerate(words) if word.tag == ":" or (is_fronted and word.tag == ","))
+    at = next(map(words.index, verbs), None) or next(starts, 0)
+    words.insert(at, Word("", "is"))
+    return words[at]
+
+
+def _cut(words: list[Word], earlier: Word, modal: Word) -> int:
+    """Where the next part begins: at the surest mark between two modals."""
+    gap = _between(words, earlier, modal)
+    joints = [word for word in gap if word.tag in ("and", "or")]
+    marks = (
+        [a for a, b in pairwise(gap) if a.tag == "and" and b.tag in (*CONDITIONS, "otherwise")]
+        or [word for word in gap if word.tag == "otherwise" or word.lower == "in which case"]
+        or (gap[-2:-1] if gap[-1].tag == "that" else [])
+        or [word for word in joints if word is gap[-1] or word_at(words, words.index(word) - 1).tag == ","]
+        or joints
+        or [word for word in gap if word.tag == ","]
+    )
+    if marks[-1].tag == "or":
+        raise Unreadable("it offers a choice of demands", words[words.index(marks[-1]) :])
+    return words.index(marks[-1])

@@ -1,196 +1,147 @@
-"""The skeleton of a rule: statements, their clauses, and the pieces that "and" and "or" join."""
+"""A statement has one modal verb, a mood, and clauses: a subject, a duty, conditions and asides."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import groupby, pairwise
 
-from jevctl.cover.reading.boundaries import OPENERS, main_start, main_verb, statement_end
-from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.pieces import Clause, Unreadable, clause_of
-from jevctl.cover.reading.sentences import MODALS, sentences_of, trimmed
-from jevctl.cover.reading.words import CONTENT, Word
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.grammar import CONDITIONS, DENIALS
+from jevctl.cover.reading.measures import measured
+from jevctl.cover.reading.sentences import parts_of, run_before, sentences_of
+from jevctl.cover.reading.words import BLANK, CONTENT, Unreadable, Word, first, has, word_at
 
-_ON_OFFER = ("accepted", "available", "eligible", "possible")
+_LONGEST_RULE = 300
 
 
 @dataclass(eq=False)
 class Statement:
-    mood: str  # must, may, excused, exempt, or required: "A is required for B"
-    negated: bool
-    clauses: list[Clause]
-    has_modal: bool
-    only: Word | None = None
-    antecedent: list[Word] = field(default_factory=list)  # what its "which" stands for
-    follows: "Statement | None" = None  # it begins with "otherwise"
-    elaborated: bool = False  # the next one begins with "which"
-    shared: list[Clause] = field(default_factory=list)  # conditions and subject of an earlier one, that govern it too
+    words: list[Word]
+    modal: Word
+    clauses: list[list[Word]]
+    continues: bool  # the sentence of the statement before it
+    mood: str = "must"  # or may, or excused
+    negated: bool = False
+    otherwise: bool = False
+    cues: list[Word] = field(default_factory=list)  # the words that gave it its mood
+    anchors: list[Anchor] = field(default_factory=list)
 
-    def having(self, *roles: str) -> list[Clause]:
-        return [clause for clause in (*self.shared, *self.clauses) if clause.role in roles]
+    def having(self, *roles: str) -> list[Word]:
+        return [word for word in self.words if word.role in roles]
 
-    @property
-    def duty(self) -> Clause:
-        return self.having("duty")[0]
+    @cached_property
+    def body(self) -> list[Word]:
+        """Where an anchor can lie."""
+        return self.having("heading", "subject", "duty", *CONDITIONS)
 
-    @property
-    def subject(self) -> Clause:
-        return self.having("subject")[0]
+    @cached_property
+    def verb(self) -> Word:
+        """The first word of the duty that means something. Blank, if a number comes first."""
+        words = [word for word in self.having("duty") if not word.is_adverb or word.tag not in CONTENT]
+        verb = first(word for word in words if word.tag not in ("filler", "not", "only", "is"))
+        if verb.tag == ",":  # "shall, within a week, decide"
+            verb = first(b for a, b in pairwise(words[1:]) if a.tag == "," and b.tag in CONTENT)
+        return verb if verb.tag in CONTENT else BLANK
 
-    @property
-    def counts_subject(self) -> bool:
-        """ "At most 3 attempts are allowed" limits its subject, where "refunds over 500" picks it out."""
-        first = self.subject.words[:1]
-        return any(word.tag == "measure" and word.op in ("<=", ">=", "==") and not word.unit for word in first)
+    def knows(self, word: Word) -> bool:
+        return any(anchor.knows(word) for anchor in self.anchors)
 
-    @property
-    def words(self) -> list[Word]:
-        return [word for clause in (*self.shared, *self.clauses) if clause.role != "aside" for word in clause.words]
+    def between(self, a: Anchor, b: Anchor) -> list[Word]:
+        return [word for word in self.words if a.at < word.at < b.at and word.role not in ("aside", "idle")]
+
+    def nearness(self, key: Word) -> dict[Word, float]:
+        """How surely each word belongs with this one."""
+
+        def near(word: Word) -> float:
+            if word.clause is key.clause:
+                return (1 if word.piece is key.piece else 0.5) / (1 + abs(word.at - key.at) / 10)
+            return 0.4 if {word.role, key.role} == {"subject", "duty"} else 0.15
+
+        return {word: near(word) for word in self.body}
 
 
 def statements_of(text: str) -> list[Statement]:
-    statements: list[Statement] = []
-    for heading, words in sentences_of(text):
-        otherwise = words[0].tag == "otherwise"
-        if otherwise and not statements:
-            raise Unreadable("it depends on an earlier rule", words[:1])
-        found = list(_statements(trimmed(words[otherwise:]), heading, []))
-        for statement in found if otherwise else ():
-            statement.follows = statements[-1]
-        if heading and not any(heading[0] in each.clauses for each in statements):  # the first accounts for it
-            found[0].clauses.insert(0, found[0].shared.pop(0))
-        statements += found
+    if len(text.split()) > _LONGEST_RULE:
+        raise Unreadable(f"it is longer than {_LONGEST_RULE} words", [])
+    statements = [
+        _statement(words, modal, continues=at > 0)
+        for sentence in sentences_of(measured(text))
+        for at, (words, modal) in enumerate(parts_of(sentence))
+    ]
+    for at, word in enumerate(word for statement in statements for word in statement.words):
+        word.at = at
     return statements
 
 
-def _statements(words: list[Word], inherited: list[Clause], subject_before: list[Clause]) -> Iterator[Statement]:
-    start = main_start(words)
-    fronted, moved = _fronted(words[:start])
-    rest = words[start:]
-    verb = main_verb(rest)
-    end = statement_end(rest, verb)
-    if _is_safe_harbour(rest):
-        rest = rest[next(at for at, word in enumerate(rest) if word.tag == "if") + 1 :]
-        verb, end = None, len(rest)
-    clauses = _main(rest[:end], verb, moved)
-    statement = _with_mood(rest[verb] if verb is not None else None, [*fronted, *clauses])
-    subject = [clause for clause in clauses if clause.role == "subject" and clause.words]
-    statement.shared = [*inherited, *([] if subject else subject_before)]
-    if subject_before and not subject and any(clause.role in ("if", "unless") for clause in clauses):
-        raise Unreadable("its condition may govern one duty or both", words)
-    yield statement
-    if following := trimmed(rest[end:]):
-        statement.elaborated = following[0].lower == "which"
-        following = following[statement.elaborated :]
-        governing = [] if following[0].tag == "if" else [clause for clause in fronted if clause.role != "aside"]
-        for later in _statements(following, [*inherited, *governing], subject or subject_before):
-            later.antecedent = statement.duty.words if statement.elaborated else []
-            yield later
+def _statement(words: list[Word], modal: Word, continues: bool) -> Statement:
+    for word, following in pairwise(words):
+        word.next, following.previous = following, word
+    at = words.index(modal)
+    opening = word_at(run_before(words, modal), 0)
+    if opening.tag == "and" and opening is not words[0] and has(words[:at], *CONDITIONS):
+        raise Unreadable("it is not plain where the condition ends", words[:at])
+    colon = next((n + 1 for n, word in enumerate(words[:at]) if word.tag == ":"), 0)
+    sides = (words[:colon], "heading"), (words[colon:at], "subject"), (words[at + 1 :], "duty")
+    statement = Statement(words, modal, [clause for side in sides for clause in _clauses(*side)], continues)
+    for clause in statement.clauses:
+        for _, run in groupby(clause, key=lambda word: word.tag in ("and", "or", ",")):
+            piece = list(run)
+            for word in piece:
+                word.clause, word.piece = clause, piece
+    _find_mood(statement)
+    return statement
 
 
-def _is_safe_harbour(words: list[Word]) -> bool:
-    """ "A bank complies with this part if it does X" demands X."""
-    main = words[: next((at for at, word in enumerate(words) if word.tag == "if"), 0)]
-    plain = not any(word.tag in ("not", "measure", "only", *MODALS, *OPENERS) for word in main)
-    return plain and any(word.lower in ("complies", "satisfies") for word in main)
-
-
-def _fronted(words: list[Word]) -> tuple[list[Clause], list[Word]]:
-    """Its clauses, and apart from them a deadline, which belongs to the duty."""
-    runs: list[list[Word]] = [[]]
+def _clauses(words: list[Word], role: str) -> list[list[Word]]:
+    """Of one side of the modal. What is left when the subordinate clauses are taken out has this role."""
+    found: list[list[Word]] = [[]]
+    stack, depth = [(role, found[0])], 1
     for at, word in enumerate(words):
-        after_comma = at > 0 and words[at - 1].tag == "," and any(each.tag in CONTENT for each in runs[-1])
-        if word.tag in OPENERS or (after_comma and word.tag in ("link", "measure") and runs[-1][0].tag != "if"):
-            runs.append([])
-        runs[-1].append(word)
-    clauses, moved = [], []
-    for run in (run for run in runs if trimmed(run)):
-        if any(word.family in TIMES and word.tag == "measure" for word in run[:4]) and run[0].tag not in OPENERS:
-            moved += [Word(",", ","), *trimmed(run)]
-        else:
-            clauses.append(run)
-    return _subordinate(clauses), moved
+        current, clause = stack[-1]
+        if word.tag in (*CONDITIONS, "aside", "idle"):
+            if current == "aside" and not word.bracketed:
+                stack.pop()
+            found.append([])
+            is_example = word.lower == "such as" and word.bracketed
+            stack.append(("idle" if current == "idle" or is_example else word.tag, found[-1]))
+        elif word.tag == "(":
+            depth = len(stack)
+        elif word.tag == ")":
+            del stack[depth:]
+        elif current == "aside" and word.tag in ("measure", "date"):
+            stack.pop()
+        elif word.tag == "," and len(stack) > 1 and not word.bracketed:
+            if role == "subject" and not any(each.tag == "," and not each.bracketed for each in words[at + 1 : -1]):
+                del stack[1:]
+            elif _ends_at(word, clause) or (role == "duty" and not has(found[0], *CONTENT)):
+                stack.pop()
+        word.role = stack[-1][0]
+        stack[-1][1].append(word)
+    return [clause for clause in found if clause]
 
 
-def _subordinate(runs: list[list[Word]]) -> list[Clause]:
-    """ "If A, or if B" is one clause."""
-    merged: list[list[Word]] = []
-    for run in runs:
-        if merged and merged[-1][-1].tag in ("and", "or") and run[0].tag in (merged[-1][0].tag, "if"):
-            merged[-1] += run[1:]
-        else:
-            merged.append(list(run))
-    return [
-        clause_of(run[0].tag, trimmed(run[1:]), run[0].lower)
-        if run[0].tag in OPENERS
-        else clause_of("scope", trimmed(run))
-        for run in merged
-    ]
+def _ends_at(comma: Word, clause: list[Word]) -> bool:
+    """A condition goes on past a comma, unless it was only slipped in."""
+    if clause[0].role in ("aside", "idle"):
+        return len(clause) > 1 or clause[0].previous is BLANK
+    return comma.next.tag in ("measure", "otherwise") or (clause[0].previous.tag == "," and len(clause) < 3)
 
 
-def _main(words: list[Word], verb: int | None, moved: list[Word]) -> list[Clause]:
-    subject: list[Word] = []
-    duty: list[Word] = []
-    runs: list[list[Word]] = []
-    inside = closes_at_comma = in_case = False
-    for at, word in enumerate(words):
-        before_verb = verb is not None and at < verb
-        if at == verb:
-            inside = False
-        elif word.tag in OPENERS:
-            between_commas = at > 0 and words[at - 1].tag == "," and not inside
-            unfinished = before_verb or not trimmed(duty) or duty[-2:][0].tag in ("and", "or", "filler")
-            closes_at_comma = word.tag == "aside" or (between_commas and unfinished)
-            joint = [each.tag for each in duty[-2:] if each.tag != ","][-1:]
-            if not inside and word.tag == "if" and not between_commas and _ends_with_second_limit(duty):
-                if any(each.tag in ("and", "or", ",") for each in words[at:]):
-                    raise Unreadable("its condition may govern one limit or both", words[at:])
-                duty.append(word)
-                continue
-            if not inside and word.tag == "if" and joint in (["or"], ["and"]):
-                duty.append(word)  # "within a day, or if …" goes on with the same list
-                in_case = between_commas and duty[-2].tag == ","
-                continue
-            runs.append([word])
-            inside = True
-        elif inside and word.tag == "," and closes_at_comma:
-            inside = False
-        elif in_case and word.tag == ",":
-            in_case = False  # "and, if it is planned, a year ahead" is one piece
-        else:
-            (runs[-1] if inside else subject if before_verb else duty).append(word)
-    others = _subordinate(runs)
-    for clause in others:
-        clause.follows_verb = not any(word in words[: verb or 0] for word in clause.words)
-    return [clause_of("subject", trimmed(subject)), clause_of("duty", trimmed(duty + moved)), *others]
-
-
-def _ends_with_second_limit(duty: list[Word]) -> bool:
-    """ "Within 30 days, or 60 days [if …]"."""
-    tags = [word.tag for word in duty]
-    return tags.count("measure") > 1 and any(
-        a in ("or", "and") and b == "measure" for a, b in pairwise(tags[tags.index("measure") :][-6:])
-    )
-
-
-def _with_mood(verb: Word | None, clauses: list[Clause]) -> Statement:
-    subject, duty = (next(clause for clause in clauses if clause.role == role) for role in ("subject", "duty"))
-    tag = verb.tag if verb else "must"
-    if tag == "is" and any(word.lower in _ON_OFFER for word in duty.words[:2]):
-        tag = "may"
-    if [word.lower for word in subject.words[:2]] in (["not", "all"], ["not", "every"]):
-        raise Unreadable("it denies something of only some", subject.words)
-    negations = [word for word in (subject.take("not"), duty.take("not")) if word]
-    if len(negations) + (tag == "banned") > 1:
-        raise Unreadable("it is negated twice", negations)
-    if negations and [word.lower for word in duty.words] == ["both"]:
-        raise Unreadable("it is not plain how far its negation reaches", negations)
-    is_conditional = any(clause.role == "if" for clause in clauses)
-    if verb and verb.lower == "must" and is_conditional and any(word.lower in ("no", "neither") for word in negations):
-        raise Unreadable("it may forbid this, or only not demand it", negations)  # "No fee must be paid if …"
-    negated = bool(negations) or tag == "banned"
-    mood = tag if tag in ("excused", "exempt") or (tag == "may" and not negated) else "must"
-    if verb and tag == "needs":  # to need no approval is not to forbid one
-        mood = ("exempt" if verb.is_passive else "excused") if negated else "required" if verb.is_passive else mood
-        negated = False
-    only = subject.take("only") or duty.take("only", anywhere=mood == "may")
-    return Statement(mood, negated, clauses, verb is not None and tag != "is", only)
+def _find_mood(statement: Statement) -> None:
+    modal, subject, duty = statement.modal, statement.having("subject"), statement.having("duty")
+    run = [word for word in run_before(statement.words, modal) if word in subject]
+    start = first(word for word in run if word.tag not in ("and", "filler", "link", "otherwise"))
+    opening = first(word for word in duty if word.tag != "filler" and word.lower != "generally")
+    denials = [start] * (start.tag == "not" and start.lower != "not")
+    if denials and modal.lower == "must":
+        raise Unreadable("this may forbid or excuse", [start, modal])
+    denials += [opening] * (opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal))
+    others = [word for word in subject[:3] if word.tag == "otherwise"]
+    accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in ("accepted", "available", "eligible"))
+    statement.negated, statement.otherwise = (len(denials) + (modal.tag == "banned")) % 2 == 1, bool(others)
+    statement.cues = [modal, *denials, *others, *accepts]
+    onlys = [word for word in (start, *duty) if word.tag == "only"]
+    if modal.tag in ("excused", "exempt") or (modal.tag == "needs" and statement.negated):
+        statement.mood, statement.negated = "excused", False
+    elif not statement.negated and (modal.tag == "may" or accepts or onlys or has(statement.words, "only if")):
+        statement.mood = "may"
+        statement.cues += onlys

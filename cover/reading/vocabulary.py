@@ -22,27 +22,33 @@ VAGUE = phrases("""
 PLAIN_ADVERBS = phrases("""
     orally, electronically, initially, previously, separately, fully, partially, directly, indirectly, automatically,
     allegedly, actually, originally, subsequently, provisionally, regularly, jointly, individually, manually,
-    physically, successfully, entirely, completely, currently, newly, publicly, temporarily, permanently, apply,
-    comply, supply, reply, family, early, assembly, anomaly, rely, july, italy, fly
+    physically, successfully, entirely, completely, currently, newly, publicly, explicitly, expressly, specifically,
+    affirmatively, temporarily, permanently, apply, comply, supply, reply, family, early, assembly, anomaly, rely, july,
+    italy, fly, elderly
 """)
 FREQUENCIES = phrases("hourly, daily, weekly, monthly, quarterly, yearly, annually")
 # They change what is counted, or how often, so a rule that holds one is never read past it.
 WEIGHTY = FREQUENCIES + phrases("""
-    average, median, half, double, twice, times, plus,
-    minus, than, whichever, same, different, difference, another, weekend, weekends, holiday, holidays, emergency,
-    might, could, perhaps, used to, overseas, indoors, outdoors, weekdays, afterwards
+    average, median, half, double, twice, times, plus, minus, than, whichever, same, different, difference, another,
+    weekend, weekends, holiday, holidays, emergency, might, could, perhaps, used to, overseas, indoors, outdoors,
+    weekdays, afterwards
 """)
 
 # Who acts, or is acted for. To name one does not narrow a rule.
 CLAIMANTS = phrases("user, users, customer, customers, consumer, consumers, applicant, applicants, client, clients")
-ANYBODY = CLAIMANTS + phrases("agent, agents, assistant, person, persons, party, parties")
-PARTIES = ANYBODY + phrases("""
-    company, financial institution, financial institutions,
-    institution, institutions, bank, creditor, creditors, provider, providers, deployer, deployers, operator,
-    operators, commission, member state, member states, union, authority, authorities, competent authority, competent
-    authorities, national competent authority, national competent authorities, agency, appropriate agency, relevant
-    provider, notified body, notified bodies
+OFFICIALS = phrases("""
+    consumer, consumers, financial institution, financial institutions, institution, institutions, creditor, creditors,
+    provider, providers, deployer, deployers, commission, member state, member states, union, authority, authorities,
+    competent authority, competent authorities, national competent authority, national competent authorities,
+    appropriate agency, relevant provider, notified body, notified bodies
 """)
+PARTIES = (
+    CLAIMANTS
+    + OFFICIALS
+    + phrases("""
+    agent, agents, assistant, person, persons, party, parties, company, bank, operator, operators, agency
+""")
+)
 QUANTITIES = phrases("date, time, period, amount, number, count, total, value, length, size")
 # They add nothing to the words around them.
 LIGHT = QUANTITIES + phrases("""
@@ -50,59 +56,28 @@ LIGHT = QUANTITIES + phrases("""
     provides, provided, providing, obtain, obtains, obtained, include, includes, included, contain, contains,
     containing, issue, issues, issued, occur, occurs, occurred, go, goes, come, comes, stay, stays, remain, remains,
     hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
-    accepted, required, long, single, one,
-    entire, whole, other, applicable, concerned, case, part, section, paragraph, regulation, act, first, later, true,
-    flag, status, type, present, appear, appears, worth, amounting, become, becomes, in question, underlying,
-    incurred, ones, class, means
+    accepted, required, long, single, one, entire, whole, other, applicable, concerned, case, part, section, paragraph,
+    regulation, act, first, later, true, flag, status, type, present, appear, appears, worth, amounting, become,
+    becomes, in question, underlying, incurred, ones, class, means
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
-IRREGULAR = phrases(
-    "sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn"
-)
+IRREGULAR = phrases("""
+    sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn, driven
+""")
 SUMMING = phrases("total, in total, in all, sum, combined, together, cumulative, all")
-CONDITIONS = phrases(
-    "required, allowed, permitted, accepted, applicable, first, long, present"
-)  # light, but not after "is"
-# "Two approvals" means two or more, and "6 digits" just so many.
-ENDORSEMENTS = phrases("approval, signature, review, reviewer, approver, witness, reference, quote, vote")
-PLACES = phrases("digit, character, letter")
-MEANS = phrases("with, through, via, using, during")  # what follows one is part of the demand
-MAKING = phrases("write, compose, draft, create")
-# They turn a duty round, so one that no field knows is never passed over.
-HINDERING = phrases("refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip")
-# To do one of these about a thing is not to do the thing.
-ATTITUDES = phrases("""
-    require, demand, insist, ask, allow, let, enable, encourage, discourage, urge, invite, recommend, suggest, propose,
-    persuade, force, compel, oblige, instruct, expect, want, wish, intend, plan, try, promise, threaten, agree, offer,
-    guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled,
-    support, quote
-""")
-# After one of these a number says how far a quantity moved.
-SHIFTS = phrases("""
-    increase, decrease, raise, rise, drop, fall, grow, shrink, reduce, reduction, lower, cut, change, extend, shorten,
-    vary, deviate, differ, difference, excess, overrun
-""")
-LEVIES = phrases("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
-# Each entry is a different thing, whatever SYNONYMS lets a period be measured by.
-RIVAL_ACTS = phrases("keep kept retain preserve store, destroy destruction discard dispose purge, dispatch, deliver")
-RIVAL_DIMENSIONS = phrases("weigh weight, price cost, fee, wide width, high tall height, deep depth, long length")
-OPPOSITE_PARTICLES = [{"in", "out"}, {"on", "off"}, {"up", "down"}]
+# Each entry is a different thing, whatever SYNONYMS lets a period be measured by: acts, and then dimensions.
+RIVALS = [
+    phrases("keep kept retain preserve store, destroy destruction discard dispose purge, dispatch, deliver"),
+    phrases("weigh weight, price cost, fee, wide width, high tall height, deep depth, long length"),
+]
 OPPOSITE_LINKS = [
     set(pair.split())
     for pair in phrases("""
         before after, before from, until after, to from, into from, inside outside, in outside, within outside,
-        for against, under >, under over, over <, < >, <= >, < >=, <= >=
+        for against, under >, under over, over <, < >, <= >, < >=, <= >=, by for, by to, with without, in out, on off,
+        up down, including excluding, with excluding, including without
     """)
 ]
-# To do one of these to "refunds over 500 dollars" is to let such a refund be.
-ENABLING = phrases("keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain, ship")
-PARTIAL = phrases("first, last, other, some, later")  # before a subject, they mean only some of them
-HEARSAY = phrases("says, said, claims, claimed, asserts, reportedly, believes")
-# A flag that has one of these is not the thing itself, as "approval was requested" is no approval; nor is a number.
-SHORT_OF_IT = phrases("""
-    requested, asked, attempted, pending, planned, refused, rejected, denied, partly, partially, almost, nearly
-""")
-DERIVED = phrases("remaining, average, previous, estimated, expected, planned, missing, hundreds, thousands, millions")
 
 # Words that descriptions use for one another. The first names the sense.
 SYNONYMS = [
@@ -131,7 +106,7 @@ SYNONYMS = [
     "decide, decision, determine",
     "learn, aware, discover, know, knew, known",
     "occur, occurrence, happen, took place, take place, takes place",
-    "disclose, disclosure",
+    "disclose, disclosure, indicate, reflect, show, shown, display",
     "resolve, resolution",
     "correct, correction, fix",
     "bring, brought, file",
@@ -159,7 +134,27 @@ SYNONYMS = [
     "week, weekly",
     "month, monthly",
     "year, yearly, annual, annually",
-    "comply, compliance",
+    "comply, compliance, conformity, conform",
     "identify, identification",
+    "deem, treat, classify, constitute",
+    "complain, complaint",
+    "retry, retries",
+    "timeout, time out",
+    "height, tall",
+    "drive, driven",
     "record, information, document, documentation",
 ]
+# They narrow a rule, however often they are met.
+NARROWING = phrases("first, last, other, some, later, applicable, required, new")
+# In a statute these pick a thing out, and ask for no judgment of it.
+SOFT = phrases("""
+    detailed, substantive, good, possible, many, several, correct, major, minor, short, large, small, qualified,
+    objective, manner
+""")
+# A flag that has one of these is not the thing itself, as "nearly paid" is no payment.
+SHORT_OF_IT = phrases("attempted, planned, partly, partially, almost, nearly, claims, claimed, asserts, reportedly")
+HEARSAY = phrases("says, said, believes, requested, asked, pending, will, late, all, at least")
+UNREALISED = phrases("appears, seems, will, would, subject to, can, may, needs")
+UNIVERSAL = phrases("all, each, every, for each, for every")
+EXTENTS = phrases("full, tall, wide, high, deep, thick, away, old")  # after a number, they go with its unit
+OCCASIONS = phrases("transaction, order, booking, request, message, call, purchase, reservation")  # what one record is

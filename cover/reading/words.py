@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 
 import snowballstemmer
 
@@ -17,6 +17,8 @@ CONTENT = ("word", "light", "party", "vague")
 _PARTS = r"(?:\([A-Za-z0-9]{1,4}\))"
 _PLACE = rf"(?:(?:\d+(?:\.\d+)?[a-z]?|(?-i:[IVX]+|[A-Z](?:-\d+)?))\b{_PARTS}*|{_PARTS}+)"
 _CITATION = (
+    rf"\b\d+ (?:CFR|U\.S\.C\.) (?:part )?{_PLACE}(?:(?:,? (?:and|or) |, ){_PARTS}+)*|"
+    r"\b(?:regulation|directive|decision) (?:\(E[UC]\) )?(?:no )?\d+/\d+(?:/E[UC])?|\b(?:form|clause) [A-Z]-\d+\w*|"
     r"\b(?:articles|sections|paragraphs) \d+(?:(?:,| and| or| to) \d+\b(?![.(]\d))+|"
     rf"(?:§+|\b(?:articles?|sections?|paragraphs?|subparagraphs?|points?|annex(?:es)?|appendix|chapters?|comments?))"
     rf"\s*{_PLACE}(?:(?:,? (?:and|or|through|to) |, )(?:{_PARTS}+|\d+(?:\.\d+|{_PARTS}){_PARTS}*))*"
@@ -39,13 +41,34 @@ _SPELLINGS = {
     r"\bwon't": "will not",
     r"n't\b": " not",
     r"\b([Nn]on)-": r"\1",
+    r"\b(?:enough|sufficient) (\w+) to cover": r"\1 at least",
+    r"\bup to (?=no more than)|,? inclusive\b|\bat the latest (?=by\b)": "",
+    r"^Section \S+ (?:provides|requires) that (?=.*\b(?:must|shall|may)\b)": "",
+    r"\b(at most|only) (\w+) one\b": r"\2 at most one",
+    r"\bonly (be \w+) once\b": r"\1 only once",
+    r"\b(renew)able once\b": r"and \1ed at most once",
+    r"\bat least quarterly\b": "within 3 months",
+    r"\b(?:at least annually|on an annual basis)\b": "within 12 months",
+    r"\b(?:for|in) any of the preceding\b": "within",
+    r"\btogether with\b|\balong with\b": "and",
+    r"\b(is|are) only (allowed|permitted)\b": r"\1 \2 only",
+    r"^Should (?=\w+ \w+ )": "If ",
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
-    r"(?:\bat least (?:once )?|(?<=ed ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
+    r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
     r"\b((?:minute|hour|day|week|month|year)s?) (?:have|has) (?:passed|elapsed)\b": r"\1",
     r"(?<=\w) while ": " when ",
     r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
 }
+_NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|in(?=active|valid|complete|eligib))")
+_WEIGHTS = {"word": 1, "vague": 1, "ref": 1, "unit": 0.5, "party": 0.4} | dict.fromkeys(
+    ("light", "needs", "may", "before"), 0.3
+)
 _stemmer = snowballstemmer.stemmer("english")
+
+
+class Unreadable(Exception):
+    def __init__(self, why: str, words: "list[Word]") -> None:
+        super().__init__(f'{why}: "{spoken(words)}"' if words else why)
 
 
 @dataclass(eq=False)
@@ -56,7 +79,27 @@ class Word:
     number: Fraction | None = None
     upper: Fraction | None = None  # of a range
     unit: str = ""
-    aside: list["Word"] = field(default_factory=list)  # in brackets after it
+    bracketed: bool = False
+    # Its place, once the text is cut into statements.
+    at: int = -1
+    role: str = ""  # of its clause: heading, subject, duty, aside, idle, or one of CONDITIONS
+    clause: list["Word"] = field(default_factory=list, repr=False)
+    piece: list["Word"] = field(default_factory=list, repr=False)  # of its clause, between commas and conjunctions
+    previous: "Word" = field(init=False, repr=False)
+    next: "Word" = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.previous = self.next = BLANK if self.tag else self
+
+    @property
+    def lead(self) -> "Word":
+        """The word before it, but for articles."""
+        return self.previous.lead if self.previous.tag in ("the", "filler") else self.previous
+
+    @property
+    def weight(self) -> float:
+        """How much it tells one field from another."""
+        return _WEIGHTS.get(self.tag, 0.0)
 
     @property
     def lower(self) -> str:
@@ -64,11 +107,24 @@ class Word:
 
     @property
     def stem(self) -> str:
+        if self.lower in ("younger than", "older than", "years old", "years of age"):
+            return "age"
         if self.tag == "ref":
-            return re.sub(r"^(§+|sections?|paragraphs?) ?| of th.*", "", self.lower)
+            return re.sub(r"^(§+|sections?|paragraphs?|\d+ cfr) ?| of th.*| (or|and) .*", "", self.lower)
         if self.tag == "party":  # a provider is not the act of providing
-            return f"the {stem_of(self.lower)}"
-        return self.unit if self.tag == "unit" else stem_of(self.lower.split()[1] if self.is_passive else self.lower)
+            return "the user" if self.lower in vocabulary.CLAIMANTS else f"the {stem_of(self.lower.split()[-1])}"
+        base = _NEGATIVE.sub("", self.lower) if self.is_negative else self.lower
+        if base.endswith("able") and len(base) > 8:  # what is refundable has not been refunded
+            return base
+        return self.unit if self.tag == "unit" else stem_of(self.lower.split()[1] if self.is_passive else base)
+
+    @property
+    def is_negative(self) -> bool:
+        return self.tag == "word" and bool(_NEGATIVE.match(self.lower))
+
+    @property
+    def is_of_degree(self) -> bool:
+        return self.lower.removesuffix("ly") in vocabulary.VAGUE or self.lower[:-1] + "e" in vocabulary.VAGUE
 
     @property
     def is_passive(self) -> bool:
@@ -83,7 +139,7 @@ class Word:
     def is_participle(self) -> bool:
         return self.is_passive or self.lower.endswith("ed") or self.lower in vocabulary.IRREGULAR
 
-    @property
+    @cached_property
     def sense(self) -> str:
         return _SENSES.get(self.stem, self.stem)
 
@@ -91,6 +147,17 @@ class Word:
     def family(self) -> str:
         """What its unit measures."""
         return grammar.UNITS[self.unit][0] if self.unit else ""
+
+
+BLANK = Word("", "")
+
+
+def has(words: Iterable[Word], *tags: str) -> bool:
+    return any(word.tag in tags for word in words)
+
+
+def first(words: Iterable[Word]) -> Word:
+    return next(iter(words), BLANK)
 
 
 @cache
@@ -108,7 +175,7 @@ def senses(listed: str) -> frozenset[str]:
 
 def word_at(words: list[Word], place: int) -> Word:
     """A blank one beyond either end."""
-    return words[place] if 0 <= place < len(words) else Word("", "")
+    return words[place] if 0 <= place < len(words) else BLANK
 
 
 def spoken(words: list[Word]) -> str:

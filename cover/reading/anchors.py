@@ -1,0 +1,39 @@
+"""An anchor is a condition on a record, and the place in the text that states it."""
+
+from dataclasses import dataclass, field
+
+from jevctl.cover.reading.glosses import Gloss
+from jevctl.cover.reading.logic import Truth
+from jevctl.cover.reading.words import Word
+
+
+@dataclass(eq=False)
+class Anchor:
+    kind: str  # flag, value, form, inclusion, bound, or period: a bound on time
+    source: str  # CEL
+    key: Word
+    glosses: list[Gloss]
+    words: list[Word] = field(default_factory=list)  # others that it accounts for
+    op: str = ""
+    subject: str = ""  # what a bound limits, or what holds a value
+    negated: bool = False
+
+    def knows(self, word: Word) -> bool:
+        return any(word.sense in gloss.known for gloss in self.glosses)
+
+    @property
+    def at(self) -> int:
+        return self.key.at
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(gloss.name for gloss in self.glosses)
+
+    @property
+    def is_bound(self) -> bool:
+        return self.kind in ("bound", "period")
+
+    @property
+    def truth(self) -> Truth:
+        stated = Truth(self.source, self.source)
+        return ~stated if self.negated else stated

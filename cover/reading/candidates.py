@@ -1,0 +1,79 @@
+"""Choosing the fields that some words are about. Those that the check leaves out compete with those that it reads."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import takewhile
+from typing import NamedTuple
+
+from jevctl.cover.reading.glosses import Gloss
+from jevctl.cover.reading.grammar import TIMES, UNITS
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.terms import Terms
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word
+
+_MARGIN = 0.08
+
+
+class Candidate(NamedTuple):
+    score: float
+    glosses: list[Gloss]
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(gloss.name for gloss in self.glosses)
+
+
+def chosen(candidates: Iterable[Candidate], word: Word, statement: Statement, terms: Terms) -> list[Gloss]:
+    """Nothing, if the check reads none of them, or if the word is a number that only repeats a description's."""
+    ranked = sorted(candidates, key=lambda each: -each.score)
+    if not any(each.names <= terms.names for each in ranked):
+        return []
+    best = ranked[0]
+    is_tied = any(each.score > best.score - _MARGIN for each in ranked[1:])
+    is_met = any(each.glosses == best.glosses for each in statement.anchors) or best.names <= terms.flags.keys()
+    is_described = any(word.number in gloss.numbers for gloss in terms.read)
+    if is_described and (is_tied or is_met or not word.op or not best.names <= terms.names):
+        return []
+    names = " and ".join(f"`{name}`" for name in sorted(best.names))
+    if is_tied:
+        raise Unreadable(f"it is not plain that {names} is meant by", word.piece)
+    if not best.names <= terms.names:
+        raise Unreadable(f"the check does not test {names}, which is meant by", word.piece)
+    return best.glosses
+
+
+def unmet(statement: Statement, terms: Terms) -> list[frozenset[str]]:
+    """The check's groups of fields that have no anchor yet."""
+    return [names for names in terms.groups if all(names != anchor.names for anchor in statement.anchors)]
+
+
+def rest_after(word: Word) -> list[Word]:
+    """Of its clause, but for commas and what stands in brackets."""
+    return [each for each in word.clause if each.at > word.at and not each.bracketed and each.tag != ","]
+
+
+def counted_by(measure: Word) -> list[Word]:
+    """The noun phrase that follows a number."""
+    return list(takewhile(lambda word: word.tag in CONTENT, (word for word in measure.piece if word.at > measure.at)))
+
+
+def rate(unit: str, gloss: Gloss) -> Fraction:
+    """How many of the field's units make this one. Zero, if they measure different things."""
+    if not unit:
+        return Fraction(1)
+    family, size, _ = UNITS[unit]
+    if not gloss.unit:
+        is_age = unit == "year" and "age" in gloss.known
+        return Fraction(is_age or (family not in (*TIMES, "percent") and gloss.source == gloss.name))
+    other, other_size, _ = UNITS[gloss.unit]
+    return Fraction(size) / other_size if family == other else Fraction(0)
+
+
+def compared(subject: str, op: str, measure: Word, scale: Fraction = Fraction(1)) -> str:
+    def written(number: Fraction | None) -> str:
+        number = (number or 0) * scale
+        return str(number if number.denominator == 1 else float(number))
+
+    if measure.upper is not None:
+        return f"{subject} >= {written(measure.number)} && {subject} <= {written(measure.upper)}"
+    return f"{subject} {op} {written(measure.number)}"

@@ -1,0 +1,112 @@
+"""Where the text speaks of the form of a string: its length, what it holds, how it begins and ends."""
+
+from itertools import pairwise
+
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.candidates import compared
+from jevctl.cover.reading.glosses import Gloss
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.terms import Terms
+from jevctl.cover.reading.words import Word, senses
+from jevctl.cover.syntax import literal
+
+_COUNTERS = {
+    "size": senses("character, char"),
+    "word_count": senses("word"),
+    "sentence_count": senses("sentence"),
+    "paragraph_count": senses("paragraph"),
+    "bullet_count": senses("bullet"),
+    "placeholder_count": senses("placeholder"),
+}
+_MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "exclam": "!", "question": "?"}
+_CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
+_ENDS = dict.fromkeys(senses("begin"), "startsWith") | dict.fromkeys(senses("end, finish"), "endsWith")
+_HOLDING = senses("contain, include, mention, use, say, have, appear, occur")
+_WORDS = senses("word, keyword, term")
+# What talk of form is made of, and so needs no field to account for it.
+_TALK = senses("""
+    write, say, mention, respond, output, text, message, word, keyword, term, phrase, letter, exact, format, wrap, mark,
+    point, markdown, throughout, anywhere, limit, keep, consist, times, case, represented, square, brackets, separated,
+    divider, essay, poem, song, story, post, article, email, proposal, haiku, riddle, limerick, tweet, entire, whole
+""")
+_PARTS = senses("each, every, title, heading, line, section, first, last, paragraph, sentence, item")
+
+
+def counted_form(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
+    """ "At most 300 words", "the word X at least twice"."""
+    gloss, noun = _text(statement, measure, terms), measure.next
+    if gloss is None or measure.unit:
+        return None
+    sought = _sought([word for word in statement.words if word.at < measure.at])
+    if measure.previous is statement.verb and statement.verb.sense in senses("highlight, italicize"):
+        term, own = f"highlight_count({gloss.name})", [statement.verb, noun]
+    elif counter := next((name for name, nouns in _COUNTERS.items() if noun.sense in nouns), None):
+        term, own = f"{counter}({gloss.name})", [noun]
+    elif len(sought) == 1 and (measure.lower.endswith(("once", "twice")) or noun.lower == "times"):
+        word, text = sought[0]
+        term, own = f"{'occurrences' if len(text) == 1 else 'mentions'}({gloss.name}, {literal(text)})", [word]
+    else:
+        return None
+    anchor = Anchor("bound", compared(term, op, measure), measure, [gloss], [*own, *_talk(statement)], op, term)
+    return None if _speaks_of_parts(statement, own) else anchor
+
+
+def find_forms(statement: Statement, terms: Terms) -> list[Anchor]:
+    taken, found = [word for anchor in statement.anchors for word in anchor.words], []
+    for word in statement.body if terms.texts and not _speaks_of_parts(statement, taken) else ():
+        if (
+            word not in taken
+            and (gloss := _text(statement, word, terms))
+            and (form := _form(word, gloss.name, statement))
+        ):
+            found.append(Anchor("form", form[0], word, [gloss], [*form[1], *_talk(statement)], subject=gloss.name))
+    return found
+
+
+def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]] | None:
+    words = statement.words
+    earlier, following = words[: words.index(word)], word.next
+    if word.tag == "quote":
+        text = literal(word.text[1:-1])
+        verbs = [each for each in earlier if each.sense in _ENDS or each.sense in _HOLDING]
+        if verbs and verbs[-1].sense in _ENDS:
+            return f"{name}.trim().{_ENDS[verbs[-1].sense]}({text})", verbs[-1:]
+        if not any(each.sense in _HOLDING for each in words):
+            return None
+        return (
+            f"{'mentions' if any(each.sense in _WORDS for each in earlier) else 'occurrences'}({name}, {text}) > 0",
+            [],
+        )
+    if word.stem in _MARKS and (word.stem not in ("exclam", "question") or following.stem in ("mark", "point")):
+        return f"{name}.contains({literal(_MARKS[word.stem])})", []
+    if word.stem in ("quotat", "quot") and word.previous.lower == "double":
+        return f"{name}.trim().startsWith('\"') && {name}.trim().endsWith('\"')", earlier[-1:]
+    if word.stem in _CASES:
+        lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
+        if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are
+            return f"!{'is_uppercase' if word.stem == 'lowercas' else 'is_lowercase'}({name})", []
+        return f"{_CASES[word.stem]}({name})", []
+    return (f"size({name}) == 0", []) if word.stem in ("empti", "blank") else None
+
+
+def _text(statement: Statement, word: Word, terms: Terms) -> Gloss | None:
+    """The string that the statement names; a command that names none speaks of the only prose."""
+    near = statement.nearness(word)
+    fits = {each: each.fit(near) for each in terms.glosses.values() if each.type == "string" and not each.is_tool}
+    best = [each for each, fit in fits.items() if fit == max(fits.values()) and (fit or each.is_prose)]
+    return best[0] if len(best) == 1 and best[0].name in terms.texts else None
+
+
+def _sought(words: list[Word]) -> list[tuple[Word, str]]:
+    """What is quoted, or follows "the word" or "the letter"."""
+    quoted = [(word, word.text[1:-1]) for word in words if word.tag == "quote"]
+    return quoted or [(word, word.text) for before, word in pairwise(words) if before.lower in ("word", "letter")]
+
+
+def _talk(statement: Statement) -> list[Word]:
+    return [word for word in statement.words if word.sense in _TALK]
+
+
+def _speaks_of_parts(statement: Statement, counted: list[Word]) -> bool:
+    """ "Each paragraph must have 3 sentences" is not about the whole text."""
+    return any(word.sense in _PARTS and word not in counted for word in statement.words[1:])

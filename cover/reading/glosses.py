@@ -1,0 +1,63 @@
+"""What a field's name and description say, and how well some words of a text fit that."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+
+from jevctl.cover.prose import is_sentence
+from jevctl.cover.reading.grammar import TIMES
+from jevctl.cover.reading.numbers import with_numbers
+from jevctl.cover.reading.words import CONTENT, Word, first, name_words, word_at, words_of
+from jevctl.cover.rules import Field
+from jevctl.cover.values import MOMENTS
+
+_REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
+
+
+class Gloss:
+    def __init__(self, name: str, field: Field, seen: Collection[str]) -> None:
+        self.name, self.type, self.is_tool = name, field.type, field.names_tool(name)
+        is_list = field.type.startswith("list")
+        is_amount = is_list or field.type in ("int", "float")
+        self.kind = "moment" if field.type in MOMENTS else "amount" if is_amount else field.type
+        self.source = f"size({name})" if is_list else name
+        self.title, self.core, described = _words(name, field.description)  # the core is without its remarks
+        self.words = [*self.title, *described]
+        self.senses = {word.sense: word.weight for word in (*self.title, *self.core) if word.weight}
+        self.known = {word.sense for word in self.words}
+        self.numbers = {word.number for word in with_numbers(described) if word.number is not None}
+        self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
+        has_sentences = any(map(is_sentence, seen)) and not field.values
+        self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
+        self.values = set() if self.is_prose else {*field.values, *seen} - {""}
+
+    @property
+    def predicate(self) -> Word:
+        """What its description asserts: what follows its "is", or else its first participle."""
+        after = next((self.core[at + 1 :] for at, word in enumerate(self.core) if word.tag == "is"), [])
+        asserted = [word for word in after if word.tag in CONTENT and not word.is_adverb]
+        return first([*asserted, *(word for word in self.core if word.is_participle)])
+
+    def fit(self, nearness: Mapping[Word, float]) -> float:
+        """The weight of its senses among the words, each where it is nearest."""
+        nearest = {word.sense: nearness[word] for word in sorted(nearness, key=nearness.__getitem__)}
+        return sum(weight * nearest.get(sense, 0) for sense, weight in self.senses.items())
+
+
+def coverage(of: Iterable[Word], by: Iterable[Word]) -> float:
+    said, weights = {word.sense for word in by}, {word.sense: word.weight for word in of}
+    return sum(weight for sense, weight in weights.items() if sense in said) / (sum(weights.values()) or 1.0)
+
+
+@cache
+def _words(name: str, description: str) -> tuple[list[Word], list[Word], list[Word]]:
+    title = name_words(name)
+    return title, words_of(_REMARK.sub("", description)) or title, words_of(description)
+
+
+def _unit(words: list[Word]) -> str:
+    """Of "hours worked in the week", the hour; of "last year's turnover, EUR", the euro."""
+    units = [(word_at(words, at - 1), word) for at, word in enumerate(words) if word.unit]
+    stated = [unit for before, unit in units if before.lower == "in" or unit.family not in TIMES]
+    loose = [unit for before, unit in units if before.tag in ("", "(", ",") or unit.lower.endswith("s")]
+    return first([*stated, *loose]).unit

@@ -1,0 +1,108 @@
+"""What each anchor does in its statement: whether it is owed, or says when something is."""
+
+from itertools import pairwise
+
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.cases import with_cases
+from jevctl.cover.reading.joining import joint_between
+from jevctl.cover.reading.names import EFFECTING
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.words import Unreadable, Word, first, has
+
+_SCOPING = ("for", "upon", "in response to", "during", "any")
+
+
+class Roles:
+    def __init__(self, statement: Statement) -> None:
+        self.statement, anchors = statement, with_cases(statement)
+        self.subject, self.duty, self.ifs, self.onlys, self.iffs, self.unless = (
+            [each for each in anchors if each.key.role in roles]
+            for roles in (("subject", "heading"), ("duty",), ("if",), ("only if",), ("iff",), ("unless",))
+        )
+        self.fronted = [each for each in self.ifs if each.at < statement.modal.at]
+        modal = statement.modal  # "a receipt is required for refunds" has its duty first, and its trigger last
+        self._is_inverted = statement.mood != "may" and (modal.is_passive or modal.tag in ("banned", "exempt"))
+        owed = [each for each in self.subject if self._is_owed(each)]
+        scope = [each for each in self.duty if each.kind != "period"] if self._is_inverted and owed else []
+        self.subject = [each for each in (*self.subject, *scope) if each not in owed]
+        self.duty = [each for each in (*owed, *self.duty) if each not in scope]
+
+    def _is_owed(self, anchor: Anchor) -> bool:
+        """Of one before the modal: "A receipt must be sent", "For 3 years, keep it"."""
+        statement, verb, key = self.statement, self.statement.verb, anchor.key
+        lead = [word for word in key.piece if word.at < key.at]
+        if key.role == "heading" or has(lead, "that"):
+            return False
+        is_cut_off = any(w.tag == "," and not w.bracketed for w in key.clause if key.at < w.at < statement.modal.at - 1)
+        if is_cut_off and (anchor.kind == "period" or has(key.piece[:1], "link", "after", "before")):
+            return anchor.kind == "period" and anchor.knows(verb)
+        if self._is_inverted:
+            return True
+        is_empty = verb.tag in ("light", "") or verb.sense in EFFECTING
+        if anchor.is_bound:
+            return (not self.duty and is_empty) or (
+                anchor.knows(verb) and not (self.duty and has(lead, "word", "party"))
+            )
+        if self.is_restricted(anchor) or any(each.knows(verb) for each in self.duty if not each.is_bound):
+            return False
+        is_named = any(word.tag == "word" and anchor.knows(word) for word in statement.having("duty"))
+        return anchor.knows(verb) or (not self.duty and (is_empty or is_named))
+
+    def is_restricted(self, anchor: Anchor) -> bool:
+        """Whether an "only" governs it. That of "may only be sold to adults" passes over its verb."""
+        only, verb = first(w for w in anchor.key.clause if w.tag == "only" and w.at < anchor.at), self.statement.verb
+        if only.role == "duty" and only.at < verb.at and anchor.knows(verb) and not anchor.is_bound:
+            return anchor.key is not verb and len(self.duty) == 1 and not self.ifs
+        return bool(only.tag)
+
+    def is_limit(self, anchor: Anchor) -> bool:
+        """Of one that follows "may": whether it is a limit, and not the act that is permitted."""
+        lead = self.lead(anchor)
+        if self.is_restricted(anchor):
+            return True
+        if anchor.is_bound:
+            is_least = anchor.key.lower.startswith(("at least", "at the", "no"))
+            return is_least or has(lead, "that") or anchor.op in ("<", "<=", "between")
+        said = [word.lower for word in lead if word.tag != "the"]
+        return has(lead, "after", "before", "until") or "upon" in said or said == ["with"]
+
+    def lead(self, anchor: Anchor) -> list[Word]:
+        """The words of its piece that come before it, and after any other anchor."""
+        start = max((each.at for each in (*self.subject, *self.duty) if each.at < anchor.at), default=-1)
+        return [word for word in anchor.key.piece if start < word.at < anchor.at]
+
+    def owed_and_scope(self) -> tuple[list[Anchor], list[Anchor]]:
+        """The duty of "must flag transfers over $900" holds both."""
+        statement, duty = self.statement, self.duty
+        start = next(
+            (at for at, each in enumerate(duty) if self._sets_scope(duty[at - 1] if at else None, each)), len(duty)
+        )
+        scope = duty[start:]
+        commas = [b for a, b in pairwise(scope) if joint_between(statement, a, b).tag == ","]
+        if commas and commas[-1] is scope[-1]:  # "upon request, in writing"
+            scope = scope[: scope.index(commas[0])]
+        scope = [*scope[:1], *(each for each in scope[1:] if each.kind != "period" or not each.knows(statement.verb))]
+        return [each for each in duty if each not in scope], scope
+
+    def _sets_scope(self, earlier: Anchor | None, anchor: Anchor) -> bool:
+        verb, lead = self.statement.verb, self.lead(anchor)
+        said = [word.lower for word in lead]
+        if anchor.key.role != "duty" or (earlier and joint_between(self.statement, earlier, anchor).tag):
+            return False
+        if earlier is None:
+            is_placed = verb.tag == "word" and bool({"for", "on", "at"} & set(said[-3:]))
+            return is_placed and not anchor.knows(verb) and anchor.kind != "period"
+        if has(lead, "that"):
+            if anchor.is_bound or earlier.kind in ("period", "inclusion"):
+                return True
+        elif anchor.kind == "period":
+            follows_act = has(lead, "after") or (earlier.kind == "flag" and not anchor.knows(verb))
+            return follows_act and anchor.op in (">", ">=")
+        elif has(lead, "before", "after") or set(said) & {*_SCOPING} or said in (["to"], ["to", "be"]):
+            return True
+        elif earlier.kind != "bound":
+            is_object = not has(lead, "link") and earlier.knows(verb)
+            return earlier.kind != "period" and (anchor.is_bound or is_object)
+        elif "without" in said:
+            return True
+        raise Unreadable("this may be a condition or a demand", [*lead, anchor.key])
