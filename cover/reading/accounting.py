@@ -50,7 +50,7 @@ class Accounts:
                 if self.is_taken(word) or self._is_accounted(statement, word, is_loose and self.is_statute):
                     continue
                 may_presume = word.tag in CONTENT and not self._strict and not _says_how_often(word)
-                if not (may_presume and (self.is_statute or is_presumable(statement, word, self.known))):
+                if not (may_presume and is_presumable(statement, word, self.known, self.is_statute)):
                     stray = [each for each in word.piece if each.tag in CONTENT and not self.is_known(each)]
                     raise Unreadable(_UNACCOUNTED, stray if word in stray else word.piece[word.piece.index(word) :][:6])
                 yield from [word] * (word.tag != "light")
@@ -60,10 +60,11 @@ class Accounts:
     def _is_restatement(self, words: list[Word]) -> bool:
         """Whether a condition that no field holds only says again what the fields are about."""
         role, named = words[0].role, [word for word in words if word.tag in ("word", "ref")]
+        is_known = bool(named) and all(map(self.is_known, named))
         if role == "unless":  # "except under section 4", "the total, excluding tax"
             is_described = has(named, "ref") or any(has(gloss.words, "unless") for gloss in self.used)
-            return is_described and bool(named) and all(map(self.is_known, named)) and not has(words, "not")
-        return role == "if" and (self.is_statute or (any(map(self.is_known, named)) and not has(words, "not")))
+            return is_described and is_known and not has(words, "not")
+        return role == "if" and (self.is_statute or (is_known and not has(words, "not")))
 
     def _is_accounted(self, statement: Statement, word: Word, is_loose: bool) -> bool:
         if _says_how_often(word):
@@ -77,7 +78,8 @@ class Accounts:
         if word.tag in _STRUCTURE or is_loose:
             return True
         if word.tag in _RELATING:
-            return self.is_statute or self._relates_the_known(statement, word)
+            is_verb = word.tag == "needs" and word.previous in statement.cues  # "shall not require"
+            return (self.is_statute and not is_verb) or self._relates_the_known(statement, word)
         if word.tag == "not":
             return self.is_statute and self._denies_nothing(statement, word)
         is_adverb = word.tag == "otherwise" and word.previous.tag != ","
@@ -118,6 +120,9 @@ class Accounts:
                 yield verb.piece  # the first of a list
             if opening.role != "duty" or opening.tag in (",", "and", "or"):
                 continue
+            is_last = all(anchor.at < joint.at for anchor in statement.anchors)
+            if joint.tag == "or" and joint.previous.tag == "," and is_last and opening.tag not in CONTENT:
+                yield [joint, *opening.piece]  # ", or at such later time as is agreed"
             is_needless = self.is_known(opening) or any(map(self.is_taken, opening.piece))
             if not is_needless and (is_verbal or self.is_taken(joint.previous) or not self.is_statute):
                 yield [joint, *opening.piece]

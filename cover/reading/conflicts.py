@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from jevctl.cover.reading import names
-from jevctl.cover.reading.agents import other_agents
+from jevctl.cover.reading.agents import other_agents, swapped_agents
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import counted_by
 from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.grammar import MODALS
+from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import HEARSAY, OPPOSITE_LINKS, RIVALS, SHORT_OF_IT, UNREALISED
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, stem_of
@@ -17,9 +18,11 @@ _ACTS, _DIMENSIONS = ([{stem_of(word) for word in each.split()} for each in fami
 
 
 def refuse_conflicts(statement: Statement, anchor: Anchor, is_statute: bool) -> None:
-    """A statute's fields paraphrase more freely, and its long clauses hide who does what."""
+    """A statute's fields paraphrase it more freely, so fewer differences count."""
     tests = [_reversals, _unrealised, _rivals, _other_quantity]
-    tests += [_uncounted] if is_statute else [_additions, _links, other_agents, _other_thing]
+    tests += (
+        [_uncounted, _other_event, swapped_agents] if is_statute else [_additions, _links, other_agents, _other_thing]
+    )
     for gloss in anchor.glosses if anchor.kind != "form" else ():
         for test in tests:
             if words := [*test(statement, anchor, gloss)]:
@@ -87,6 +90,18 @@ def _uncounted(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[W
         and not any(word.tag in CONTENT and anchor.knows(word) for word in key.piece)
     ):
         yield from key.piece
+
+
+def _other_event(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+    """A count of days from one event to another is no use for a different pair."""
+    if anchor.kind != "period" or gloss.kind != "amount":
+        return
+    unsaid, verb = _unsaid(statement, gloss), statement.verb
+    if anchor.key.role == "duty" and verb.tag == "word" and not statement.knows(verb):
+        yield from (word for word in unsaid if word is gloss.predicate and word.tag == "word")
+    origin = [word for word in reference_of(anchor.key) if word.tag == "word"]
+    if origin and not any(map(anchor.knows, origin)):
+        yield from (word for word in gloss.core if word.tag == "after" or word.lower in ("from", "between"))
 
 
 def _additions(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:

@@ -12,7 +12,9 @@ from jevctl.cover.reading.words import CONTENT, Unreadable, Word
 def left_to_judge(statement: Statement, known: set[str], is_statute: bool) -> Iterator[list[Word]]:
     """Only a further duty can be left. In a condition or a choice, a vague word leaves nothing for code."""
     if not statement.anchors:
-        may_undo = any(word.sense in ATTITUDES | REVERSING | WAIVING for word in statement.words)
+        may_undo = any(
+            word.sense in ATTITUDES | REVERSING | WAIVING or word.lower == "this" for word in statement.words
+        )
         if statement.modal.tag != "must" or statement.mood != "must" or statement.otherwise or may_undo:
             raise Unreadable("no field holds this", statement.words)
         yield statement.words

@@ -6,11 +6,11 @@ from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import CONDITIONS
 from jevctl.cover.reading.joining import is_alternative, joined
 from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, some
-from jevctl.cover.reading.names import DEMANDING
+from jevctl.cover.reading.names import DEMANDING, KEEPING, STATIVE
 from jevctl.cover.reading.roles import Roles
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, has
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
 
 
 def demanded(statements: list[Statement], open_ended: Collection[Statement], is_statute: bool) -> Truth:
@@ -48,6 +48,9 @@ class _Demand:
             raise Unreadable("it offers a choice of demands", later.words)
         if later.otherwise:
             return ~self.triggers
+        shares_subject = later.continues and not has(later.having("subject"), *CONTENT)
+        if shares_subject and later.having("unless") and self.statement.mood == later.mood:
+            raise Unreadable("it is not plain which duties are excused by", later.having("unless"))
         if not later.continues or any(word.at < later.modal.at for word in later.having(*CONDITIONS)):
             return TRUE
         if self.statement.mood == "may" and self.act != TRUE and later.mood == "must" and not later.negated:
@@ -82,6 +85,8 @@ class _Demand:
         ]
         if not owed or (counts and any(word.lower in UNIVERSAL for word in self.statement.having("duty"))):
             raise self._unclear("no field holds what is asked")  # one name is not "the name of each"
+        if any(each.kind == "bound" and _picks_some(each.key, self.statement) for each in owed):
+            raise self._unclear("no field holds what is asked")
         self._trigger(roles.ifs, roles.subject, scope)
         duty, cause = self.all(owed), self.all(roles.iffs)
         return implies(self.triggers, every([implies(cause, duty), implies(duty, cause)]) if roles.iffs else duty)
@@ -126,3 +131,12 @@ class _Demand:
         if not owed or not (excuses or roles.unless) or roles.onlys or roles.iffs:
             raise self._unclear("it is not plain what is owed otherwise")
         return implies(self.triggers, some([every([self.all(excuses), ~self._exception()]), self.all(owed)]))
+
+
+def _picks_some(measure: Word, statement: Statement) -> bool:
+    """ "Must accept orders of up to 20 items" says which orders. "Must pay a fee of up to $20" says how much."""
+    noun = measure.previous.previous if measure.previous.lower == "of" else measure.previous
+    if noun.tag != "word" or noun is statement.verb or noun is noun.piece[0] and noun.role == "duty":
+        return False
+    is_some = noun.lower.endswith("s") or measure.op in ("<", ">") and noun.role == "subject"
+    return is_some and bool(statement.verb.tag) and statement.verb.sense not in KEEPING | STATIVE

@@ -33,9 +33,9 @@ STATIVE = senses("""
     accommodate, fit
 """)
 # To do one of these to a thing is just to bring it about.
-EFFECTING = senses("""
-    send, provide, receive, pay, complete, grant, impose, charge, place, show, present, attach, wear, conduct, enable,
-    follow, run, log, record, mark, class, find, enter, list, disclose, deem, print, meet
+SUPPLYING = senses("send, provide, receive, pay, complete, grant, impose, charge, place, present, attach, wear")
+EFFECTING = SUPPLYING | senses("""
+    show, conduct, enable, follow, run, log, record, mark, class, find, enter, list, deem, print, meet
 """)
 # They say what kind of number a field is, and not whose.
 DIMENSIONS = senses("""
@@ -49,9 +49,10 @@ HINDERING = senses("""
     refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip, state, say
 """)
 # To do one of these about a thing is not to do the thing.
-ATTITUDES = senses("""
-    require, demand, insist, ask, allow, let, enable, encourage, discourage, urge, invite, recommend, suggest, propose,
-    persuade, force, compel, oblige, instruct, expect, want, wish, intend, plan, try, promise, threaten, agree, offer,
+STRIVING = senses("try, endeavour, endeavor, aim, strive, encourage, recommend, propose, plan, promise")
+ATTITUDES = STRIVING | senses("""
+    require, demand, insist, ask, allow, let, enable, discourage, urge, invite, suggest,
+    persuade, force, compel, oblige, instruct, expect, want, wish, intend, threaten, agree, offer,
     guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled, support,
     quote
 """)

@@ -23,7 +23,7 @@ def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candida
     if measure.bracketed and statement.anchors and len(statement.anchors[-1].glosses) == 2:  # "25 months (12 for …)"
         yield Candidate(9, statement.anchors[-1].glosses)
         return
-    reference, near = _reference(measure), statement.nearness(measure)
+    reference, near = reference_of(measure), statement.nearness(measure)
     origins = {word: 2 / (1 + at / 5) for at, word in enumerate(reference)}
     origins = origins or {word: 0.7 for word in near if word.role != "duty"}
     acts = {word: each for word, each in near.items() if word not in reference}
@@ -51,10 +51,10 @@ def period(measure: Word, op: str, start: Gloss, end: Gloss) -> Anchor:
         source = f"days_between({a}, add_months({b}, -{length})) {op} 0"
     else:
         source = f"days_between(add_months({a}, {length}), {b}) {op} 0"
-    return Anchor("period", source, measure, [start, end], _reference(measure)[:1], op, f"{a} {b}")
+    return Anchor("period", source, measure, [start, end], reference_of(measure)[:1], op, f"{a} {b}")
 
 
-def _reference(measure: Word) -> list[Word]:
+def reference_of(measure: Word) -> list[Word]:
     """The words that say from what it is counted, beginning with their "after" or "before"."""
     rest = rest_after(measure)
     for at, word in enumerate(rest[:8]):
@@ -65,4 +65,4 @@ def _reference(measure: Word) -> list[Word]:
 
 
 def _is_backwards(measure: Word) -> bool:
-    return any(word.tag == "before" or word.lower == "ending" for word in _reference(measure)[:1])
+    return any(word.tag == "before" or word.lower == "ending" for word in reference_of(measure)[:1])

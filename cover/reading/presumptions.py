@@ -1,4 +1,4 @@
-"""The few words that an everyday rule may hold beyond what its fields say."""
+"""The words that a rule may hold beyond what its fields say."""
 
 import re
 from collections.abc import Collection
@@ -13,8 +13,11 @@ _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
 _BRINGING_ABOUT = names.STATIVE | names.EFFECTING | names.ENABLING
 
 
-def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> bool:
-    """Who acts, what every record is, and a verb that only says that it is there. Never a qualifier."""
+def is_presumable(statement: Statement, word: Word, known: Collection[str], is_statute: bool) -> bool:
+    """Who acts, what every record is, and a verb that only says that it is there. In a statute, qualifiers too."""
+    if is_statute:
+        turns_round = word is statement.verb and word.sense in names.HINDERING | names.STRIVING
+        return not turns_round and word.stem != "except"
     opens = word is word.piece[0]
     if _goes_with_a_value(statement, word):
         return True
@@ -93,14 +96,13 @@ def _is_of_predicate(statement: Statement, word: Word) -> bool:
             and word.text.islower()
             and (opener.previous.tag != "word" or opener.previous.lower in EXTENTS)
         )
-        return (after.tag == "the" or is_last) and word.sense not in names.ATTITUDES
+        return (after.tag == "the" or is_last) and not statement.negated and word.sense not in names.ATTITUDES
     if opener.lower in ("with", "by", "via", "through", "using") or opener.tag == "per":
         return word.lower in OCCASIONS or (opener.lower == "by" and word.tag == "party" and word.role != "duty")
     if word.role != "duty":
         is_subject = opener is word.clause[0] and word.previous.tag not in CONTENT and after.tag == "is"
         return is_subject or (is_generic and opener.tag != "is")
-    is_any_place = opener.lower in ("in", "on") and word.previous.lower in ("a", "an", "each") and not after.tag
-    return is_generic or (is_any_place and word.text.islower() and not word.lower.endswith(("day", "end", "cy")))
+    return is_generic and not (opener.lower == "for" and word.sense in names.ACTORS)
 
 
 def _is_empty_verb(statement: Statement, verb: Word) -> bool:
@@ -113,11 +115,13 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
     is_a_dealing = not owed and verb.next.tag == "the" and first(rest).sense in names.MATTERS  # "open an account"
     if verb.tag == "light" or verb.sense in names.STATIVE or is_a_dealing:
         return True
-    bounds = [each for each in owed or statement.anchors if each.kind != "flag"]
+    flags = [each for each in statement.anchors if each.kind == "flag"]
+    bounds = [each for each in owed or flags or statement.anchors if each.kind != "flag"]
     acts = [gloss.predicate for anchor in bounds for gloss in anchor.glosses]
     said = {word.sense for word in statement.words}
     if any(act.tag == "word" and act.is_participle and act.sense not in said for act in acts):
         return False  # the field is of another act
     measure = verb.next
     is_count = measure.tag == "measure" and measure.next.tag in CONTENT and statement.knows(measure.next)
-    return verb.sense in _BRINGING_ABOUT or is_count or measure.family not in ("", *MONEY, *TIMES)
+    is_empty = verb.sense in (names.SUPPLYING | names.ENABLING if bounds else _BRINGING_ABOUT)
+    return is_empty or is_count or measure.family not in ("", *MONEY, *TIMES)
