@@ -27,7 +27,8 @@ _WORDS = senses("word, keyword, term")
 _TALK = senses("""
     write, say, mention, respond, output, text, message, word, keyword, term, phrase, letter, exact, format, wrap, mark,
     point, markdown, throughout, anywhere, limit, keep, consist, times, case, represented, square, brackets, separated,
-    divider, essay, poem, song, story, post, article, email, proposal, haiku, riddle, limerick, tweet, entire, whole
+    divider, essay, poem, song, story, post, article, email, proposal, haiku, riddle, limerick, tweet, entire, whole,
+    block
 """)
 _PARTS = senses("each, every, title, heading, line, section, first, last, paragraph, sentence, item")
 
@@ -109,4 +110,6 @@ def _talk(statement: Statement) -> list[Word]:
 
 def _speaks_of_parts(statement: Statement, counted: list[Word]) -> bool:
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
-    return any(word.sense in _PARTS and word not in counted for word in statement.words[1:])
+    return any(
+        word.sense in _PARTS and word not in counted and word.previous.tag != "measure" for word in statement.words[1:]
+    )

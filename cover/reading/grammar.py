@@ -64,9 +64,9 @@ ROLES = {
         relating to, in response to, on behalf of, using""",
     "the": "a, an, the, any, each, every, all, its, their, his, her, your, our, this, these, those, such, some",
     "filler": """be, been, being, having, it, they, them, he, she, you, we, there, also, however, still, always,
-        already, thereof, itself, either, both, please, in addition, therefore, in total, in all, so, just,
-        at the same time, at a time, at once, at any time, at all times, simultaneously, make sure, ensure, be sure,
-        in such cases, in that case, in this case, in general, alternatively, similarly, finally, s, whether, given,
+        already, thereof, itself, either, both, please, in addition, therefore, in total, in all, so, just, at the same
+        time, at a time, at once, at any time, at all times, simultaneously, make sure, ensure, be sure, in such cases,
+        in that case, in this case, in general, in particular, alternatively, similarly, finally, s, whether, given,
         years old, of age, strictly, additionally, at all""",
 }
 MODALS = ("must", "may", "needs", "banned", "excused", "exempt")

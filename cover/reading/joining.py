@@ -28,7 +28,8 @@ def joined(statement: Statement, anchors: list[Anchor], may_list: bool = False) 
             ends = bool(joints) and (are_values or bool(joints[0].tag and joints[0].looseness))
             joint = joints[0] if ends else Joint("and", INNER) if are_values else Joint("", MODIFIER)
         if joint.tag == "and" and not (a.negated and b.negated):
-            if are_values and a.glosses[0].type == "string" and not a.negated:
+            are_words = may_list and a.key.tag == b.key.tag == "quote" and not _says_both(statement)
+            if are_words or (are_values and a.glosses[0].type == "string" and not a.negated):
                 joint = Joint("or", joint.looseness)
             elif may_list and _may_be_either(statement, a, b):
                 raise Unreadable("this may mean both or either", [a.key, *statement.between(a, b), b.key])
@@ -40,7 +41,11 @@ def _may_be_either(statement: Statement, a: Anchor, b: Anchor) -> bool:
     clause = a.key.clause
     is_predicate = clause[0].lower == "unless" or has([word for word in clause if word.at < b.at], *VERBS)
     is_range = bool(a.subject) and a.subject == b.subject and a.is_bound
-    return not (is_predicate or is_range or any(word.lower == "both" for word in statement.words))
+    return not (is_predicate or is_range or _says_both(statement))
+
+
+def _says_both(statement: Statement) -> bool:
+    return any(word.lower == "both" for word in statement.words)
 
 
 def _grouped(anchors: list[Anchor], joints: list[Joint]) -> Truth:

@@ -25,6 +25,7 @@ def left_to_judge(statement: Statement, known: set[str], is_statute: bool) -> It
         if word.tag != "vague" or word.sense in known or word.role == "idle" or (is_statute and _picks_out(word)):
             continue
         is_owed = word.role in ("duty", "aside") and statement.mood == "must" and not statement.negated
+        is_owed &= word.lead.lower not in ("from", "of", "to", "on")  # "of a serious fault" says which cases are meant
         if not is_owed or _is_alternative(statement, word, is_statute) or _governs_a_bound(statement, word):
             raise Unreadable("only a judge can settle", word.piece)
         is_apart = word.piece[0].previous.tag != "or" and all(a.key.piece is not word.piece for a in statement.anchors)

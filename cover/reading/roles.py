@@ -58,7 +58,7 @@ class Roles:
     def is_limit(self, anchor: Anchor) -> bool:
         """Of one that follows "may": whether it is a limit, and not the act that is permitted."""
         lead = self.lead(anchor)
-        if self.is_restricted(anchor):
+        if self.is_restricted(anchor) or (anchor.kind == "form" and anchor.key.piece[-1].tag == "only"):
             return True
         if anchor.is_bound:
             is_least = anchor.key.lower.startswith(("at least", "at the", "no"))
@@ -89,7 +89,7 @@ class Roles:
         said = [word.lower for word in lead]
         if anchor.key.role != "duty" or (earlier and joint_between(self.statement, earlier, anchor).tag):
             return False
-        if earlier is None:
+        if earlier is None or earlier.key.role != "duty" and earlier.kind == "period":
             is_placed = verb.tag == "word" and bool({"for", "on", "at"} & set(said[-3:]))
             return is_placed and not anchor.knows(verb) and anchor.kind != "period"
         if has(lead, "that"):

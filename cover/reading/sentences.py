@@ -85,6 +85,7 @@ def _implied_modal(words: list[Word]) -> Word:
     verbs = (b for a, b in pairwise(main[:-1]) if _FINITE.fullmatch(b.lower) and a.tag in (*CONTENT, "measure"))
     is_fronted = has(words[:1], *CONDITIONS, "aside", "link", "before", "after", "measure", "otherwise")
     starts = (at + 1 for at, word in enumerate(words) if word.tag == ":" or (is_fronted and word.tag == ","))
+    starts = (at for at in starts if word_at(words, at).tag != "quote")
     at = next(map(words.index, verbs), None) or next(starts, 0)
     words.insert(at, Word("", "is"))
     return words[at]

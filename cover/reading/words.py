@@ -52,6 +52,7 @@ _SPELLINGS = {
     r"\b(?:for|in) any of the preceding\b": "within",
     r"\btogether with\b|\balong with\b": "and",
     r"\b(is|are) only (allowed|permitted)\b": r"\1 \2 only",
+    r"\b(lower|upper)[ -]case\b": r"\1case",
     r"^Should (?=\w+ \w+ )": "If ",
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
     r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",

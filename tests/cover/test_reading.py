@@ -69,6 +69,32 @@ def test_it_lists_what_it_presumes_and_strict_presumes_nothing():
     assert admission(text, settings=Settings(strict=True)).route == "judge"
 
 
+STATUTE = (
+    "The financial institution shall {}send the consumer a notice of a preauthorized electronic fund transfer "
+    "at least 10 days before the transfer{}."
+)
+NOTICE = {"days": Field("int", True, "days before the transfer that the notice was sent")}
+
+
+def test_a_statutes_qualifiers_are_presumed_and_listed():
+    found = admission(STATUTE.format("", ""), "days >= 10", NOTICE, [{"days": 12}])
+    assert (found.route, "preauthorized" in found.presumed) == ("code", True)
+    assert admission(STATUTE.format("", ""), "days >= 10", NOTICE, [{"days": 12}], settings=Settings(strict=True)).gate
+
+
+def test_a_statutes_vague_duty_is_split_and_its_vague_exception_is_judged():
+    rulebook = compiled(STATUTE.format("promptly ", ""), "days >= 10", NOTICE, [{"days": 12}])
+    assert verdicts(rulebook, {"days": 9}, {"days": 10}) == ["violation", "escalated"]
+    found = admission(STATUTE.format("", " unless it is urgent"), "days >= 10", NOTICE, [{"days": 12}])
+    assert (found.route, found.reason.endswith('"unless it is urgent"')) == ("judge", True)
+
+
+def test_a_statutes_qualifier_is_not_presumed_where_a_field_could_tell():
+    fields = NOTICE | {"standing": Field("bool", True, "the transfer is preauthorized")}
+    found = admission(STATUTE.format("", ""), "days >= 10", fields, [{"days": 12, "standing": True}])
+    assert (found.route, "leaves out `standing`" in found.reason) == ("judge", True)
+
+
 LONG = (
     "{}the agent{} must send the{} notice{} to the customer{} within 10 days of the{} request{}, "
     "unless the customer has withdrawn the request{}."
