@@ -21,7 +21,7 @@ def demanded(statements: list[Statement], open_ended: Collection[Statement], is_
         if not statement.anchors:
             parts.append(UNKNOWN)
             continue
-        last = _Demand(statement, inherited)
+        last = _Demand(statement, inherited, statement in open_ended)
         parts.append(last.truth)
         if statement in open_ended:
             # A condition that follows may govern only some duties, and one of a statute may itself need judgment.
@@ -32,8 +32,8 @@ def demanded(statements: list[Statement], open_ended: Collection[Statement], is_
 
 
 class _Demand:
-    def __init__(self, statement: Statement, inherited: Truth) -> None:
-        self.statement, self.roles = statement, Roles(statement)
+    def __init__(self, statement: Statement, inherited: Truth, is_open: bool) -> None:
+        self.statement, self.roles, self.is_open = statement, Roles(statement), is_open
         self.triggers, self.act = inherited, TRUE
         if statement.mood == "excused":
             self.truth = self._excused()
@@ -83,7 +83,9 @@ class _Demand:
         counts = [
             each for each in owed if each.kind == "flag" and each.glosses[0].kind == "amount" and not each.negated
         ]
-        if not owed or (counts and any(word.lower in UNIVERSAL for word in self.statement.having("duty"))):
+        if not (owed or self.is_open) or (
+            counts and any(word.lower in UNIVERSAL for word in self.statement.having("duty"))
+        ):
             raise self._unclear("no field holds what is asked")  # one name is not "the name of each"
         if any(each.kind == "bound" and _picks_some(each.key, self.statement) for each in owed):
             raise self._unclear("no field holds what is asked")

@@ -121,7 +121,7 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
     said = {word.sense for word in statement.words}
     if any(act.tag == "word" and act.is_participle and act.sense not in said for act in acts):
         return False  # the field is of another act
-    measure = verb.next
+    measure = verb.next.next if verb.next.lower == "in" else verb.next
     is_count = measure.tag == "measure" and measure.next.tag in CONTENT and statement.knows(measure.next)
     is_empty = verb.sense in (names.SUPPLYING | names.ENABLING if bounds else _BRINGING_ABOUT)
     return is_empty or is_count or measure.family not in ("", *MONEY, *TIMES)

@@ -19,8 +19,10 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
         others = {sense for each in terms.read if each is not gloss for sense in each.senses}
         taken: set[Word] = set()
         for value in sorted(gloss.values | tried, key=lambda v: (-len(name_words(v)), v not in gloss.values, v)):
-            runs = [*_tool_runs(value, words)] if gloss.is_tool else [*_runs(value, words)]
-            runs = [run for run in runs or _scattered(value, words) if taken.isdisjoint(run)]
+            runs = (
+                [*_tool_runs(value, words)] if gloss.is_tool else [*_runs(value, words)] or [*_scattered(value, words)]
+            )
+            runs = [run for run in runs if taken.isdisjoint(run[:1] if gloss.is_tool else run)]
             if value not in tried and not gloss.is_tool:
                 runs = [run for run in runs if any(word.sense not in others for word in run)]
             taken.update(*runs)
