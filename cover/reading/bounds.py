@@ -96,7 +96,7 @@ def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
         near[number.next.next] = 2.0
     near |= {word: 1.2 for word in (number.previous, number.previous.previous) if word.tag in CONTENT}
     near |= {word: 2.0 for word in words_of(number.text) if word.sense == "age"}
-    return gloss.fit(near) - 0.4 * (1 - coverage(gloss.core, near))
+    return gloss.fit(near) - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
 
 
 def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:

@@ -138,7 +138,7 @@ class _Demand:
 def _picks_some(measure: Word, statement: Statement) -> bool:
     """ "Must accept orders of up to 20 items" says which orders. "Must pay a fee of up to $20" says how much."""
     noun = measure.previous.previous if measure.previous.lower == "of" else measure.previous
-    if noun.tag != "word" or noun is statement.verb or noun is noun.piece[0] and noun.role == "duty":
+    if noun.tag != "word" or noun is statement.verb or (noun is noun.piece[0] and noun.role == "duty"):
         return False
-    is_some = noun.lower.endswith("s") or measure.op in ("<", ">") and noun.role == "subject"
+    is_some = noun.lower.endswith("s") or (measure.op in ("<", ">") and noun.role == "subject")
     return is_some and bool(statement.verb.tag) and statement.verb.sense not in KEEPING | STATIVE

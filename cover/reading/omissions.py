@@ -3,6 +3,7 @@
 from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES, UNITS
+from jevctl.cover.reading.names import MATTERS
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, name_words
 
@@ -17,7 +18,9 @@ def refuse_omission(
     stray = [word for word in words if word.tag in (*CONTENT, "ref") and not accounts.is_known(word)]
     judged = [word.at for word in stray if word.tag == "vague" and is_split and gloss.type != "bool"]
     stray = [word for word in stray if all(abs(word.at - at) > 4 for at in judged)]
-    hints = [word for word in stray if word.sense in gloss.senses]
+    topics = [] if accounts.is_statute else _topics(statements, any_noun=is_spoken_for or gloss.type != "bool")
+    topics += [word for word in stray if word.tag == "party" and is_spoken_for]
+    hints = [word for word in stray if word.sense in gloss.senses and word not in topics]
     strength, by_title = gloss.fit(dict.fromkeys(hints, 1.0)), coverage(gloss.title, words)
     covered = max(by_title, coverage(gloss.core, words))
     if gloss.type == "bool":
@@ -29,6 +32,12 @@ def refuse_omission(
     if named or is_meant:
         said = named or hints or [word for word in words if word.sense in gloss.senses]
         raise Unreadable(f"the check leaves out `{gloss.name}`, which may be meant by", said)
+
+
+def _topics(statements: list[Statement], any_noun: bool) -> list[Word]:
+    """Subjects of one word. Every field of a transfer may have "transfer" in its description."""
+    subjects = ([word for word in each.having("subject") if word.tag in CONTENT] for each in statements)
+    return [words[0] for words in subjects if len(words) == 1 and (any_noun or words[0].sense in MATTERS)]
 
 
 def _times_a_duty(gloss: Gloss, statements: list[Statement]) -> bool:

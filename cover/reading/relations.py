@@ -63,7 +63,7 @@ def _pair(statement: Statement, word: Word, right: list[Word], terms: Terms) -> 
     near = {each: nearness for each, nearness in statement.nearness(word).items() if each not in right}
     kinds = {terms.glosses[name].kind for names in terms.groups for name in names}
     candidates = [
-        Candidate(a.fit(near) + b.fit(far) + 0.3 * coverage(b.core, right), [a, b])
+        Candidate(a.fit(near) + b.fit(far) + 0.3 * (coverage(a.core, near) + coverage(b.core, right)), [a, b])
         for a, b in permutations(terms.glosses.values(), 2)
         if a.kind == b.kind and a.kind in kinds and b.fit(far) >= 0.6
     ]

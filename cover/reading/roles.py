@@ -89,7 +89,7 @@ class Roles:
         said = [word.lower for word in lead]
         if anchor.key.role != "duty" or (earlier and joint_between(self.statement, earlier, anchor).tag):
             return False
-        if earlier is None or earlier.key.role != "duty" and earlier.kind == "period":
+        if earlier is None or (earlier.key.role != "duty" and earlier.kind == "period"):
             is_placed = verb.tag == "word" and bool({"for", "on", "at"} & set(said[-3:]))
             return is_placed and not anchor.knows(verb) and anchor.kind != "period"
         if has(lead, "that"):

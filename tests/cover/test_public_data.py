@@ -28,9 +28,9 @@ def test_no_question_of_mt_bench_goes_to_code():
     assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
 
 
-@pytest.mark.parametrize(("file", "admitted"), [("cover-tuning.jsonl", 33), ("cover-tuning-2.jsonl", 23)])
-def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(file, admitted):
+@pytest.mark.parametrize(("suffix", "admitted"), [("", 42), ("-2", 38), ("-3", 34), ("-4", 17)])
+def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(suffix, admitted):
     clauses = benchmark("clauses")
-    figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / file, DATA), Settings())
+    figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / f"cover-tuning{suffix}.jsonl", DATA), Settings())
     assert sum(figures["right checks admitted"]) >= admitted
     assert not any(figures["wrong checks that decided wrongly"] + figures["checks of judgments that decided anything"])

@@ -131,7 +131,7 @@ def test_a_flag_that_the_text_hints_at_blocks_the_check_that_omits_it():
 def test_the_fields_of_other_rules_do_not_disturb_a_reading():
     fields = AMOUNT | {
         "approved": Field("bool", True, "a manager approved the refund"),
-        "items": Field("int", True, "number of items in the refund"),
+        "items": Field("int", True, "number of items"),
     }
     texts = {
         "amount <= 500": "A refund must not exceed 500 dollars.",
