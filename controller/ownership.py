@@ -18,7 +18,7 @@ import msgspec
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import RefusedError
 from jevctl.supervisor.clock import boot_id
-from jevctl.supervisor.folder import read_record, write_record
+from jevctl.supervisor.folder import list_folder, read_record, write_record
 from jevctl.supervisor.records import Allocation
 
 _BEAT_S = 5.0
@@ -45,6 +45,11 @@ def host_name() -> str:
 
 def has_controller(workspace: Workspace) -> bool:
     return _lock_is_held(workspace) or living_owner(workspace) is not None
+
+
+def has_remote_controller(workspace: Workspace) -> bool:
+    list_folder(workspace.path)  # or NFS would remember for a minute that there was no record
+    return (owner := living_owner(workspace)) is not None and owner.boot_id != boot_id()
 
 
 def require_vacant(workspace: Workspace) -> None:
@@ -103,6 +108,7 @@ def _beat(workspace: Workspace, done: threading.Event) -> None:
     while not done.wait(_BEAT_S):
         with suppress(OSError):
             os.utime(workspace.owner_file)
+        list_folder(workspace.path)  # so that NFS shows what `seal` has left from another host
 
 
 def living_owner(workspace: Workspace) -> Owner | None:

@@ -18,7 +18,7 @@ DEFAULT_WORKSPACE = "runs"
 class Workspace:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.ledger = Ledger(path / "ledger.db")
+        self.ledger = Ledger(path / "ledger.db", self._has_remote_controller)
         self.store = Store(path / "objects", path / "scratch")
         self.hash_cache = path / "hashes.cache"
         self.lock_file = path / "controller.lock"
@@ -61,6 +61,11 @@ class Workspace:
             self.lock_file.touch()
         self.store.objects.mkdir(exist_ok=True)
         self.store.scratch.mkdir(exist_ok=True)
+
+    def _has_remote_controller(self) -> bool:
+        from jevctl.controller.ownership import has_remote_controller  # which imports this module
+
+        return has_remote_controller(self)
 
 
 def find_config() -> Path:

@@ -1,8 +1,9 @@
 """Reading the hash chain. Uses sqlite3 alone, so that commands which only read start quickly."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from jevctl.ledger.hashing import digest
 REVISION = "0001"  # the newest in migrations/versions
 BUSY_TIMEOUT_S = 3600.0
 _PAGE_ROWS = 2000  # a read holds up the writer, so keep each one short
+_LOOKS, _PAUSE_S = 600, 0.05  # for another host's commit to end
 
 
 class Head(NamedTuple):
@@ -61,8 +63,8 @@ def _broken(cause: str) -> IntegrityError:
 
 
 class Ledger:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, is_written_from_afar: Callable[[], bool] = lambda: False) -> None:
+        self.path, self._is_written_from_afar = path, is_written_from_afar
 
     def revision(self) -> str | None:
         """The schema's revision; None until the first migration has run."""
@@ -100,11 +102,26 @@ class Ledger:
         return [seq for (seq,) in self._query("SELECT seq FROM event WHERE type = ? ORDER BY seq", type)]
 
     def _query(self, query: str, *values: object) -> list[Any]:
-        # Not mode=ro: after a crash the first reader has to roll the journal back.
-        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        """Where locks are host-local, another host's commit looks like a crash. Rolling it back would do damage."""
+        for _ in range(_LOOKS):
+            with suppress(sqlite3.DatabaseError, OSError):
+                written = self.path.stat().st_mtime_ns
+                rows = self._rows("ro", query, values)
+                if self.path.stat().st_mtime_ns == written or not self._is_written_from_afar():
+                    return rows
+            if not self._is_written_from_afar():
+                return self._rows_after_crash(query, values)
+            time.sleep(_PAUSE_S)
+        raise JevctlError(f"a controller on another host is still writing {self.path}", "Try again in two minutes.")
+
+    def _rows(self, mode: str, query: str, values: tuple[object, ...]) -> list[Any]:
+        address = f"{self.path.absolute().as_uri()}?mode={mode}"
+        with closing(sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S)) as connection:
+            return connection.execute(query, values).fetchall()
+
+    def _rows_after_crash(self, query: str, values: tuple[object, ...]) -> list[Any]:
         try:
-            with closing(sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S)) as connection:
-                return connection.execute(query, values).fetchall()
+            return self._rows("rw", query, values)  # the first reader has to roll the journal back
         except sqlite3.DatabaseError as error:
             # Rolling back needs room. Whoever took that for damage would restore a backup over a sound ledger.
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_IOERR", "SQLITE_FULL")):
