@@ -26,7 +26,7 @@ _PASSING_FAULT = re.compile(
 )
 _ENDED = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"}
 _ENDED |= {"NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
-_HOPELESS = re.compile(r"Partition(Time|Node)Limit|\w+MaxWallDurationPerJobLimit")
+_HOPELESS = re.compile(r"PartitionTimeLimit|\w+MaxWallDurationPerJobLimit")  # PartitionNodeLimit may be a drain
 
 
 class SlurmError(UsageError):
@@ -42,6 +42,7 @@ class SlurmJob(NamedTuple):
     state: str
     time_left: str
     preempted_at: str
+    partitions: str
     reason: str
     folder: str
 
@@ -51,8 +52,11 @@ class SlurmJob(NamedTuple):
 
     @property
     def hopeless(self) -> bool:
-        """By default Slurm accepts a job that is over a limit, and leaves it pending for good."""
-        return self.state == "PENDING" and bool(_HOPELESS.fullmatch(self.reason))
+        """By default Slurm accepts a job that is over a limit, and leaves it pending for good.
+
+        With several partitions, the reason is that of only one of them.
+        """
+        return self.state == "PENDING" and "," not in self.partitions and bool(_HOPELESS.fullmatch(self.reason))
 
     @property
     def was_preempted(self) -> bool:
@@ -88,9 +92,9 @@ def rehearse(options: Sequence[str]) -> None:
 
 def own_jobs() -> dict[str, SlurmJob]:
     """By id. Slurm forgets a job some minutes after its end."""
-    fields = "--Format=JobID:|,State:|,TimeLeft:|,PreemptTime:|,Reason:|,WorkDir:"
+    fields = "--Format=JobID:|,State:|,TimeLeft:|,PreemptTime:|,Partition:|,Reason:|,WorkDir:"
     lines = run(["squeue", "--noheader", "--all", "--states=all", f"--user={os.getuid()}", fields]).split("\n")
-    rows = (line.split("|", 5) for line in lines)
+    rows = (line.split("|", len(SlurmJob._fields) - 1) for line in lines)
     return {row[0]: SlurmJob(*row) for row in rows if len(row) == len(SlurmJob._fields)}
 
 

@@ -69,6 +69,20 @@ def test_a_job_over_the_partitions_time_limit_fails_rather_than_wait_for_good(on
     assert cluster.jobs() == []
 
 
+def test_a_job_waits_for_the_one_of_its_partitions_that_can_run_it(on_slurm, cluster):
+    project = on_slurm
+    busy = cluster.run("sbatch --parsable --partition=urgent --exclusive --output=/dev/null --wrap='sleep 300'")
+    cluster.run("sbatch --partition=urgent --exclusive --output=/dev/null --wrap=true")  # is ahead of it
+    project.budget["duration"] = "2h"
+    project.config["executor"]["options"] = "--partition=main,urgent"
+    project.node("long")
+    controller = project.spawn()
+    eventually(lambda: len(cluster.jobs()) == 3)
+    eventually(lambda: "PartitionTimeLimit" in (project.status()["nodes"]["long"]["reason"] or ""))
+    cluster.run(f"scancel {busy}")
+    assert controller.wait(60) == 0
+
+
 def test_a_job_that_is_preempted_or_loses_its_node_resumes_without_a_retry(on_slurm, cluster):
     project = on_slurm
     project.config["executor"]["options"] = "--exclusive"
