@@ -87,7 +87,7 @@ def submit(module: str, folder: Path, log: Path, options: Sequence[str], variabl
 
 def rehearse(options: Sequence[str]) -> None:
     """Raises what submitting would."""
-    run(["sbatch", *options, "--nodes=1", "--test-only"], "#!/bin/sh\n")
+    run(["sbatch", "--test-only", *options, "--nodes=1"], "#!/bin/sh\n")
 
 
 def own_jobs() -> dict[str, SlurmJob]:
