@@ -13,7 +13,16 @@ from jevctl.controller.core.lock import Budget
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import RefusedError, UsageError
 from jevctl.supervisor.folder import read_record, write_record
-from jevctl.supervisor.slurm.commands import SlurmError, SlurmJob, cancel, find, own_jobs, submit, time_limit
+from jevctl.supervisor.slurm.commands import (
+    SlurmError,
+    SlurmJob,
+    cancel,
+    find,
+    hands_out_gpus,
+    own_jobs,
+    submit,
+    time_limit,
+)
 from jevctl.supervisor.slurm.parcel import unwrap, wrap
 
 _LEAVING_S = 10.0  # from a ring's stop to its allocation's end, for submitting the next
@@ -82,6 +91,8 @@ def accept(workspace: Workspace) -> Order | None:
     if order is None or (variables := unwrap(workspace.order_parcel)) is None:
         return None
     os.environ.update(variables)
+    if "CUDA_VISIBLE_DEVICES" not in os.environ and hands_out_gpus():  # the node's cards are other jobs'
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     return order
 
 

@@ -107,10 +107,21 @@ def find(jobs: Mapping[str, SlurmJob], id: str, folder: Path) -> SlurmJob | None
 def is_over(allocation: Allocation) -> bool:
     """Only if Slurm says so, here: a job of another user or cluster would merely not be listed."""
     with suppress(SlurmError):
-        cluster = re.search(r"^ClusterName *= (.*)$", run(["scontrol", "show", "config"]), re.MULTILINE)
-        if cluster and (cluster[1], os.getuid()) == (allocation.cluster, allocation.user):
+        if (_setting("ClusterName"), os.getuid()) == (allocation.cluster, allocation.user):
             return (job := own_jobs().get(allocation.id)) is None or job.ended
     return False
+
+
+def hands_out_gpus() -> bool:
+    """Some clusters give whole nodes, and know nothing of their cards."""
+    with suppress(SlurmError):
+        return "gpu" in str(_setting("GresTypes")).split(",")
+    return True
+
+
+def _setting(name: str) -> str | None:
+    found = re.search(rf"^{name} *= (.*)$", run(["scontrol", "show", "config"]), re.MULTILINE)
+    return found[1] if found else None
 
 
 def cancel(id: str) -> None:

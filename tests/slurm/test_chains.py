@@ -74,6 +74,7 @@ def test_through_sbatch_with_each_ring_in_its_own_allocation(project, cluster, l
     project.env["TOKEN"], project.nodes["model"]["secrets"] = "hunter2-hunter2", ["TOKEN"]
     first = project.start("--rings", "5", "--sbatch", "--time=1 -J chain")["slurm_job"]
     project.await_checkpoint("r1", 1)
+    assert eventually(project.processes)[0].environ()["CUDA_VISIBLE_DEVICES"] == ""  # it asked for none
     project.write("model/train.py", "raise SystemExit('edited since the lock')")
     eventually(lambda: not cluster.jobs(), seconds=240)
     status = project.status()
