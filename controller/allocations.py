@@ -45,7 +45,11 @@ class Order(Struct, frozen=True):
 
 def place(workspace: Workspace, order: Order, budget: Budget, after: str | None = None) -> str:
     """Returns the Slurm job's id. With `after`, it waits until that one has left."""
-    if waiting := queued_job(workspace):
+    try:
+        waiting = _queued_job(workspace)
+    except SlurmError as error:  # a new order would void one that may have waited for hours
+        raise RefusedError(f"a ring may be queued here already: {error.cause}", "See `jevctl doctor`.") from error
+    if waiting:
         raise RefusedError(f"Slurm job {waiting.id} is to run a ring here", "Wait for it, or cancel it: `jevctl seal`.")
     variables = {name: text for name, text in os.environ.items() if not _OF_THE_HOST.fullmatch(name)}
     key = wrap(workspace.order_parcel, variables)
@@ -113,8 +117,14 @@ def latest_stop(workspace: Workspace, order: Order, id: str) -> float | None:
 
 def queued_job(workspace: Workspace) -> SlurmJob | None:
     """The allocation that has yet to take its order, as far as Slurm will say."""
+    with suppress(SlurmError):
+        return _queued_job(workspace)
+    return None
+
+
+def _queued_job(workspace: Workspace) -> SlurmJob | None:
     order = read_record(workspace.order_file, Order) if workspace.order_parcel.exists() else None
-    job = slurm_job(workspace, order.slurm_job) if order and order.slurm_job else None
+    job = find(own_jobs(), order.slurm_job, workspace.path) if order and order.slurm_job else None
     return job if job and not job.ended else None
 
 

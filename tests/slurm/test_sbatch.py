@@ -29,6 +29,10 @@ def test_a_queued_ring_is_shown_is_not_submitted_twice_and_can_be_called_off(pro
     assert not any(b"hunter2" in file.read_bytes() for file in (*kept, *project.runs.glob("controller.*")))
     assert f"Slurm job {id} is to run the next ring: pending (JobHeldUser)" in project.run("status", code=2).stderr
     assert f"Slurm job {id}" in project.run("start", "--lock", "--sbatch", "", code=4).stderr
+    path, project.env["PATH"] = project.env["PATH"], f"{project.root / 'down'}:{project.env['PATH']}"
+    project.write("down/squeue", "#!/bin/sh\necho Unable to contact slurm controller; exit 1").chmod(0o755)
+    assert "may be queued here already" in project.run("start", "--lock", "--sbatch", "", code=4).stderr
+    project.env["PATH"] = path
     assert f"Cancelled Slurm job {id}" in project.run("seal").stderr
     assert cluster.jobs() == []
 
