@@ -144,7 +144,7 @@ class Attendant:
             patiently(lambda: self._site.stagehand.set_stage(self._start, self._stage, self._briefing))
         except IntegrityError as error:
             raise VerdictError("void", error.cause) from error
-        self._site.executor.launch(self._stage)
+        patiently(lambda: self._site.executor.launch(self._stage))
 
     def _collect(self, ending: Exit | None) -> None:
         project = self._ring.project

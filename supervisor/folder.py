@@ -1,5 +1,6 @@
 """A job's folder: the only channel between its warden and the controller."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -28,10 +29,19 @@ def write_record(path: Path, record: object) -> None:
 def read_record(path: str | Path, kind: type[T]) -> T | None:
     """None also for a record that a power cut left empty."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            return msgspec.json.decode(file.read(), type=kind)
+        return msgspec.json.decode(_read(path), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+
+
+def _read(path: str | Path, tries: int = 3) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        if error.errno != errno.ESTALE or tries == 1:  # over NFS, another host has just replaced it
+            raise
+    return _read(path, tries - 1)
 
 
 def remove_folder(path: str | Path) -> None:

@@ -21,8 +21,8 @@ _PASSED_ON = re.compile(
     r"|SBATCH_(?!ARRAY_INX|CLUSTERS|ERROR|GET_USER_ENV|SIGNAL|WAIT$)\w+"
 )
 _PASSING_FAULT = re.compile(
-    r"Unable to contact slurm controller|Socket timed out|Zero Bytes were|temporarily un|MaxSubmit|did not answer"
-    r"|inactive or drain"
+    r"Unable to contact slurm controller|Socket timed out|Zero Bytes were|temporarily un|(Max|Grp)Submit|did not answer"
+    r"|inactive or drain|in standby mode|Communication \w+ failure|Unexpected message|Cannot allocate memory"
 )
 _ENDED = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"}
 _ENDED |= {"NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
@@ -138,6 +138,8 @@ def run(words: list[str], stdin: str = "", variables: Mapping[str, str] = {}) ->
         )
     except FileNotFoundError:
         raise SlurmError(f"cannot find the program {words[0]}") from None
+    except OSError as error:  # login nodes limit processes and memory
+        raise SlurmError(f"cannot run {words[0]}: {error.strerror}") from None
     except subprocess.TimeoutExpired:
         raise SlurmError(f"{words[0]} did not answer in {_TIMEOUT_S} s") from None
     if done.returncode:
