@@ -28,8 +28,6 @@ def check_options(setting: str, words: Sequence[str]) -> None:
             raise UsageError(
                 f"{setting}: {word} is no option of sbatch", "Give only options: jevctl writes the script."
             )
-    if words and _awaits_value(words[-1]):
-        raise UsageError(f"{setting}: {words[-1]} has no value", f"Write it as {words[-1]} VALUE, or remove it.")
 
 
 def _is_among(name: str, names: set[str]) -> bool:

@@ -10,7 +10,6 @@ from jevctl.errors import UsageError
         ("--exclusive train.sh", "train.sh is no option"),
         ("-pgpu train.sh", "train.sh is no option"),
         ("--arr=1-9", "cannot work with --arr"),
-        ("--hold --account", "--account has no value"),
     ],
 )
 def test_what_would_start_something_else_is_refused(options, said):
