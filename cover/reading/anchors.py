@@ -16,6 +16,7 @@ class Anchor:
     words: list[Word] = field(default_factory=list)  # others that it accounts for
     op: str = ""
     subject: str = ""  # what a bound limits, or what holds a value
+    value: str = ""
     negated: bool = False
 
     def knows(self, word: Word) -> bool:

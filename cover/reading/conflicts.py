@@ -11,15 +11,15 @@ from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.grammar import MODALS
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import HEARSAY, OPPOSITE_LINKS, RIVALS, SHORT_OF_IT, UNREALISED
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, stem_of
+from jevctl.cover.reading.vocabulary import HEARSAY, OPPOSITE_LINKS, REPORTING, RIVALS, SHORT_OF_IT, UNREALISED
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, stem_of
 
 _ACTS, _DIMENSIONS = ([{stem_of(word) for word in each.split()} for each in family] for family in RIVALS)
 
 
 def refuse_conflicts(statement: Statement, anchor: Anchor, is_statute: bool) -> None:
     """A statute's fields paraphrase it more freely, so fewer differences count."""
-    tests = [_reversals, _unrealised, _rivals, _other_quantity]
+    tests = [_reversals, _unrealised, _rivals, _other_quantity, _second_hand]
     tests += (
         [_uncounted, _other_event, swapped_agents] if is_statute else [_additions, _links, other_agents, _other_thing]
     )
@@ -50,6 +50,14 @@ def _unrealised(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[
     is_meant = any(word.lower in (*marks, "intended", "meant") for word in gloss.words)
     if gloss.type == "bool" and key.at < statement.modal.at and key.lead.lower in marks and not is_meant:
         yield key.lead
+
+
+def _second_hand(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+    """What a file "records that" need not be so, and a list is not whole if "others may" belong in it."""
+    unsaid = {stem_of(word) for word in REPORTING} - {word.stem for word in statement.words}
+    yield from (a for a, b in pairwise(gloss.core) if a.stem in unsaid and b.tag == "that")
+    if anchor.kind == "inclusion" and not has(statement.words, "may"):
+        yield from (word for word in gloss.words if word.tag == "may")
 
 
 def _rivals(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:

@@ -30,6 +30,7 @@ class Gloss:
         has_sentences = any(map(is_sentence, seen)) and not field.values
         self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
         self.values = set() if self.is_prose else {*field.values, *seen} - {""}
+        self.listed = set(re.findall(r"\b[a-z]+(?:_[a-z0-9]+)+\b", field.description))  # values that it spells out
 
     @property
     def predicate(self) -> Word:

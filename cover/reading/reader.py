@@ -6,6 +6,7 @@ from typing import NamedTuple
 from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.bounds import anchor_bounds
 from jevctl.cover.reading.conflicts import refuse_conflicts
+from jevctl.cover.reading.doubts import refuse_doubts
 from jevctl.cover.reading.flags import anchor_flags
 from jevctl.cover.reading.forms import find_forms
 from jevctl.cover.reading.judgments import left_to_judge
@@ -13,7 +14,7 @@ from jevctl.cover.reading.logic import every
 from jevctl.cover.reading.moods import demanded
 from jevctl.cover.reading.names import is_term_of_art
 from jevctl.cover.reading.negations import negate
-from jevctl.cover.reading.omissions import refuse_omission
+from jevctl.cover.reading.omissions import refuse_dropped_values, refuse_omission, refuse_twin, refuse_unread
 from jevctl.cover.reading.relations import anchor_relations
 from jevctl.cover.reading.statements import Statement, statements_of
 from jevctl.cover.reading.terms import Terms
@@ -53,13 +54,20 @@ def read(
     unread = tuple(dict.fromkeys(spoken(piece) for found in pieces.values() for piece in found))
     for gloss in (each for each in terms.read if each not in accounts.used):
         raise Unreadable(f"`{gloss.name}` is not plainly what is meant by", accounts.strays())
-    for gloss in (each for each in terms.glosses.values() if each not in accounts.used):
+    unused = [each for each in terms.glosses.values() if each not in accounts.used]
+    for gloss in unused:
         refuse_omission(gloss, statements, accounts, bool(judged), gloss.name in spoken_for)
     truth = demanded(statements, judged, accounts.is_statute)
     presumed = [word.lower for each in statements for word in accounts.settle(each, judged.get(each, ()))]
     for statement in statements:
         for anchor in statement.anchors:
             refuse_conflicts(statement, anchor, accounts.is_statute)
+    for gloss in unused:
+        refuse_twin(gloss, statements)
+        if gloss.name not in spoken_for:
+            refuse_unread(gloss, statements, accounts, bool(judged))
+    refuse_dropped_values(statements, accounts)
+    refuse_doubts(statements, accounts.is_statute)
     return Reading(*truth, unread, tuple(dict.fromkeys(presumed)), frozenset(terms.texts))
 
 

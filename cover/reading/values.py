@@ -28,7 +28,7 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
             taken.update(*runs)
             source = f"{name} == {literal(value)}" if gloss.type == "string" else f"{literal(value)} in {name}"
             for run in runs if has(words, "measure") else runs[:1]:  # each of several limits may name it again
-                yield Anchor("value", source, run[0], [gloss], run, subject=name)
+                yield Anchor("value", source, run[0], [gloss], run, subject=name, value=value)
 
 
 def _runs(value: str, words: list[Word]) -> Iterator[list[Word]]:

@@ -154,6 +154,7 @@ SOFT = phrases("""
 # A flag that has one of these is not the thing itself, as "nearly paid" is no payment.
 SHORT_OF_IT = phrases("attempted, planned, partly, partially, almost, nearly, claims, claimed, asserts, reportedly")
 HEARSAY = phrases("says, said, believes, requested, asked, pending, will, late, all, at least")
+REPORTING = phrases("records, says, states, reports, claims, believes, notes, shows")
 UNREALISED = phrases("appears, seems, will, would, subject to, can, may, needs")
 UNIVERSAL = phrases("all, each, every, for each, for every")
 EXTENTS = phrases("full, tall, wide, high, deep, thick, away, old")  # after a number, they go with its unit

@@ -31,7 +31,7 @@ def values_of(place, kind, seen=""):
     if kind == "string":
         return [seen] if seen.endswith((".", "?")) else seen.split(", ")
     moments = [(MONDAY + timedelta(days=place * step)).isoformat() for step in (-7, 7)]
-    return {"bool": [True, False], "timestamp": moments}.get(kind, [1])
+    return {"bool": [True, False], "timestamp": moments, "list[int]": [[1]], "list[string]": [[seen]]}.get(kind, [1])
 
 
 def slips(check):

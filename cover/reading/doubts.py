@@ -1,0 +1,96 @@
+"""Shapes that are too often misread, even with every word accounted for. Each test yields a reason and its words."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.grammar import MONEY, TIMES
+from jevctl.cover.reading.joining import joint_between
+from jevctl.cover.reading.roles import Roles
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.words import Unreadable, Word, has
+
+_MOST_CONDITIONS = 3  # of a statute
+
+_Doubts = Iterator[tuple[str, list[Word]]]
+
+
+def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
+    """Much of a statute is presumed, so its conditions can be joined wrongly with no word left over to show it."""
+    for statement in statements:
+        doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _lost_choices(statement)]
+        if is_statute:
+            doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
+        for why, words in (doubt for each in doubts for doubt in each):
+            raise Unreadable(why, words)
+    keys = [anchor.key for statement in statements for anchor in statement.anchors]
+    if is_statute and len(keys) > _MOST_CONDITIONS:
+        raise Unreadable("a statute with so many conditions must be cut into shorter rules", keys)
+
+
+def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
+    """ "30 days after the request" may be an item in a list of deadlines."""
+    for key in (each.key for each in statement.anchors if each.op == "==" and each.key.tag == "measure"):
+        is_item = not statement.modal.text and not any(word.text and word.at < key.at for word in statement.words)
+        if not key.op and (is_item or (is_statute and key.family not in MONEY)):
+            yield "this may be a least, a most or an exact number", [key]
+
+
+def _uncounted(statement: Statement, is_statute: bool) -> _Doubts:
+    """To name what a field counts is not to say that there is some, nor do lists differ only by their lengths."""
+    for anchor in statement.anchors:
+        gloss, key = anchor.glosses[0], anchor.key
+        is_some = anchor.kind == "flag" and gloss.kind == "amount" and not anchor.negated
+        if is_some and (is_statute or any(each.knows(key) for each in statement.anchors if each is not anchor)):
+            yield f"it is not plain how much of `{gloss.name}` is meant by", key.piece
+        if anchor.op in ("==", "!=") and key.tag == "than" and gloss.type.startswith("list"):
+            yield "this may compare two lists or their lengths", key.piece
+
+
+def _lost_choices(statement: Statement) -> _Doubts:
+    """An "or" that has a word of one flag on one side, and of another flag on the other, must be what joins them."""
+    flags = [each for each in statement.anchors if each.kind == "flag"]
+    for a, b in combinations(flags, 2):
+        if a.key.clause is not b.key.clause or joint_between(statement, a, b).tag == "or":
+            continue
+        for joint in (word for word in a.key.clause if word.tag == "or"):
+            sides = [word for word in (joint.previous, joint.next) if word.weight]
+            is_named = any(has(each.glosses[0].words, "or") and all(map(each.knows, sides)) for each in (a, b))
+            if len(sides) == 2 and not is_named and any(a.knows(x) and b.knows(y) for x, y in (sides, sides[::-1])):
+                yield 'it is not plain what the "or" joins in', [joint.previous, joint, joint.next]
+
+
+def _implied_demand(statement: Statement) -> _Doubts:
+    """A permission or a statement of fact does not say which of its conditions is the demand."""
+    is_implied = statement.modal.tag == "is" or statement.mood == "may"
+    if is_implied and not statement.negated and len(statement.anchors) > 1:
+        yield 'with no "must" or "shall" it is not plain what is owed in', statement.having("duty")[:8]
+
+
+def _unplain_roles(statement: Statement) -> _Doubts:
+    """Of several things after "shall", a flag with no verb of its own may only say when the duty applies."""
+    for word in statement.words:
+        if word.lower == "applicable" and word.previous.lower in ("where", "as", "if", "when"):
+            yield "it is not plain what depends on", [word.previous, word]
+    if statement.mood != "must" or statement.negated:
+        return
+    roles = Roles(statement)
+    owed, scope = roles.owed_and_scope()
+    unsure = [each for each in owed if len(owed) > 1 and each.kind == "flag" and not _has_verb(statement, each)]
+    unsure += [each for each in (*roles.subject, *scope) if each.kind != "flag" and not each.glosses[0].is_tool]
+    for anchor in unsure:
+        yield "this may be a condition or a demand", anchor.key.piece
+
+
+def _has_verb(statement: Statement, flag: Anchor) -> bool:
+    opening = flag.key.piece[0]
+    is_further_duty = opening.previous.tag == "and" and opening.next.tag == "the"  # "… and include a statement"
+    return flag.knows(statement.verb) or (is_further_duty and flag.knows(opening))
+
+
+def _unmeasured_time(statement: Statement) -> _Doubts:
+    """ "On the twentieth day" is no qualifier that can be presumed."""
+    if not any(each.key.family in TIMES for each in statement.anchors):
+        for word in statement.having("duty"):
+            if word.tag == "unit" and word.family in TIMES and not statement.knows(word):
+                yield "nothing accounts for", [word.previous, word]
