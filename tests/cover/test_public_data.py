@@ -28,7 +28,7 @@ def test_no_question_of_mt_bench_goes_to_code():
     assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
 
 
-@pytest.mark.parametrize(("suffix", "admitted"), [("", 42), ("-2", 38), ("-3", 34), ("-4", 17)])
+@pytest.mark.parametrize(("suffix", "admitted"), [("", 31), ("-2", 30), ("-3", 17), ("-4", 6), ("-5", 5)])
 def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(suffix, admitted):
     clauses = benchmark("clauses")
     figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / f"cover-tuning{suffix}.jsonl", DATA), Settings())
