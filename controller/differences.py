@@ -55,7 +55,7 @@ def _look_into(store: Store, found: Difference, path: tuple[str, ...], listings:
     hashes = (found.a, found.b)
     if not all(each in listings or (_HASH.fullmatch(each) and store.hashes(each)) for each in hashes):
         return  # it is no hash, or `gc` has dropped it
-    if path[-1] == "environment":
+    if path[-1] == "environment" and not set(path[-2:]) & set(_TREES):  # an asset may have that name
         found.changes = _changes(*(msgspec.json.decode(store.read(each), type=Environment) for each in hashes))
     elif set(path[-2:]) & set(_TREES):
         old, new = (

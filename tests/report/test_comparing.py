@@ -73,7 +73,8 @@ def test_diff_names_the_same_causes_for_nodes_their_weights_and_their_rings(chai
 def test_diff_tells_changed_data_from_a_training_that_does_not_repeat(project):
     project.config["train_inputs"] = "data"
     project.write("data/a", "1")
-    project.node("noisy", params={"depth": 1})
+    project.write("world/map", "1")
+    project.node("noisy", params={"depth": 1}, assets={"environment": "world"})
     project.start()
     project.go_on("--restart", "noisy")
     again = project.json("diff", "noisy@r1", "noisy@r2")
@@ -81,10 +82,12 @@ def test_diff_tells_changed_data_from_a_training_that_does_not_repeat(project):
     assert again["outcomes"][0]["changes"] == {"state.json": "changed"}
 
     shutil.move(project.root / "data/a", project.root / "data/b")
-    project.node("noisy", params={"depth": 1.0})
+    project.write("world/map", "2")
+    project.node("noisy", params={"depth": 1.0}, assets={"environment": "world"})
     project.node("newcomer")
     project.go_on()
     causes = {each["what"]: each for each in project.json("diff", "noisy@r2", "noisy")["causes"]}
-    assert causes.keys() == {"inputs", "params.depth"}
+    assert causes.keys() == {"inputs", "params.depth", "assets.environment"}
+    assert causes["assets.environment"]["changes"] == {"map": "changed"}
     assert causes["inputs"]["changes"] == {"a": "removed", "b": "added"}
     assert 'newcomer: none → "present"' in project.run("diff", "r2", "r3").stdout
