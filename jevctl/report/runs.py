@@ -49,8 +49,13 @@ def runs_of(chronicle: Chronicle) -> Iterator[Run]:
             lineage = chronicle.lineages[name]
             segment = next(each for each in lineage.segments if each.ring == ring.name)
             scores = [score for score in lineage.scores if score.ring == ring.name]
-            if segment.jobs or scores:
+            if (segment.jobs or scores) and not _may_change(ring, name):
                 yield _node_run(chronicle, ring, name, segment, scores, parent)
+
+
+def _may_change(ring: Ring, name: str) -> bool:
+    """A run's params cannot, so a node's run waits until its engineer is done."""
+    return not ring.settled and name in ring.project.grown and ring.project.grown[name].phase == "open"
 
 
 def _ring_run(chronicle: Chronicle, ring: Ring) -> Run:
