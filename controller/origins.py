@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jevctl.controller.core.events import CheckpointStored, JobEnded
+from jevctl.controller.core.events import CheckpointStored, JobEnded, Purpose
 from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Job, Ring
@@ -25,6 +25,7 @@ from jevctl.supervisor.progress import encodable
 
 _HASH = re.compile("[0-9a-fA-F]{4,64}")
 _OUTPUTS = {"train": "weights", "predict": "predictions"}
+ASIDES = {"try": "an engineer's try", "check": "a check"}  # their recipe need not be their node's
 _WHERE = "`jevctl lineage NODE` shows the hashes of a node's weights and checkpoints."
 
 
@@ -35,6 +36,7 @@ class Origin(Struct, frozen=True):
     ring: str
     view: str
     job: int
+    purpose: Purpose
     step: int | None = None
     file: str | None = None  # where within the tree, if a single file was looked for
 
@@ -97,7 +99,7 @@ class Origins:
         start = self.rings[ring].jobs[job].start
         kind = kind_of(start.task)
         what = _OUTPUTS.get(kind, f"{kind} output") if step is None else "checkpoint"
-        self._made[tree].append(Origin(tree, what, start.node, ring, start.view, job, step))
+        self._made[tree].append(Origin(tree, what, start.node, ring, start.view, job, start.purpose, step))
 
     def _of_hash(self, prefix: str) -> list[Origin]:
         found = [tree for tree in self._made if tree.startswith(prefix)]
@@ -154,7 +156,8 @@ def describe(origin: Origin) -> str:
     what = f"the {origin.what}" if origin.step is None else f"checkpoint {origin.step}"
     within = f"{origin.file} in " if origin.file else ""
     view = "" if origin.view == DEFAULT_VIEW else f" for {origin.view}"
-    return f"{within}{what} of {origin.node}{view}, made in {origin.ring}"
+    by = f" by {ASIDES[origin.purpose]}" if origin.purpose in ASIDES else ""
+    return f"{within}{what} of {origin.node}{view}, made in {origin.ring}{by}"
 
 
 def listing_of(folder: Path) -> trees.Tree:

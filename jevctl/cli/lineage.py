@@ -14,7 +14,7 @@ from jevctl.cli.verdict import guard_lines
 from jevctl.cli.wording import Tree, counted, local, number, progress_words, short, size, span, state
 from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.lineage import Lineage, Segment, read_lineage
-from jevctl.controller.origins import Origins, describe
+from jevctl.controller.origins import ASIDES, Origins, describe
 from jevctl.controller.scorecard import Score
 from jevctl.controller.workspace import find_workspace
 from jevctl.errors import UsageError
@@ -45,6 +45,9 @@ def lineage_command(node: str, ring: str | None, json: bool) -> None:
         show(f"{'It is also' if index else f'{node} is'} {describe(origin)} ({short(origin.tree)}).")
     if found[_MOST_ORIGINS:]:
         show(f"And {len(found) - _MOST_ORIGINS} more, which --json lists.")
+    if found and (first := found[0]).purpose in ASIDES and first.tree not in lineage.segments[-1].weights.values():
+        command = f"jevctl diff {short(first.tree)} {first.node}@{first.ring}"
+        show(f"Below is the node, whose recipe may be another: `{command}` compares the two.")
     click.echo(lineage_tree(lineage))
 
 
