@@ -83,7 +83,7 @@ def _events(workspace: Workspace, history: dict[str, Ring]) -> list[Entry]:
         if event.ring in history and not isinstance(event, OF_THE_WORKSPACE):
             if isinstance(event, ev.JobEnded):
                 job = history[event.ring].jobs[event.job]
-                if isinstance(job.start.task, Scoring):  # what a scorer prints may hold the truth
-                    event = replace(event, logs=None)
+                if isinstance(job.start.task, Scoring):  # what a scorer prints or reports may hold the truth
+                    event = replace(event, logs=None, progress={})
             entries.append(Entry(record.at, record.type, msgspec.Raw(canonical(event))))
     return entries

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from jevctl.controller.core.state import Job, Ring
+from jevctl.controller.core.tasks import Scoring
 from jevctl.controller.logs import log_files
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.progress import encodable
@@ -21,6 +22,8 @@ class Reported(NamedTuple):
 
 def reported_by(workspace: Workspace, ring: Ring, job: Job) -> Iterator[Reported]:
     """A line without a step has the last one given. Until one is given, each value of a metric counts as a step."""
+    if isinstance(job.start.task, Scoring):  # what a scorer says of each item gives the truth away
+        return
     # Secrets are only taken out when the job ends.
     withheld = job.end is None and ring.project.terms_of(job.start.node, job.start.task).secrets
     first, step, counts = job.start.resume.step if job.start.resume else 0, None, Counter[str]()
