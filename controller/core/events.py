@@ -279,6 +279,7 @@ class Tally(Struct, frozen=True):
     chain: str | None
     queries: tuple[QueryAdmitted, ...]
     cost: float
+    nodes: tuple[str, ...] = ()
 
 
 class SnapshotImported(_Event, frozen=True):

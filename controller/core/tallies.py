@@ -12,7 +12,7 @@ def tallies_beside(state: State, history: list[Ring]) -> list[Tally]:
     within, chain = {ring.name for ring in history}, history[-1].lock.chain
     here = [_tally(ring) for ring in state.rings.values() if ring.name not in within]
     every = (*here, *state.elsewhere.values())
-    return [each if each.chain == chain else replace(each, chain=None, queries=(), cost=0.0) for each in every]
+    return [t if t.chain == chain else replace(t, chain=None, queries=(), cost=0.0, nodes=()) for t in every]
 
 
 def _tally(ring: Ring) -> Tally:
@@ -20,7 +20,7 @@ def _tally(ring: Ring) -> Tally:
     failed_pair = ring.guard.pair if isinstance(ring.guard, GuardBegun) and failed else None
     queries = tuple(query.admitted for query in ring.queries.values() if query.admitted)
     seeds, truths = tuple(ring.exposed), tuple(sorted(truths_faced(ring)))
-    spend = ring.lock.chain, queries, sum(ring.costs.values())
+    spend = ring.lock.chain, queries, sum(ring.costs.values()), (*ring.project.order, *ring.project.shelved)
     return Tally(ring.name, ring.identity, seeds, ring.lock.searched, truths, failed_pair, *spend)
 
 
@@ -36,4 +36,5 @@ def joined(known: Tally | None, new: Tally) -> Tally:
         chain=known.chain or new.chain,
         queries=max(known.queries, new.queries, key=len),
         cost=max(known.cost, new.cost),
+        nodes=max(known.nodes, new.nodes, key=len),
     )

@@ -76,7 +76,9 @@ def _new_name(state: State, ring: Ring) -> str:
     rings = [each for each in state.rings.values() if each.lock.chain == ring.lock.chain]
     last = max((number_of(name) for each in rings for name in each.project.grown), default=0)
     names = (f"n{number}" for number in count(last + 1))
-    return next(name for name in names if not any(name in each.project.nodes for each in rings))
+    taken = [each.project.nodes.keys() for each in rings]
+    elsewhere = {name for tally in state.elsewhere.values() if tally.chain == ring.lock.chain for name in tally.nodes}
+    return next(name for name in names if not any(name in each for each in (*taken, elsewhere)))
 
 
 def _is_pending(ring: Ring, entry: Entry) -> bool:
