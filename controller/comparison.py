@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from jevctl.controller.core.keys import canonical
-from jevctl.controller.core.lock import Command, Node
+from jevctl.controller.core.keys import canonical, key_of
+from jevctl.controller.core.lock import Command, Node, Notify
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Training
 from jevctl.controller.differences import Difference, differences
@@ -149,7 +149,14 @@ def _of_scoring(ring: Ring) -> Facts:
 def _of_ring(ring: Ring) -> Facts:
     """Not its guard seeds, which differ in any two rings, and may not have been exposed."""
     apart = ("config", "order", "nodes", "grown", "runtimes", "root", "pins")  # paths, or told by the other fields
-    return {name: value for name, value in asdict(ring.project).items() if name not in apart} | _of_scoring(ring)
+    facts = {name: value for name, value in asdict(ring.project).items() if name not in apart}
+    return facts | _of_scoring(ring) | {"notify": _of_notify(ring.project.notify)}
+
+
+def _of_notify(notify: Notify) -> Facts:
+    hashes: dict[str | None, str] = {address: key_of(address) for address in notify.addresses}
+    command = [hashes.get(word, word) for word in notify.command]
+    return asdict(notify) | {"webhook": hashes.get(notify.webhook), "command": command}
 
 
 def _how_it_went(ring: Ring) -> Facts:

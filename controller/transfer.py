@@ -44,6 +44,7 @@ class Written(Struct):
     rings: list[str]
     objects: int
     bytes: int
+    with_addresses: list[str]  # the rings whose locks hold an address to notify
 
 
 def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Written:
@@ -68,7 +69,8 @@ def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Writ
     left_out = sorted({each.hash for each in named} - {each.hash for each in taken})
     contents = Contents(str(history[-1].snapshot), events, tallies, left_out)
     write_bundle(file.resolve(), canonical(contents), workspace.store, hashes)
-    return Written(contents.snapshot, [ring.name for ring in history], len(hashes), file.stat().st_size)
+    addressed = [ring.name for ring in history if ring.project.notify.addresses]
+    return Written(contents.snapshot, [ring.name for ring in history], len(hashes), file.stat().st_size, addressed)
 
 
 def named_by(history: list[Ring], tallies: Iterable[ev.Tally]) -> list[Reference]:

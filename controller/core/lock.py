@@ -180,6 +180,11 @@ class Notify(Struct, frozen=True):
     webhook: str | None = None
     webhook_secret: str | None = None
 
+    @property
+    def addresses(self) -> set[str]:
+        """Such an address is often a credential."""
+        return {word for word in (*self.command, self.webhook or "") if "://" in word}
+
 
 class Project(Struct, frozen=True, dict=True):
     """A project, frozen."""

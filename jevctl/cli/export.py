@@ -8,7 +8,7 @@ import click
 from msgspec.structs import asdict
 
 from jevctl.cli.options import history_option, json_option
-from jevctl.cli.terminal import show, show_json
+from jevctl.cli.terminal import show, show_json, tell
 from jevctl.cli.wording import counted, size
 from jevctl.controller.workspace import Workspace, find_workspace
 from jevctl.errors import UsageError, require_extra
@@ -31,6 +31,9 @@ def _snapshot(request: Request) -> Outcome:
 
     file = Path(request.out)
     written = write_snapshot(request.workspace, request.ring or "last", file)
+    if rings := ", ".join(written.with_addresses):  # a lock travels whole, or its hash would not hold
+        fix = "If that is a credential, revoke it before you hand the file over. `webhook_secret` keeps one out."
+        tell(f"warning: {file} holds the [notify] address of {rings}.\n{fix}")
     said = f"Wrote snapshot {written.snapshot}, with {', '.join(written.rings)}, to {file}: {size(written.bytes)}."
     return said, {"out": str(file.resolve()), **asdict(written)}
 

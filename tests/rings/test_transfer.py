@@ -30,7 +30,12 @@ for id in job.params(ids=[None])["ids"]:
     except job.ScoreError as error:
         print("refused", error.exit_code)
 """
-INDISCREET = f"# the scorer's own source\nprint((job.truth() / 'answer').read_text())\n{SCORER}"
+INDISCREET = f"""
+# the scorer's own source
+print(answer := (job.truth() / "answer").read_text())
+job.report(expected=answer)
+{SCORER}
+"""
 
 
 @pytest.fixture
@@ -91,12 +96,13 @@ def test_after_the_workspace_is_deleted_the_chain_goes_on_with_its_lineage_quota
     project.nodes["slow"]["secrets"], project.env["TOKEN"] = ["TOKEN"], "a-secret-of-the-node"
     project.start()
     before = project.go_on(), project.json("lineage", "slow")
-    file, other = export(project), elsewhere(project)
+    file, other, table = export(project), elsewhere(project), project.root.parent / "scores.csv"
+    project.run("export", "--format", "csv", "--out", table)
     other.env = project.env
     shutil.rmtree(project.root)
 
     for hidden in b"the truth of", b"the scorer's own source", b"a-secret-of-the-node":
-        assert hidden not in file.read_bytes()
+        assert hidden not in file.read_bytes() + table.read_bytes()
     assert "r3 would be locked, from r2" in other.run("continue", "--from", file, "--dry-run").stdout
     assert not other.runs.exists()
 
@@ -108,14 +114,14 @@ def test_after_the_workspace_is_deleted_the_chain_goes_on_with_its_lineage_quota
     assert other.run("logs", "slow").stdout.count("refused 4") == 1
     assert lineage["scores"][:2] == before[1]["scores"]
     for old, new in zip(before[1]["segments"], lineage["segments"][:2], strict=True):
-        for job in old["jobs"]:
-            job["logs"] = None if job["kind"] == "score" else job["logs"]
+        for job in (job for job in old["jobs"] if job["kind"] == "score"):
+            job.update(logs=None, progress={})
         assert new == old | {"imported": old["ring"]}
     assert lineage["segments"][2]["snapshot_in"] == before[0]["snapshot"]
     assert not set(status["result"]["guard"]["seeds"]) & set(before[1]["exposed_seeds"])
     assert other.status("r2")["result"]["guard"] == before[0]["result"]["guard"]
     assert (other.runs / "r2/results/good/state.json").exists()
-    other.run("export", "--format", "csv", "--out", other.root.parent / "scores.csv")
+    other.run("export", "--format", "csv", "--out", table)
     assert_sound(other)
 
 
@@ -212,6 +218,7 @@ def test_a_search_goes_on_under_other_ring_names_with_its_nodes_reviews_and_cost
     assert (new["ring"], new["engineers"], new["reviews"]) == ("r2", old["engineers"], old["reviews"])
     assert old["reviews"] and other.status("r2")["leaderboard"] == before["leaderboard"]
     assert state_of(other).latest.lock.cost == 3.0
+    assert list(state_of(other).latest.project.grown) == ["n1", "n3"]  # n2, and its quota, belong to the fork
     assert_sound(other)
     assert made in (other.fetch(new["engineers"][0]["transcript"]) / "transcript").read_text()
     assert [ring.name for ring in SnapshotFile(export(other)).history] == ["r2", "r3"]
@@ -243,6 +250,17 @@ def test_a_sealed_ring_is_exported_while_the_next_runs(plain, elsewhere):
     written = SnapshotFile(export(other))
     assert [ring.name for ring in written.history] == ["r1"]
     assert [tally.ring for tally in written.contents.tallies] == ["r2"]
+
+
+def test_a_webhook_address_is_named_as_part_of_the_file_and_is_shown_nowhere(plain, elsewhere, tmp_path):
+    other = elsewhere(plain[0])
+    other.config["notify"] = {"webhook": "http://127.0.0.1/a-credential", "on": []}
+    other.go_on(snapshot=plain[1])
+    writing = "export", "--format", "snapshot", "--out", tmp_path / "file"
+    assert "holds the [notify] address of r2" in other.run(*writing).stderr
+    assert not other.run(*writing, "--ring", "r1").stderr
+    compared = other.run("diff", "r1", "r2").stdout
+    assert "notify.webhook" in compared and "a-credential" not in compared
 
 
 def test_a_damaged_workspace_or_a_wrong_place_leaves_no_file(plain, elsewhere, tmp_path):
