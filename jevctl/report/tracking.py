@@ -57,8 +57,14 @@ def send(runs: Iterable[Run], place: str, experiment: str) -> tuple[str, Counter
                 run.tags["mlflow.parentRunId"] = known[run.parent].info.run_id
             _fill(client, stored, run)
     except (MlflowException, SQLAlchemyError, ImportError) as error:
-        raise JevctlError(f"MLflow: {error}", "Fix that, and export again: no run will be doubled.") from error
-    return address, counts
+        raise JevctlError(
+            f"MLflow: {_without_password(str(error))}", "Fix that, and export again: no run will be doubled."
+        ) from error
+    return _without_password(address), counts
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"(://[^\s/:@]*:)[^\s/]*@", r"\1***@", text)
 
 
 def _address(place: str) -> tuple[str, str | None]:
