@@ -13,6 +13,7 @@ from jevctl.cli.terminal import show, show_json
 from jevctl.cli.verdict import guard_lines
 from jevctl.cli.wording import Tree, counted, local, number, progress_words, short, size, span, state
 from jevctl.controller.core.lock import DEFAULT_VIEW
+from jevctl.controller.core.tasks import Change
 from jevctl.controller.lineage import Lineage, Segment, read_lineage
 from jevctl.controller.origins import ASIDES, Origins, describe
 from jevctl.controller.scorecard import Score
@@ -60,12 +61,14 @@ def lineage_tree(lineage: Lineage) -> Tree:
         tree.add((f"{label:<12}", "dim"), value)
     if lineage.quota.limit is not None:
         tree.add((f"{'quota':<12}", "dim"), f"{lineage.quota.spent} of {lineage.quota.limit} spent")
+    told: tuple[Change, ...] = ()
     for segment, following in zip(lineage.segments, [*lineage.segments[1:], None], strict=True):
         seal = f"snapshot {short(segment.snapshot_out)}" if segment.snapshot_out else "not sealed"
         facts = f"  {local(segment.started_at)}  lock {short(segment.lock)} → {seal}"
         branch = tree.add((segment.ring, "bold"), "  ", state(segment.state), (facts, "dim"))
-        for line in _story(segment):
+        for line in _story(segment, told):
             branch.add(line)
+        told = tuple(segment.accepted_changes)
         _add_scores(branch, segment, [score for score in lineage.scores if score.ring == segment.ring])
         if following:
             own, later = _recipe(segment), _recipe(following)
@@ -129,13 +132,13 @@ def _spent(models: tuple[str, ...], cost: float) -> list[str]:
     return [*models, *[f"cost {number(cost)}"] * bool(cost)]
 
 
-def _story(segment: Segment) -> Iterator[str]:
+def _story(segment: Segment, told: tuple[Change, ...]) -> Iterator[str]:
     if segment.imported:
         yield f"imported: it ran on {segment.host}, as {segment.imported} of another workspace"
     if segment.restarted:
         yield "restarted on request"
     for change in segment.accepted_changes:
-        if change.ring == (segment.imported or segment.ring):
+        if change.ring == (segment.imported or segment.ring) and change not in told:  # names recur after an import
             yield f"accepted a change of {', '.join(change.fields)} at step {change.step}: not a clean training"
     if segment.representative:
         yield f"its parent is a duplicate, for which {segment.representative} stands"
