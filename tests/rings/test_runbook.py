@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 from durability.rig import Rig
 from projects import eventually, spoil, states
+from searches import searching
 
 ROOT = Path(__file__).parents[2]
 SECTIONS = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "RUNBOOK.md").read_text(), re.MULTILINE))
@@ -178,6 +179,20 @@ def _(project):
     project.spawn()
     eventually(project.processes)
     yield eventually(lambda: (reserve := project.status()["reserve"]) and reserve["priced"] and not reserve["fits"])
+
+
+@state('The search has stopped: "no engineer can work"')
+def _(project):
+    script = """
+        if os.environ["MODEL_KEY"] != "a-working-key":
+            print("401: invalid key", file=sys.stderr)
+            sys.exit(78)
+        edit(quality=0.4)
+    """
+    searching(project, script, max_nodes=1, secrets=["MODEL_KEY"])
+    project.env["MODEL_KEY"] = "a-revoked-key"
+    yield project.start()
+    yield project.env.update(MODEL_KEY="a-working-key")
 
 
 @state("You need the machine")
