@@ -9,8 +9,10 @@ import msgspec
 from jevctl.controller import manifests
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.renaming import Renaming
-from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.standing import standings
+from jevctl.controller.core.state import Ring, State, apply
 from jevctl.controller.core.tallies import joined
+from jevctl.controller.core.tasks import Review
 from jevctl.controller.references import references
 from jevctl.controller.snapshot_file import SnapshotFile
 from jevctl.controller.workspace import Workspace
@@ -35,6 +37,8 @@ class Arrival:
         for tally in file.contents.tallies:
             names[tally.ring] = here.get(tally.identity) or f"{tally.ring.partition('@')[0]}@{tally.identity[:8]}"
         self._rename = Renaming(lambda name: names.get(name, name))
+        for review in (review for ring in file.history for review in _reviews_of(ring)):
+            self._rename(review)  # one that a fork ran is in the events by its key alone
         self.ring = names[file.history[-1].name]
 
         held = {each.hash for ring in state.rings.values() for each in references(ring)} - state.dropped
@@ -74,6 +78,12 @@ class Arrival:
             return None
         changes = tallies, tuple(sorted(left_out)), tuple(sorted(restored))
         return ev.SnapshotImported(state.latest.name, contents.snapshot, *changes)
+
+
+def _reviews_of(ring: Ring) -> list[Review]:
+    """All that the ring asked for. Its policies note each as they come to it."""
+    standings(ring)
+    return [task for task in ring.memo.values() if isinstance(task, Review)]
 
 
 def seal_imported(workspace: Workspace, state: State) -> None:

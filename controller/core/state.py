@@ -172,6 +172,8 @@ def apply(state: State, event: ev.Event) -> State:
             ring.work[event.key].stored.remove(event.checkpoint)
         case ev.OutputReused():
             ring.work[event.key].output = event.output
+            if event.output.ruling:  # after an import, the ring that ran the review may be elsewhere
+                state.outputs.setdefault(event.key, event.output)
         case ev.DamageFound():
             ring.work[event.key].damage, ring.work[event.key].output = event.reason, None
             ring.memo.clear()

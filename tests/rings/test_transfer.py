@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 from projects import COUNTER, PRELUDE, SCORER, Project, eventually, spoil, states
+from searches import reviewing, searching
 
 from jevctl.controller.core.succession import next_lock
 from jevctl.controller.history import Replay
@@ -222,6 +223,18 @@ def test_a_search_goes_on_under_other_ring_names_with_its_nodes_reviews_and_cost
     assert_sound(other)
     assert made in (other.fetch(new["engineers"][0]["transcript"]) / "transcript").read_text()
     assert [ring.name for ring in SnapshotFile(export(other)).history] == ["r2", "r3"]
+
+
+def test_a_review_that_a_fork_gave_still_holds(plain, project, elsewhere):
+    searching(project, max_nodes=1)
+    project.start()
+    del project.config["engineer"]
+    reviewing(project, "job.rule(False, os.urandom(8).hex())")
+    rejected = project.go_on()["nodes"]["n1"]["reason"]
+    project.go_on(snapshot="r1")  # reuses the review of r2, which stays behind
+    other = elsewhere(project)
+    shutil.copytree(plain[0].runs, other.runs)  # so that the rings are renamed
+    assert other.go_on(snapshot=export(project))["nodes"]["n1"]["reason"] == rejected
 
 
 def test_a_refused_lock_imports_nothing_and_a_crash_amid_an_import_is_recovered(plain, elsewhere):
