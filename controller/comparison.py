@@ -150,6 +150,7 @@ def _of_ring(ring: Ring) -> Facts:
     """Not its guard seeds, which differ in any two rings, and may not have been exposed."""
     apart = ("config", "order", "nodes", "grown", "runtimes", "root", "pins")  # paths, or told by the other fields
     facts = {name: value for name, value in asdict(ring.project).items() if name not in apart}
+    facts["sandbox"] = asdict(ring.project.sandbox) | {"hidden": None, "repository": None}  # paths too
     return facts | _of_scoring(ring) | {"notify": _of_notify(ring.project.notify)}
 
 
