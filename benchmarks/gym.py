@@ -21,8 +21,7 @@ from jevctl.cover.guard import RulebookGuard
 from jevctl.jev import evaluation, runtime, trials
 from jevctl.jev.arena import open_arena
 from jevctl.jev.gym.suites import SUITES
-from jevctl.jev.metrics import by_task
-from jevctl.jev.thresholds import certified_level
+from jevctl.jev.thresholds import certified_level, surest_errors_of
 
 NODES = tomllib.loads(files("jevctl").joinpath("runs/decision-model/jevctl.toml").read_text())["nodes"]
 FRESH = "--part report --seed 0"
@@ -118,9 +117,7 @@ def guarantee(model: Path, seed: int) -> dict:
     played = trials.collect(open_arena("standard"), "pool", POOL_TASKS, ("tool", "argument"), decider=decider)
     decisions = [decision for each in played for decision in each.decisions]
     outcomes = evaluation.outcomes_of(decisions, evaluation.score(decider.chooser, decisions))
-    surest_errors = [
-        max((each.confidence for each in task if not each.correct), default=0) for task in by_task(outcomes)
-    ]
+    surest_errors = surest_errors_of(outcomes)
     dice, rows = random.Random(seed), {"spoiled with no threshold": fmean(each > 0 for each in surest_errors)}
     for tasks, risk in (150, 0.05), (600, 0.03), (600, 0.01):
         levels = [certified_level(dice.choices(surest_errors, k=tasks), risk, 0.95) or 2 for _ in range(SAMPLES)]

@@ -8,9 +8,10 @@ import msgspec
 
 from jevctl.controller import manifests
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.renaming import Renaming
 from jevctl.controller.core.standing import standings
-from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tallies import joined
 from jevctl.controller.core.tasks import Review
 from jevctl.controller.references import references

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Reuse
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.training import earlier_output
-from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.state import State
 from jevctl.controller.core.timetable import Timetable, first_timetable
 from jevctl.controller.draft import Draft
 from jevctl.supervisor.clock import origin_now

@@ -6,7 +6,8 @@ from functools import cached_property
 import msgspec
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.core.fold import apply
+from jevctl.controller.core.state import Ring, State
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError, suggest
 from jevctl.ledger.chain import GENESIS, Head, checked

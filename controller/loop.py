@@ -12,9 +12,11 @@ from jevctl.controller import manifests
 from jevctl.controller.attend import Site
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Effect, Supervise
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.plan import advance
-from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.state import State
 from jevctl.controller.core.timetable import Lane, Timetable
+from jevctl.controller.desk import show_try
 from jevctl.controller.effects import Effects
 from jevctl.controller.ending import EndRequests
 from jevctl.controller.notify import Notifier
@@ -168,7 +170,7 @@ class Loop:
     def _deliver_try(self, answered: ev.TryAnswered) -> None:
         if job := self._ring.running.get(answered.job):
             with suppress(OSError):  # the job has ended meanwhile, and its folder is gone
-                self._stagehand.show_try(Stage(self._workspace, job.start), answered)
+                show_try(answered, Stage(self._workspace, job.start), self._stagehand.lend)
 
     def _release(self, tree: str) -> None:
         with suppress(IntegrityError):  # without its listing, its files stay behind

@@ -38,7 +38,7 @@ def node_text(proposal: Proposal) -> str:
     return json.dumps(written, indent=2, ensure_ascii=False) + "\n"
 
 
-def lay_out(store: Store, proposal: Proposal, folder: Path) -> None:
+def describe_in(folder: Path, store: Store, proposal: Proposal) -> None:
     """Beside the code, which `folder` holds already."""
     for name in _MOST_BYTES:  # the user's own files of these names, which may be links
         remove_folder(folder / name)

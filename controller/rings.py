@@ -13,10 +13,11 @@ from jevctl import __version__
 from jevctl.controller import manifests
 from jevctl.controller.arrival import Arrival, seal_imported
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.snapshot import advanced, has_work_left
-from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.timetable import first_timetable
 from jevctl.controller.draft import Request, Source, draft, fits, sequel
 from jevctl.controller.ending import EndRequests, current_user

@@ -7,11 +7,12 @@ from pathlib import Path
 import msgspec
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.renaming import Renaming
 from jevctl.controller.core.snapshot import Snapshot, snapshot_of
-from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.core.state import Ring, State
 from jevctl.controller.transfer import OF_THE_WORKSPACE, Contents, named_by
 from jevctl.errors import UsageError
 from jevctl.ledger import trees

@@ -3,32 +3,26 @@
 import os
 import shutil
 import tempfile
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-from msgspec.structs import replace
-
 import jevctl
-from jevctl.controller.briefs.brief import PROMPT_FILE, Brief, Briefing
+from jevctl.controller.briefs.brief import Briefing
 from jevctl.controller.caches import lend_models
-from jevctl.controller.core.events import Answer, JobStarted, TryAnswered
-from jevctl.controller.core.growth import proposal_of
+from jevctl.controller.core.events import JobStarted
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Command, Project
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Engineering, Prediction, Review, Scoring, Training
+from jevctl.controller.desk import agents_word, lay_out_brief, lay_out_node
 from jevctl.controller.grants import Grants, links_from, within
-from jevctl.controller.patience import patiently
 from jevctl.controller.programs import own_program
-from jevctl.controller.proposals import lay_out
 from jevctl.controller.sbatch_options import job_options
 from jevctl.controller.stage import Stage, command_of, data_of
 from jevctl.controller.workspace import Workspace
-from jevctl.errors import IntegrityError
 from jevctl.ledger.restore import restore
 from jevctl.supervisor.confine import TRUNCATION_ABI, landlock_abi
 from jevctl.supervisor.folder import write_record
-from jevctl.supervisor.progress import encodable
 from jevctl.supervisor.records import Confinement, Spec
 
 
@@ -68,8 +62,8 @@ class Stagehand:
         program, *arguments = command.program, *command.words[1:]
         if briefing:
             protocol["BRIEF"] = stage.brief
-            prompt = self._lay_out_brief(briefing(self._workspace.store), stage)
-            program, *arguments = (_for_agent(word, stage, prompt) for word in (program, *arguments))
+            prompt = lay_out_brief(briefing(self._workspace.store), stage, self.lend)
+            program, *arguments = (agents_word(word, stage, prompt) for word in (program, *arguments))
         models = list(lend_models(project.model_caches, stage.home)) if self._uses_models(command.environment) else []
         variables = self._variables(command, start, stage) | {
             f"JEVCTL_{name}": str(each) for name, each in protocol.items()
@@ -92,18 +86,6 @@ class Stagehand:
             sbatch=job_options(project.budget.slurm, terms, f"{start.ring}-{start.node}"),
         )
         write_record(stage.spec, spec)
-
-    def show_try(self, stage: Stage, answered: TryAnswered) -> None:
-        places = {name: stage.given / "tries" / answered.token / name for name in answered.trees}
-        try:
-            for name, place in places.items():
-                if stage.answers.exists() and not place.exists():
-                    patiently(partial(self._lend, answered.trees[name], place))
-            folders = {name: str(place) for name, place in places.items()}
-            answer = Answer(error=answered.error, exit_code=answered.exit_code, folders=folders)
-        except (IntegrityError, OSError) as error:
-            answer = Answer(error=encodable(f"its output cannot be shown: {error}"), exit_code=1)
-        patiently(partial(stage.answer, answered.token, answer))
 
     def _lay_out(self, start: JobStarted, stage: Stage) -> dict[str, object]:
         """Makes the job's folders, and returns the protocol's variables."""
@@ -131,42 +113,22 @@ class Stagehand:
             folder.mkdir(parents=True)
         stage.progress.touch()
         if isinstance(task, Engineering):
-            self._lay_out_node(start.node, stage.work)
+            lay_out_node(self._workspace.store, project, start.node, stage.work)
         else:
             restore(self._workspace.store, recipe.code, stage.work)
         if recipe.output and project.nodes[start.node].output_exists:
             (stage.work / recipe.output).mkdir(parents=True, exist_ok=True)
-        protocol |= {name: self._lend(tree, stage.given / name.lower()) for name, tree in lent.items() if tree}
+        protocol |= {name: self.lend(tree, stage.given / name.lower()) for name, tree in lent.items() if tree}
         if not isinstance(task, Scoring | Engineering | Review):
             protocol |= {"PARAMS": stage.given / "params.json", "ABLATE": ",".join(recipe.ablate)}
             (stage.given / "params.json").write_bytes(canonical(recipe.params))
             for kind, trees in (("needs", recipe.needs), ("assets", recipe.assets)):
                 protocol[kind.upper()] = stage.given / kind if trees else self._tools / "empty"
                 for name, tree in trees.items():
-                    self._lend(tree, stage.given / kind / name)
+                    self.lend(tree, stage.given / kind / name)
         return protocol | folders
 
-    def _lay_out_node(self, name: str, folder: Path) -> None:
-        """As its last engineer left it; or if that one was lost, as it was last tried; or else as its parent."""
-        store, grown = self._workspace.store, self._project.grown[name]
-        last = next((each for each in reversed(grown.stints) if each.handover.files or each.tries), None)
-        if last and last.handover.files:
-            restore(store, last.handover.files, folder)
-            return
-        proposal = grown.proposal or replace(proposal_of(self._project, grown.parent), plan=None)
-        restore(store, proposal.code, folder)
-        lay_out(store, proposal, folder)
-
-    def _lay_out_brief(self, brief: Brief, stage: Stage) -> str:
-        for path, tree in brief.trees.items():
-            self._lend(tree, stage.brief / path)
-        for path, text in brief.texts.items():
-            (stage.brief / path).parent.mkdir(parents=True, exist_ok=True)
-            (stage.brief / path).write_text(text, encoding="utf-8")
-        shutil.copyfile(stage.brief / PROMPT_FILE, stage.logs / PROMPT_FILE)  # so that it is stored, word for word
-        return brief.texts[PROMPT_FILE]
-
-    def _lend(self, tree: str, place: Path) -> Path:
+    def lend(self, tree: str, place: Path) -> Path:
         """Without a copy, if the job cannot write through a hard link into the store."""
         abi = 0 if self._project.budget.slurm else landlock_abi()  # a compute node's is not known here
         safe = self._project.sandbox.confined and abi >= TRUNCATION_ABI
@@ -206,13 +168,6 @@ class Stagehand:
     def _has_model_libraries(self, environment: str) -> bool:
         listed = self._workspace.store.read(environment)
         return b'"package huggingface_hub-' in listed or b'"package torch-' in listed
-
-
-def _for_agent(word: str, stage: Stage, prompt: str) -> str:
-    """An engineer starts among its node's code, so a word that names a file of its own code must say where that is."""
-    if word in ("{prompt}", "{brief}"):
-        return prompt if word == "{prompt}" else str(stage.brief)
-    return str(stage.tools / word) if not os.path.isabs(word) and os.path.isfile(stage.tools / word) else word
 
 
 def _search_path(*parts: str | Path | None) -> str:

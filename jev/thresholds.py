@@ -30,10 +30,8 @@ class Thresholds(Struct, frozen=True):
 
 def guaranteed(outcomes: Sequence[Outcome], risk: float, confidence: float) -> Thresholds:
     """One level for all points, at which at most `risk` of tasks hold a wrong accepted decision."""
-    tasks = by_task(outcomes)
-    level = certified_level(
-        [max((e.confidence for e in task if not e.correct), default=0) for task in tasks], risk, confidence
-    )
+    tasks = surest_errors_of(outcomes)
+    level = certified_level(tasks, risk, confidence)
     promise = f"at most {risk:.3g} of tasks hold a wrong accepted decision"
     if level is None:
         least = ceil(log(1 - confidence) / log(1 - risk))
@@ -43,8 +41,13 @@ def guaranteed(outcomes: Sequence[Outcome], risk: float, confidence: float) -> T
     return Thresholds("guarantee", {each.decision.point: level for each in outcomes}, claim)
 
 
+def surest_errors_of(outcomes: Sequence[Outcome]) -> list[float]:
+    """Each task's highest confidence in a wrong answer."""
+    return [max((each.confidence for each in task if not each.correct), default=0) for task in by_task(outcomes)]
+
+
 def certified_level(surest_errors: Sequence[float], risk: float, confidence: float) -> float | None:
-    """From each task's highest confidence in a wrong answer, by exact binomial tests."""
+    """By exact binomial tests."""
     from scipy.special import bdtr  # slow to import
 
     certified = None

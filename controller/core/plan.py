@@ -6,6 +6,7 @@ from itertools import chain
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Dismiss, Effect, Pause, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.policies.engineers import search_of
 from jevctl.controller.core.policies.parents import visits
 from jevctl.controller.core.policies.quota import next_query_event, query_wants
@@ -16,7 +17,7 @@ from jevctl.controller.core.policies.tries import next_try_event, try_wants
 from jevctl.controller.core.reserve import reestimate
 from jevctl.controller.core.schedule import Gpus, schedule
 from jevctl.controller.core.standing import standings
-from jevctl.controller.core.state import Ring, State, apply
+from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Engineering, Prediction, Scoring, Training
 from jevctl.controller.core.timetable import Lane
 from jevctl.controller.core.wants import Want, fate

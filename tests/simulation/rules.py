@@ -6,7 +6,8 @@ from collections import Counter
 from scipy import stats
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.fold import apply
+from jevctl.controller.core.state import State
 from jevctl.controller.core.tasks import Engineering, Prediction, Scoring, Training
 
 

@@ -19,13 +19,14 @@ from jevctl.controller.core.actions import (
     WriteSnapshot,
 )
 from jevctl.controller.core.carry import carry
+from jevctl.controller.core.fold import apply
 from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.keys import canonical, key_of
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.guard import duel_of, verdict_of
 from jevctl.controller.core.policies.training import earlier_output
 from jevctl.controller.core.snapshot import Snapshot, snapshot_of
-from jevctl.controller.core.state import State, apply
+from jevctl.controller.core.state import State
 from jevctl.controller.core.succession import next_lock
 from jevctl.controller.core.timetable import first_timetable
 from jevctl.supervisor.records import Origin
