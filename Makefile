@@ -26,7 +26,7 @@ slurm:
 # The tests get llama.cpp from conda-forge, unless it is on PATH. Without it, those that need it skip.
 test: setup
 	-$(VENV)/bin/python tests/llama.py
-	$(VENV)/bin/pytest -q -n 2
+	$(VENV)/bin/pytest -q -n 2 --dist worksteal
 
 lint: setup
 	$(VENV)/bin/ruff check

@@ -72,7 +72,7 @@ keep([*codes, ask(1, view="heldout"), ask(1, view="typo"), ask("no number", id=j
     project.config["train_inputs"] = "data/proxy"
     project.start()
     assert (answers(project), spent(project)) == ([2, 2, 2, 2, 2, 1], 1)
-    assert "only a train job" in project.run("score", "data", code=2).stderr
+    assert "only a train or engineer job" in project.run("score", "data", code=2).stderr
 
 
 def test_a_call_waits_while_the_controller_is_down_and_is_charged_once(project, asking):

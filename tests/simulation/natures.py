@@ -4,6 +4,7 @@ import random
 
 from msgspec.structs import replace
 
+from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.lock import (
     Agent,
     Budget,
@@ -146,7 +147,7 @@ class Nature:
     def ruling_of(self, start):
         if not isinstance(start.task, Review):
             return None
-        said = f"{start.task.occasion} of {start.task.proposal.params['model']}"
+        said = f"{start.task.occasion} of {key_of(start.task.proposal.params)}"
         return Ruling(random.Random(f"{self.seed} {said}").random() < 0.75, (said,))
 
     def output_of(self, start):

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 
 from rules import Rules
 
+from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.tasks import Engineering, Prediction, Review, Scoring, Training
 
 
 def subject(proposal):
-    return proposal.params["model"]
+    return key_of(proposal.params)
 
 
 class SearchRules(Rules):
@@ -99,8 +100,10 @@ class SearchRules(Rules):
         assert self._accepted(ring, name, "guard"), "a candidate faced the guard without its review"
         assert not project.nodes[name].params.get("blind"), "a node that ignores its inputs faced the guard"
         above = name
-        while (above := project.nodes[above].parent) in project.grown:
-            if any(self._refused(ring, above, occasion) for occasion in ("promotion", "guard")):
+        while name in project.grown and (above := project.nodes[above].parent):
+            if above != project.selection.baseline and any(
+                self._refused(ring, above, occasion) for occasion in ("promotion", "guard")
+            ):
                 assert self._accepted(ring, name, "inherited"), "what a node inherited was not reviewed"
 
     def _selection_ended(self, ring, event):

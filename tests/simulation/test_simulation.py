@@ -16,7 +16,7 @@ from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.supervisor import health
 
 RINGS_A_SEED = 4
-SEEDS = range(int(os.environ.get("SIMULATED_RINGS", 200)) // RINGS_A_SEED)
+SEEDS = range(int(os.environ.get("SIMULATED_RINGS", 600)) // RINGS_A_SEED)
 SEEDS = [int(os.environ["SIMULATED_SEED"])] if "SIMULATED_SEED" in os.environ else SEEDS
 
 
