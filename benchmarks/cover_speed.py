@@ -25,6 +25,7 @@ PREDICATES = (
     Predicate("recipients", "A transfer can have at most five recipients.", "recipients <= 5"),
     Predicate("currency", "The currency must be USD or EUR.", "currency in ['USD', 'EUR']"),
 )
+CURRENCIES = ("USD", "EUR", "GBP")
 TYPES = {"int": cel.Type.INT, "bool": cel.Type.BOOL, "string": cel.Type.STRING}
 
 
@@ -35,34 +36,32 @@ def rate(work, records):
     return len(records) / (time.process_time() - start)
 
 
-def compare(predicates, names, records):
-    fields = {name: FIELDS[name] for name in names}
-    records = [{name: record[name] for name in names} for record in records]
+def contenders(predicates):
+    """Bare CEL, an enforcer, and records of the fields that the checks read."""
+    fields = {name: field for name, field in FIELDS.items() if any(name in each.check for each in predicates)}
+    draw = random.Random(0)
+    values = {"amount": range(60_000), "approved": (False, True), "recipients": range(8), "currency": CURRENCIES}
+    records = [{name: draw.choice(values[name]) for name in fields} for _ in range(20_000)]
     rulebook = compile_rules(Rules(predicates, fields), records[:50])
     assert {each.route for each in rulebook.predicates} == {"code"}
     env = cel.NewEnv(variables={name: TYPES[field.type] for name, field in fields.items()})
-    programs, enforcer = [env.compile(each.check) for each in predicates], Enforcer(rulebook)
+    programs = [env.compile(each.check) for each in predicates]
 
     def bare(record):
         for program in programs:
             program.eval(data=record).value()
 
+    return bare, Enforcer(rulebook), records
+
+
+def compare(predicates):
+    bare, enforcer, records = contenders(predicates)
     rounds = [[rate(work, records) for work in (bare, enforcer.verdicts, enforcer.assess)] for _ in range(5)]
     floor, ours, explained = (len(predicates) * median(column) for column in zip(*rounds, strict=True))
     print(f"| {len(predicates)} | {floor:,.0f} | {ours:,.0f} | {ours / floor:.2f} | {explained:,.0f} |")
 
 
 if __name__ == "__main__":
-    draw = random.Random(0)
-    sample = [
-        {
-            "amount": draw.randrange(60_000),
-            "approved": draw.random() < 0.5,
-            "recipients": draw.randrange(8),
-            "currency": draw.choice(["USD", "EUR", "GBP"]),
-        }
-        for _ in range(20_000)
-    ]
     print("| predicates | bare CEL | `verdicts` | ratio | `assess`, with grounds |\n| --- | --- | --- | --- | --- |")
-    compare(PREDICATES[:1], ["amount", "approved"], sample)
-    compare(PREDICATES, list(FIELDS), sample)
+    compare(PREDICATES[:1])
+    compare(PREDICATES)

@@ -1,8 +1,15 @@
-"""The peers' side of each row. Runs in their own environment: python peer_work.py WORK [ARGUMENT…]"""
+"""The peers' side of each row. Runs in their own environment: python peer_work.py WORK [ARGUMENT…]
 
+Where a row times a call rather than a process, the work prints its seconds.
+"""
+
+import json
+import statistics
 import subprocess
 import sys
-import time
+from pathlib import Path
+
+from measuring import timed
 
 
 def optuna_jobs(count: str) -> None:
@@ -17,21 +24,54 @@ def optuna_jobs(count: str) -> None:
     study.optimize(trial, n_trials=int(count), n_jobs=2)
 
 
-def mlflow_store(folder: str) -> None:
-    """Prints the seconds of the call alone."""
+def _mlflow_run():
     import mlflow
 
-    mlflow.set_tracking_uri("sqlite:///mlflow.db")
-    with mlflow.start_run():
-        began = time.perf_counter()
-        mlflow.log_artifacts(folder)
-        print(time.perf_counter() - began)
+    client = mlflow.MlflowClient("sqlite:///mlflow.db")
+    return client, client.create_run("0").info.run_id
+
+
+def mlflow_store(folder: str) -> None:
+    client, run = _mlflow_run()
+    print(timed(client.log_artifacts, run, folder))
+
+
+def mlflow_restore(folder: str) -> None:
+    client, run = _mlflow_run()
+    client.log_artifacts(run, folder, "out")
+    subprocess.run(["sync"])
+    print(timed(client.download_artifacts, run, "out", "copy"))
+
+
+def mlflow_events(count: str) -> None:
+    client, run = _mlflow_run()
+    print(timed(lambda: [client.log_metric(run, "loss", 1 / (n + 1), step=n) for n in range(int(count))]))
+
+
+def mlflow_replay(count: str) -> None:
+    from mlflow.entities import Metric
+
+    client, run = _mlflow_run()
+    for first in range(0, int(count), 1000):
+        client.log_batch(run, [Metric("loss", 1 / (n + 1), n, n) for n in range(first, min(first + 1000, int(count)))])
+    print(timed(client.get_metric_history, run, "loss"))
 
 
 def metaflow_status() -> None:
     from metaflow import Flow
 
     print(Flow("Trivial").latest_run.successful)
+
+
+def sentence_transformers_decide(model: str, file: str) -> None:
+    from sentence_transformers import SentenceTransformer
+
+    encoder = SentenceTransformer(model, device="cpu")
+    encoder.max_seq_length = 512  # by default it would cut the state at 256
+    seconds = []
+    for state, options in json.loads(Path(file).read_text()):
+        seconds.append(timed(lambda state, among: among @ encoder.encode(state), state, encoder.encode(options)))
+    print(statistics.median(seconds))
 
 
 if __name__ == "__main__":

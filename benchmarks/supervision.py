@@ -3,19 +3,18 @@
 import argparse
 import statistics
 import subprocess
-import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import psutil
+from measuring import JEVCTL
 
 from jevctl.supervisor.cgroup import Cgroup, own_cgroup
 from jevctl.supervisor.confine import confine, landlock_abi, namespaces_work
 from jevctl.supervisor.records import Confinement
 
-JEVCTL = Path(sysconfig.get_path("scripts"), "jevctl")
 JOBS = 8
 SETTLE_S = 5
 
