@@ -144,7 +144,10 @@ class Rows:
         def floor(folder: Path) -> float:
             database = sqlite3.connect(folder / "db", isolation_level=None)
             database.executescript("PRAGMA journal_mode = PERSIST; CREATE TABLE event (data)")
-            return timed(lambda: [database.execute("INSERT INTO event VALUES (?)", [_EVENT]) for _ in range(count)]) / count
+            return (
+                timed(lambda: [database.execute("INSERT INTO event VALUES (?)", [_EVENT]) for _ in range(count)])
+                / count
+            )
 
         return Row(ours, floor, lambda folder: self._said(folder, "mlflow_events", count) / count)
 

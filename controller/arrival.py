@@ -12,8 +12,9 @@ from jevctl.controller.core.fold import apply
 from jevctl.controller.core.renaming import Renaming
 from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring, State
-from jevctl.controller.core.tallies import joined
+from jevctl.controller.core.tallies import joined, summaries
 from jevctl.controller.core.tasks import Review
+from jevctl.controller.history import History, Replay
 from jevctl.controller.references import references
 from jevctl.controller.snapshot_file import SnapshotFile
 from jevctl.controller.workspace import Workspace
@@ -31,9 +32,9 @@ class Arrival:
         self._file, self._workspace, self._state = file, workspace, state
         self.workspace = copy.copy(workspace)
         self.workspace.store = Overlay(workspace.store, file.bundle)
-        here = {ring.identity: ring.name for ring in state.rings.values()}
+        here = {each.tally.identity: name for name, each in summaries(state).items()}
         new = [ring for ring in file.history if ring.identity not in here]
-        self.added = {ring.name: f"r{number}" for number, ring in enumerate(new, start=len(state.rings) + 1)}
+        self.added = {ring.name: f"r{number}" for number, ring in enumerate(new, start=len(here) + 1)}
         names = {ring.name: here.get(ring.identity) or self.added[ring.name] for ring in file.history}
         for tally in file.contents.tallies:
             names[tally.ring] = here.get(tally.identity) or f"{tally.ring.partition('@')[0]}@{tally.identity[:8]}"
@@ -42,7 +43,7 @@ class Arrival:
             self._rename(review)  # one that a fork ran is in the events by its key alone
         self.ring = names[file.history[-1].name]
 
-        held = {each.hash for ring in state.rings.values() for each in references(ring)} - state.dropped
+        held = {each.hash for ring in Replay(workspace).rings() for each in references(ring)} - state.dropped
         self.entries = self._rings()
         for _, event in self.entries:
             apply(state, event)
@@ -84,14 +85,15 @@ class Arrival:
 def _reviews_of(ring: Ring) -> list[Review]:
     """All that the ring asked for. Its policies note each as they come to it."""
     standings(ring)
-    return [task for task in ring.memo.values() if isinstance(task, Review)]
+    return [task for notes in ring.notes.values() for task in notes.values() if isinstance(task, Review)]
 
 
 def seal_imported(workspace: Workspace, state: State) -> None:
     """Gives imported rings their results and stop manifests: the latest's last, so that `recover` can finish."""
+    history = History(workspace)
     for record in workspace.ledger.of_type(ev.type_name(ev.RingSettled)):
-        ring = state.rings[msgspec.json.decode(record.data, type=ev.RingSettled).ring]
-        if ring.locked_as and not manifests.is_sealed(workspace, ring):
+        name = msgspec.json.decode(record.data, type=ev.RingSettled).ring
+        if not workspace.stop_manifest(name).exists() and (ring := history.ring(name)).locked_as:
             for result in (result for result in ring.landed if result.predictions not in state.dropped):
                 shutil.rmtree(folder := workspace.result_folder(ring.name, result.node), ignore_errors=True)
                 restore(workspace.store, result.predictions, folder)

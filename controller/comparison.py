@@ -89,7 +89,7 @@ def _recipe(side: Side, whole_node: bool) -> Facts:
 def _circumstances(origins: Origins, side: Side) -> Facts:
     jobs = origins.jobs_behind(side.ring, side.task.key) if side.ring and side.task else []
     return {
-        "hosts": sorted({ring.locked.host for ring, _ in jobs}),
+        "hosts": sorted({ring.host for ring, _ in jobs}),
         "gpus": sorted({gpu for _, job in jobs for gpu in job.start.gpus}),
         "resumed_at": [job.start.resume.step for _, job in jobs if job.start.resume],
     }

@@ -19,10 +19,11 @@ from jevctl.controller.core.offspring import Grown
 from jevctl.controller.core.snapshot import Snapshot, snapshot_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.succession import next_lock, next_name
+from jevctl.controller.core.tallies import summaries
 from jevctl.controller.drift import some
 from jevctl.controller.environment import changed_parts
 from jevctl.controller.freeze import freeze
-from jevctl.controller.history import ring_of_snapshot
+from jevctl.controller.history import History, ring_of_snapshot
 from jevctl.controller.nodes import Member, expand
 from jevctl.controller.packing import Pack
 from jevctl.controller.references import held_by
@@ -76,10 +77,12 @@ def draft(source: Source, state: State, request: Request, download: bool) -> Dra
         arrival = Arrival(file, source.workspace, state)
         source, origin = source._replace(workspace=arrival.workspace), arrival.ring
     store = source.workspace.store
-    follows = ring_of_snapshot(state, origin) if origin is not None else None
+    follows = state.latest if origin is not None else None
+    if origin is not None and (name := ring_of_snapshot(state, origin)) in state.past:
+        follows = History(source.workspace).ring(name)
     snapshot = _read_snapshot(store, follows) if follows else None
     inherited = snapshot.carried if snapshot else {}
-    known = {(address, pin.commit): pin for ring in state.rings.values() for address, pin in ring.project.pins.items()}
+    known = {(address, pin.commit): pin for each in summaries(state).values() for address, pin in each.pins.items()}
     pack = Pack(source.root, source.workspace, snapshot.pins if snapshot else {}, known, download)
     members = expand(source.config.nodes)
     project = freeze(source.config, source.content, members, pack)

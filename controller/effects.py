@@ -24,7 +24,7 @@ from jevctl.controller.core.actions import (
 )
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.policies.guard import Duel, duel_of, verdict_of
-from jevctl.controller.core.policies.training import earlier_output
+from jevctl.controller.core.policies.reuse import earlier_outputs
 from jevctl.controller.core.snapshot import snapshot_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Checkpoint, Engineering, Output, Review
@@ -56,9 +56,7 @@ class Effects:
             case Pause():
                 return partial(self._pause, effect.until_s, len(ring.jobs), len(ring.running))
             case Reuse():
-                output = earlier_output(self._state, ring, effect.key)
-                assert output
-                events = self._reuse(effect.key, output)
+                events = self._reuse(earlier_outputs(self._state, ring, effect.keys))
             case Judge():
                 events = self._judge(duel_of(ring))
             case Land():
@@ -92,13 +90,15 @@ class Effects:
         for event in events:
             self._site.record(event)
 
-    def _reuse(self, key: str, output: Output) -> Iterator[ev.Event]:
-        try:
-            self._store.check_tree(output.tree)
-        except IntegrityError as error:
-            yield ev.DamageFound(self._ring.name, key, f"its earlier output: {error.cause}")
-        else:
-            yield ev.OutputReused(self._ring.name, key, output)
+    def _reuse(self, outputs: dict[str, Output]) -> Iterator[ev.Event]:
+        whole = {}
+        for key, output in outputs.items():
+            try:
+                self._store.check_tree(output.tree)
+                whole[key] = output
+            except IntegrityError as error:
+                yield ev.DamageFound(self._ring.name, key, f"its earlier output: {error.cause}")
+        yield ev.OutputsReused(self._ring.name, whole)
 
     def _judge(self, duel: Duel) -> Iterator[ev.Event]:
         items = {}

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.actions import Reuse
+from jevctl.controller.core.actions import Reuse, Supervise
 from jevctl.controller.core.fold import apply
 from jevctl.controller.core.plan import advance
-from jevctl.controller.core.policies.training import earlier_output
+from jevctl.controller.core.policies.reuse import earlier_outputs
 from jevctl.controller.core.state import State
 from jevctl.controller.core.timetable import Timetable, first_timetable
 from jevctl.controller.draft import Draft
@@ -23,11 +23,10 @@ def forecast(state: State, drafted: Draft) -> Forecast:
     """Leaves the ring in `state`, which must not be used further."""
     lock, origin = drafted.lock, origin_now()
     apply(state, ev.RingLocked(lock.ring, "", lock, origin, first_timetable(lock, origin.unix_s), "", ""))
-    ring, never_over = state.rings[lock.ring], [Reuse("")]
-    while reuses := {effect.key for effect in advance(state, 0.0, never_over)[1] if isinstance(effect, Reuse)}:
-        for key in reuses:
-            if output := earlier_output(state, ring, key):
-                apply(state, ev.OutputReused(ring.name, key, output))
+    ring, never_over = state.latest, [Supervise(0)]
+    assert ring
+    while reuse := next((each for each in advance(state, 0.0, never_over)[1] if isinstance(each, Reuse)), None):
+        apply(state, ev.OutputsReused(ring.name, earlier_outputs(state, ring, reuse.keys)))
     first_with_key: dict[str, str] = {}
     return Forecast(
         ring.timetable, ring.reserve, {name: _trainings(drafted, name, first_with_key) for name in lock.project.order}

@@ -1,13 +1,14 @@
 """Reading rings from the ledger, as few of them as the question needs."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.fold import apply
 from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.tallies import summaries
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError, suggest
 from jevctl.ledger.chain import GENESIS, Head, checked
@@ -24,17 +25,30 @@ class Replay:
         self._ledger = workspace.ledger
         self._after_seq = after_seq
 
-    def catch_up(self, before_seq: int = 2**62) -> list[ev.Event]:
+    def catch_up(self, before_seq: int = 2**62) -> State:
+        deque(self.events(before_seq), maxlen=0)
+        return self.state
+
+    def events(self, before_seq: int = 2**62) -> Iterator[ev.Event]:
+        """Each comes once it is applied."""
         records = self._ledger.records(self.head.seq if self.head else self._after_seq, before_seq)
-        events, last = [], None
-        for last in checked(records, self.head):
-            events.append(ev.decode(last.type, last.data))
-            if not isinstance(events[-1], ev.RingLocked) and events[-1].ring not in self.state.rings:
-                raise _incomplete(events[-1].ring)
-            apply(self.state, events[-1])
-        if last:
-            self.head = last.head
-        return events
+        for record in checked(records, self.head):
+            event, latest = ev.decode(record.type, record.data), self.state.latest
+            if not isinstance(event, ev.RingLocked) and (latest is None or event.ring != latest.name):
+                raise _incomplete(event.ring)
+            apply(self.state, event)
+            self.head = record.head
+            yield event
+
+    def rings(self) -> Iterator[Ring]:
+        """Each comes once its last event is applied, and is not kept."""
+        ring = self.state.latest
+        for _ in self.events():
+            if ring and ring is not self.state.latest:
+                yield ring
+            ring = self.state.latest
+        if ring:
+            yield ring
 
 
 class History:
@@ -46,86 +60,93 @@ class History:
         bounds = zip(starts, [*starts[1:], 2**62], strict=False)
         self._spans = {f"r{number}": span for number, span in enumerate(bounds, start=1)}
 
-    def span(self, name: str | None = None) -> tuple[int, int]:
-        """A ring's first event, and the first one after its last. By default the latest ring's."""
+    def name(self, name: str | None = None) -> str:
+        """By default the latest ring's."""
         if not self._spans and self._sealed:
             raise _incomplete(min(self._sealed))
         if not self._spans:
             raise UsageError(f"no ring has been locked in {self._workspace.path}", "Run `jevctl start --lock`.")
-        if name in (None, "last"):
-            name = f"r{len(self._spans)}"
+        if name is None or name == "last":
+            return f"r{len(self._spans)}"
         if name not in self._spans:
             raise UsageError(f"there is no ring {name}", f"The latest is r{len(self._spans)}.")
-        return self._spans[name]
+        return name
+
+    def span(self, name: str | None = None) -> tuple[int, int]:
+        """A ring's first event, and the first one after its last."""
+        return self._spans[self.name(name)]
 
     def ring(self, name: str | None = None) -> Ring:
-        name = f"r{len(self._spans)}" if name in (None, "last") else name
-        first, end = self.span(name)
-        replay = Replay(self._workspace, first - 1)
-        replay.catch_up(end)
-        ring = replay.state.rings.get(str(name))
-        if ring is None or (ring.name in self._sealed and not ring.settled):
-            raise _incomplete(str(name))
+        first, end = self.span(name := self.name(name))
+        ring = Replay(self._workspace, first - 1).catch_up(end).latest
+        if ring is None or ring.name != name or (ring.name in self._sealed and not ring.settled):
+            raise _incomplete(name)
         if lost := self._sealed - self._spans.keys():
             raise _incomplete(min(lost))
         return ring
 
-    def spent(self, chain: str, node: str) -> int:
-        """Of a node's quota, in every fork of its chain."""
-        if self._with_imports:
-            return self._with_imports.spent[chain, node]
-        records = self._workspace.ledger.of_type(ev.type_name(ev.QueryAdmitted))
+    def spent(self, chain: str) -> Counter[str]:
+        """Of each node's quota, in every fork of a chain."""
+        ledger = self._workspace.ledger
+        if ledger.positions(
+            ev.type_name(ev.SnapshotImported)
+        ):  # only the whole fold knows the forks that are elsewhere
+            spent = Replay(self._workspace).catch_up().spent
+            return Counter({node: count for (own, node), count in spent.items() if own == chain})
+        records = ledger.of_type(ev.type_name(ev.QueryAdmitted))
         queries = (msgspec.json.decode(record.data, type=ev.QueryAdmitted) for record in records)
-        return sum(query.charged for query in queries if (query.chain, query.node) == (chain, node))
+        return Counter(query.node for query in queries if query.charged and query.chain == chain)
 
-    @cached_property
-    def _with_imports(self) -> State | None:
-        """The whole fold, if anything was imported: only that knows the forks that are elsewhere."""
-        if not self._workspace.ledger.positions(ev.type_name(ev.SnapshotImported)):
-            return None
-        replay = Replay(self._workspace)
-        replay.catch_up()
-        return replay.state
+    def back_from(self, name: str | None = None) -> Iterator[Ring]:
+        """A ring and those that it was continued from, newest first."""
+        yield (ring := self.ring(name))
+        while ring.lock.follows:
+            yield (ring := self.ring(ring.lock.follows))
 
-    def of_node(self, node: str, ring: str | None = None) -> list[Ring]:
-        rings = leading_to(self.ring(ring), self.ring)
-        if had := [each for each in rings if node in each.project.nodes]:
-            return had
-        known = {name for each in rings for name in each.project.nodes}
-        hint = suggest(node, known)
-        if len(rings) < len(self._spans):
-            hint += " For a node of another chain, pass --ring."
-        raise UsageError(f"there is no node {node} in the history of {rings[-1].name}", hint)
+    def of_node(self, node: str, ring: str | None = None) -> Iterator[Ring]:
+        """The rings of a history that had it, newest first."""
+        for number, each in enumerate(self.back_from(ring)):
+            if not number and node not in (known := {*each.project.nodes, *each.lock.carried}):
+                hint = suggest(node, known) + " For a node of another chain, pass --ring." * (len(self._spans) > 1)
+                raise UsageError(f"there is no node {node} in the history of {each.name}", hint)
+            if node in each.project.nodes:
+                yield each
+            if node not in each.lock.carried:  # which names every node of the rings before
+                return
 
 
-def leading_to(last: Ring, ring_called: Callable[[str], Ring]) -> list[Ring]:
+def leading_to(last: str, follows: Mapping[str, str | None]) -> list[str]:
     """A ring and those that it was continued from, oldest first."""
-    rings = [last]
-    while follows := rings[-1].lock.follows:
-        rings.append(ring_called(follows))
-    return rings[::-1]
+    names = [last]
+    while earlier := follows[names[-1]]:
+        names.append(earlier)
+    return names[::-1]
+
+
+def history_of(state: State, snapshot: str) -> list[str]:
+    return leading_to(ring_of_snapshot(state, snapshot), {name: s.follows for name, s in summaries(state).items()})
 
 
 def _incomplete(ring: str) -> IntegrityError:
     return IntegrityError(f"the ledger is damaged: events of {ring} are missing", "`jevctl verify` tells more.")
 
 
-def ring_of_snapshot(state: State, name: str) -> Ring:
+def ring_of_snapshot(state: State, name: str) -> str:
     """`name` is a snapshot's hash, a unique prefix of it, a ring's name, or `last`."""
-    sealed = [ring for ring in state.rings.values() if ring.settled]
+    sealed = {ring: each.snapshot for ring, each in summaries(state).items() if each.snapshot}
     if not sealed:
         raise UsageError(
             "this workspace has no snapshot yet", "A ring leaves one when it seals: `jevctl start --lock`."
         )
     if name == "last":
-        return sealed[-1]
+        return [*sealed][-1]
     prefix = name.lower() if len(name) >= _SHORTEST_PREFIX else "-"
-    found = [ring for ring in sealed if ring.name == name or str(ring.snapshot).startswith(prefix)]
+    found = [ring for ring, snapshot in sealed.items() if ring == name or snapshot.startswith(prefix)]
     if len(found) > 1:
-        raise UsageError(f"{name} begins the snapshots of {', '.join(r.name for r in found)}", "Give more of the hash.")
+        raise UsageError(f"{name} begins the snapshots of {', '.join(found)}", "Give more of the hash.")
     if not found:
         raise UsageError(
             f"there is no snapshot {name}",
-            f"Give `last`, a sealed ring (r1 to {sealed[-1].name}), or at least {_SHORTEST_PREFIX} digits of its hash.",
+            f"Give `last`, a sealed ring (r1 to {[*sealed][-1]}), or at least {_SHORTEST_PREFIX} digits of its hash.",
         )
     return found[0]

@@ -1,11 +1,11 @@
 """Everything behind a node's weights, ring by ring."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jevctl.controller.core.events import NodeState, Outcome, Purpose
+from jevctl.controller.core.events import NodeState, Outcome, Purpose, Standing
 from jevctl.controller.core.growth import ancestors, proposal_of
 from jevctl.controller.core.lock import Pin
 from jevctl.controller.core.offspring import Spend
@@ -134,44 +134,56 @@ class Lineage(Struct):
     exposed_seeds: list[int]  # in the rings that had the node
 
 
+class Chapter(NamedTuple):
+    """What one ring adds to a node's lineage."""
+
+    segment: Segment
+    scores: list[Score]
+    parents: list[str]
+    quota: int | None
+    chain: str
+
+
 def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
     history = History(workspace)
-    rings = history.of_node(node, ring)
-    boards = {each.name: assess(each) for each in rings}
-    return lineage_of(node, rings, boards, history.spent(rings[-1].lock.chain, node))
+    chapters = [chapter_of(each, node, standings(each)[node]) for each in history.of_node(node, ring)][::-1]
+    return lineage_of(node, chapters, history.spent(chapters[-1].chain)[node])
 
 
-def lineage_of(node: str, rings: list[Ring], boards: dict[str, Board], spent: int) -> Lineage:
-    """`rings` are those of one history that had the node, oldest first."""
-    segments = []
+def chapter_of(ring: Ring, node: str, standing: Standing) -> Chapter:
+    board, project = assess(ring), ring.project
+    quota, parents = project.scorer.quota if project.scorer else None, list(ancestors(project, node))
+    return Chapter(
+        _segment(ring, board, node, standing), [*scores_of(ring, board, node)], parents, quota, ring.lock.chain
+    )
+
+
+def lineage_of(node: str, chapters: list[Chapter], spent: int) -> Lineage:
+    """`chapters` are of one history, oldest first."""
+    segments, last = [each.segment for each in chapters], chapters[-1]
     scores: dict[Score, Score] = {}
-    for each in rings:
-        board = boards[each.name]
-        segments.append(_segment(each, board, node))
-        for score in scores_of(each, board, node):  # a reused score stands once, where this history first had it
-            scores.setdefault(replace(score, ring="", metrics=None), score)
-    scorer = rings[-1].project.scorer
-    quota = Quota(scorer.quota if scorer else None, spent)
+    for score in (score for each in chapters for score in each.scores):
+        scores.setdefault(replace(score, ring="", metrics=None), score)  # a reused one stands where it first came
     exposed = list(dict.fromkeys(seed for segment in segments for seed in segment.exposed_seeds))
-    return Lineage(node, list(ancestors(rings[-1].project, node)), segments, quota, list(scores.values()), exposed)
+    return Lineage(node, last.parents, segments, Quota(last.quota, spent), list(scores.values()), exposed)
 
 
 def jobs_of(ring: Ring, name: str) -> list[Job]:
     """A node's jobs, and those of another node with the same key, which worked for both."""
-    keys = {training.key for _, training in trainings_of(ring, name)}
-    return [job for job in ring.jobs.values() if job.start.node == name or job.start.task.key in keys]
+    shared = (job for _, training in trainings_of(ring, name) for job in ring.work[training.key].jobs)
+    numbers = {job.start.job for job in (*ring.jobs_by_node.get(name, ()), *shared)}
+    return [ring.jobs[number] for number in sorted(numbers)]
 
 
-def _segment(ring: Ring, board: Board, name: str) -> Segment:
+def _segment(ring: Ring, board: Board, name: str, standing: Standing) -> Segment:
     project, node = ring.project, ring.project.nodes[name]
     view = project.views_for["search"][0]
     command, inputs = node.train or node.predict, project.view[view].train_inputs if node.train else None
     stands = node.parent and representative(board, node.parent)
-    own = [job for job in ring.jobs.values() if job.start.node == name]
+    own = ring.jobs_by_node.get(name, [])
     training = training_of(ring, name, view)
     work = ring.work[training.key] if training else Work()
     resumed = work.jobs[0].start.resume if work.jobs else None
-    standing = standings(ring, board)[name]
     return Segment(
         ring=ring.name,
         lock=ring.locked.hash,

@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jevctl.controller.core.events import CheckpointStored, JobEnded, Purpose
+from jevctl.controller.core import events as ev
 from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Job, Ring
 from jevctl.controller.core.tasks import kind_of
 from jevctl.controller.drift import some
-from jevctl.controller.history import History, Replay, leading_to
+from jevctl.controller.history import History, leading_to
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import UsageError
 from jevctl.ledger import trees
+from jevctl.ledger.chain import GENESIS, checked
 from jevctl.ledger.hashing import digest, digest_file
 from jevctl.supervisor.progress import encodable
 
@@ -36,27 +38,52 @@ class Origin(Struct, frozen=True):
     ring: str
     view: str
     job: int
-    purpose: Purpose
+    purpose: ev.Purpose
     step: int | None = None
     file: str | None = None  # where within the tree, if a single file was looked for
+
+
+class _Lock(Struct):
+    follows: str | None = None
+    restarts: dict[str, int | None] = {}
+
+
+class Opening(Struct):
+    """A `RingLocked`, without the bulk of its lock."""
+
+    ring: str
+    hash: str
+    host: str
+    lock: _Lock
 
 
 class Origins:
     """Of the whole workspace, or of one ring's history. What is found comes oldest first."""
 
     def __init__(self, workspace: Workspace, ring: str | None = None) -> None:
-        history, replay = History(workspace), Replay(workspace)
-        last = history.ring(ring).name
-        events = replay.catch_up()
-        self._store = workspace.store
-        self._every = every = replay.state.rings
-        self.rings = {each.name: each for each in leading_to(every[last], every.__getitem__)} if ring else every
+        self._store, self._history = workspace.store, History(workspace)
+        last = self._history.name(ring)
+        self._every: dict[str, Opening] = {}
+        self._jobs: dict[tuple[str, int], Job] = {}
+        self.snapshots: dict[str, str] = {}
+        made: list[tuple[str, int, str, int | None]] = []
+        for event in _events(workspace):
+            match event:
+                case Opening():
+                    self._every[event.ring] = event
+                case ev.JobStarted():
+                    self._jobs[event.ring, event.job] = Job(event)
+                case ev.CheckpointStored():
+                    made.append((event.ring, event.job, event.checkpoint.hash, event.checkpoint.step))
+                case ev.JobEnded():
+                    self._jobs[event.ring, event.job].end = event
+                    made += [(event.ring, event.job, event.output, None)] if event.output else []
+                case ev.SnapshotWritten():
+                    self.snapshots[event.ring] = event.snapshot
+        self.rings = {name: self._every[name] for name in self._leading_to(last)} if ring else self._every
         self._made: defaultdict[str, list[Origin]] = defaultdict(list)
-        for event in (event for event in events if event.ring in self.rings):
-            if isinstance(event, CheckpointStored):
-                self._note(event.ring, event.job, event.checkpoint.hash, event.checkpoint.step)
-            elif isinstance(event, JobEnded) and event.output:
-                self._note(event.ring, event.job, event.output)
+        for each in (each for each in made if each[0] in self.rings):
+            self._note(*each)
 
     def find(self, word: str, no_node: UsageError) -> list[Origin]:
         """For a word that was first tried as a node's name, in vain."""
@@ -71,32 +98,36 @@ class Origins:
         return sorted(found, key=lambda origin: origin.step is not None)  # weights before a checkpoint that equals them
 
     def job_of(self, origin: Origin) -> Job:
-        return self.rings[origin.ring].jobs[origin.job]
+        return self._jobs[origin.ring, origin.job]
 
-    def jobs_behind(self, ring: Ring, key: str) -> list[tuple[Ring, Job]]:
+    def jobs_behind(self, ring: Ring, key: str) -> list[tuple[Opening, Job]]:
         """Those that brought a task to where it is in `ring`. Reused weights may be from any chain."""
+        name, own = ring.name, [job for job in self._jobs.values() if job.start.task.key == key]
         if (output := ring.work[key].output) and not ring.work[key].jobs:
-            earlier = takewhile(lambda each: each.name != ring.name, self._every.values())
-            ends = [(each, job.end) for each in earlier for job in each.work[key].jobs]
-            ring = next((each for each, end in reversed(ends) if end and end.output == output.tree), ring)
-        jobs: list[tuple[Ring, Job]] = []
-        for each in leading_to(ring, self._every.__getitem__):
-            for job in each.work[key].jobs:
-                jobs = [*jobs, (each, job)] if job.start.resume else [(each, job)]
-        return jobs
+            earlier = set(takewhile(lambda each: each != ring.name, self._every))
+            ends = (job.end for job in reversed(own) if job.end and job.start.ring in earlier)
+            name = next((end.ring for end in ends if end.output == output.tree), name)
+        history, jobs = self._leading_to(name), list[Job]()
+        for job in (job for job in own if job.start.ring in history):
+            jobs = [*jobs, job] if job.start.resume else [job]
+        return [(self._every[job.start.ring], job) for job in jobs]
 
-    def last_ring_with(self, origin: Origin) -> Ring:
+    def last_ring_with(self, origin: Origin) -> str:
         """The latest ring that goes back to the origin, and in which the node still stands on the same training."""
-        key, heirs, last = self.job_of(origin).start.task.key, {origin.ring}, self.rings[origin.ring]
-        for ring in self.rings.values():
-            if ring.lock.follows in heirs and origin.node not in ring.lock.restarts:
-                heirs.add(ring.name)
-                trainings = trainings_of(ring, origin.node) if origin.node in ring.project.nodes else ()
-                last = ring if any(training.key == key for _, training in trainings) else last
-        return last
+        key, heirs = self.job_of(origin).start.task.key, [origin.ring]
+        for name, opening in self.rings.items():
+            heirs += [name] * (opening.lock.follows in heirs and origin.node not in opening.lock.restarts)
+        for ring in map(self._history.ring, reversed(heirs[1:])):
+            trainings = trainings_of(ring, origin.node) if origin.node in ring.project.nodes else ()
+            if any(training.key == key for _, training in trainings):
+                return ring.name
+        return origin.ring
 
-    def _note(self, ring: str, job: int, tree: str, step: int | None = None) -> None:
-        start = self.rings[ring].jobs[job].start
+    def _leading_to(self, ring: str) -> list[str]:
+        return leading_to(ring, {name: each.lock.follows for name, each in self._every.items()})
+
+    def _note(self, ring: str, job: int, tree: str, step: int | None) -> None:
+        start = self._jobs[ring, job].start
         kind = kind_of(start.task)
         what = _OUTPUTS.get(kind, f"{kind} output") if step is None else "checkpoint"
         self._made[tree].append(Origin(tree, what, start.node, ring, start.view, job, start.purpose, step))
@@ -150,6 +181,14 @@ class Origins:
         for tree in self._made:
             if os.path.exists(self._store.path(tree)):
                 yield tree, self._store.read_tree(tree)
+
+
+def _events(workspace: Workspace) -> Iterator[object]:
+    """The chain is checked whole, but only what tells of jobs is decoded."""
+    kinds = {ev.type_name(kind): kind for kind in (ev.JobStarted, ev.CheckpointStored, ev.JobEnded, ev.SnapshotWritten)}
+    decoders = {name: msgspec.json.Decoder(kind) for name, kind in (kinds | {"ring_locked": Opening}).items()}
+    records = checked(workspace.ledger.records(), GENESIS)
+    return (decoders[record.type].decode(record.data) for record in records if record.type in decoders)
 
 
 def describe(origin: Origin) -> str:

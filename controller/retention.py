@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.controller.core.lock import Carried
+from jevctl.controller.core.snapshot import carried_by
 from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.tallies import summaries
+from jevctl.controller.history import Replay
 from jevctl.controller.references import references
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
@@ -14,19 +17,20 @@ from jevctl.supervisor.folder import remove_folder
 
 
 def plan_collection(workspace: Workspace, state: State, keep_rings: int | None, weights: bool) -> ev.Collected:
-    rings, store = list(state.rings.values()), workspace.store
-    older = {ring.name for ring in rings[:-keep_rings]} if keep_rings else set()
-    continued = {ring.lock.follows for ring in rings}
+    rings, store = summaries(state), workspace.store
+    older = set([*rings][:-keep_rings] if keep_rings else ())
+    continued = {each.follows for each in rings.values()}
     droppable: set[str] = set()
     kept: set[str] = set()
     trees: set[str] = set()
-    for ring in rings:
+    for ring in Replay(workspace).rings():
         spare = {"checkpoint", *["weights"] * weights} if ring.name in older else set()
         for reference in references(ring):
             (droppable if reference.kind in spare else kept).add(reference.hash)
             trees.update([reference.hash] * reference.is_tree)
-        kept |= set(_winning_weights(ring))
-        held = [each for had in snapshot_of(ring).carried.values() for each in had.progress.values()]
+        carried = carried_by(ring)
+        kept |= set(_winning_weights(ring, carried))
+        held = [each for had in carried.values() for each in had.progress.values()]
         unfinished = [each for each in held if each.checkpoints and not each.weights]
         # A snapshot that nobody has continued may alone hold its unfinished work, and the weights behind that.
         if ring.name not in older or (unfinished and ring.name not in continued):
@@ -44,10 +48,10 @@ def plan_collection(workspace: Workspace, state: State, keep_rings: int | None, 
         )
         raise IntegrityError(f"nobody can tell which files a tree needs: {error.cause}", hint) from error
     objects = sorted({hash for hash in store.hashes() if os.path.exists(store.path(hash))} - needed)
-    folders = [folder for ring in rings for folder in sorted(workspace.ring_folder(ring.name).glob("jobs/*"))]
+    folders = [folder for ring in rings for folder in sorted(workspace.ring_folder(ring).glob("jobs/*"))]
     size = sum(os.stat(store.path(hash)).st_size for hash in objects) + sum(map(_size, folders))
     names = tuple(str(folder.relative_to(workspace.path)) for folder in folders)
-    return ev.Collected(rings[-1].name, tuple(sorted(dropped)), tuple(objects), names, size)
+    return ev.Collected([*rings][-1], tuple(sorted(dropped)), tuple(objects), names, size)
 
 
 def collect(workspace: Workspace, collected: ev.Collected) -> None:
@@ -57,9 +61,9 @@ def collect(workspace: Workspace, collected: ev.Collected) -> None:
         remove_folder(workspace.path / folder)
 
 
-def _winning_weights(ring: Ring) -> Iterator[str]:
+def _winning_weights(ring: Ring, carried: dict[str, Carried]) -> Iterator[str]:
     """Those of each node whose result landed, of its parents, and of the nodes that any of these need."""
-    carried, nodes = snapshot_of(ring).carried, ring.project.nodes
+    nodes = ring.project.nodes
     pending, seen = [result.node for result in ring.landed], set()
     while pending:
         if (name := pending.pop()) not in seen:

@@ -42,8 +42,7 @@ def retrieve(workspace: Workspace, prefix: str, folder: Path) -> str:
 def _named(workspace: Workspace, prefix: str) -> dict[str, bool]:
     """The hashes with this prefix that the ledger names, and whether each is a stored tree."""
     replay = Replay(workspace)
-    replay.catch_up()
+    named = {r.hash: r.is_tree for ring in replay.rings() for r in references(ring) if r.hash.startswith(prefix)}
     if dropped := [tree for tree in replay.state.dropped if tree.startswith(prefix)]:
         raise UsageError(f"gc has dropped {dropped[0]}, or a snapshot file left it out", "Only its lineage is here.")
-    named = (each for ring in replay.state.rings.values() for each in references(ring) if each.hash.startswith(prefix))
-    return dict(sorted((each.hash, each.is_tree) for each in named))
+    return named

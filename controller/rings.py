@@ -51,8 +51,7 @@ class Controller:
         self._workspace, self._executor, self._audience, self._notifier = workspace, executor, audience, notifier
         self._requests = EndRequests(workspace, this_process())
         self._replay = Replay(workspace)
-        self._replay.catch_up()
-        self._state = self._replay.state
+        self._state = self._replay.catch_up()
         if fault := next(manifests.anchor_faults(workspace), None):
             raise IntegrityError(
                 fault, "Restore ledger.db from a backup, and move away the folders of rings that it lacks."
@@ -138,7 +137,7 @@ class Controller:
             hash = batch.add_bytes(canonical(lock))
         manifests.require_no_folder(self._workspace, lock.ring)
         self._requests.listen_for_signals()
-        self._writer.append([])  # migrates, which must not count against the budget
+        self._writer.append([])  # may migrate, which must not count against the budget
         origin = origin_now()
         timetable = first_timetable(lock, origin.unix_s)
         locked = ev.RingLocked(lock.ring, hash, lock, origin, timetable, host_name(), __version__, own_allocation())

@@ -45,7 +45,7 @@ class Sides:
             return Side(ring.name, ring)
         node, _, ring_name = word.partition("@")
         try:
-            return _of_node(self._history.of_node(node, ring_name or self._ring)[-1], node)
+            return _of_node(next(self._history.of_node(node, ring_name or self._ring)), node)
         except UsageError as no_node:
             return self._of_hash_or_path(word, no_node)
 
@@ -57,13 +57,15 @@ class Sides:
                 listing = listing_of(Path(word))
                 self.listings[tree := digest(trees.encode(listing))] = listing
                 return Side(f"{word}, which no job of these rings made", tree=tree)
-            rings = self.origins.rings.values()
-            named = [r for r in rings if any(h and h.startswith(word.lower()) for h in (r.locked.hash, r.snapshot))]
+            hashes = {
+                name: (each.hash, self.origins.snapshots.get(name, "")) for name, each in self.origins.rings.items()
+            }
+            named = [name for name, own in hashes.items() if any(hash.startswith(word.lower()) for hash in own)]
             if len(named) != 1 or len(word) < 4:
                 raise
-            return Side(named[0].name, named[0])
+            return Side(named[0], self._history.ring(named[0]))
         origin = replace(found[0], file=None)
-        ring, task = self.origins.rings[origin.ring], self.origins.job_of(origin).start.task
+        ring, task = self._history.ring(origin.ring), self.origins.job_of(origin).start.task
         return Side(describe(origin), ring, origin.node, task, origin.tree, origin.step)
 
 

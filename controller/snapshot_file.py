@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,8 +12,9 @@ from jevctl.controller.core.fold import apply
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.renaming import Renaming
-from jevctl.controller.core.snapshot import Snapshot, snapshot_of
+from jevctl.controller.core.snapshot import Snapshot, carried_by
 from jevctl.controller.core.state import Ring, State
+from jevctl.controller.references import of_tallies
 from jevctl.controller.transfer import OF_THE_WORKSPACE, Contents, named_by
 from jevctl.errors import UsageError
 from jevctl.ledger import trees
@@ -38,7 +40,7 @@ class SnapshotFile:
             self.contents = msgspec.json.decode(self.bundle.about, type=Contents)
             self.events = [(each.at, ev.decode(each.type, bytes(each.data).decode())) for each in self.contents.events]
             self.history = self._fold()
-            self.references = named_by(self.history, self.contents.tallies)
+            self.references = [*chain(*map(named_by, self.history)), *of_tallies(self.contents.tallies)]
             self._check_objects()
             self.locked_as = {ring.name: self._check_documents(ring) for ring in self.history}
         except (ValueError, msgspec.DecodeError) as error:
@@ -47,19 +49,20 @@ class SnapshotFile:
             raise BundleError(file, f"its events do not fit together, or are of a newer jevctl ({error!r})") from error
 
     def _fold(self) -> list[Ring]:
-        state = State()
+        state, rings = State(), dict[str, Ring]()
         for _, event in self.events:
             latest = state.latest
             if isinstance(event, ev.RingLocked):
                 origin = (latest.name, latest.snapshot, latest.lock.chain) if latest else (None, None, event.ring)
                 lock = event.lock
-                fits = (lock.follows, lock.snapshot_in, lock.chain) == origin and event.ring not in state.rings
+                fits = (lock.follows, lock.snapshot_in, lock.chain) == origin and event.ring not in rings
             else:
                 fits = bool(latest and latest.name == event.ring and not isinstance(event, OF_THE_WORKSPACE))
             if not fits:
                 raise ValueError(f"an event of {event.ring!r} is out of place")
-            apply(state, event)
-        history = list(state.rings.values())
+            if latest := apply(state, event).latest:
+                rings[latest.name] = latest
+        history = list(rings.values())
         if not all(ring.settled for ring in history) or history[-1].snapshot != self.contents.snapshot:
             raise ValueError("its events do not lead to its snapshot")
         return history
@@ -82,7 +85,7 @@ class SnapshotFile:
         lock = msgspec.json.decode(self.bundle.read(ring.locked.hash), type=Lock)
         snapshot = msgspec.json.decode(self.bundle.read(str(ring.snapshot)), type=Snapshot)
         recorded = lock, snapshot.lock, snapshot.carried
-        if _nameless(recorded) != _nameless((ring.lock, ring.locked.hash, snapshot_of(ring).carried)):
+        if _nameless(recorded) != _nameless((ring.lock, ring.locked.hash, carried_by(ring))):
             raise ValueError(f"the events of {ring.name!r} do not agree with its lock and its snapshot")
         return lock.ring
 

@@ -97,13 +97,17 @@ def read_status(workspace: Workspace, name: str | None = None) -> Status:
     return status_of(workspace, History(workspace).ring(ring.name), controlled=False)
 
 
-def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
-    times, now_s = ring.timetable, seconds_since(ring.locked.origin)
-    state: RingState = "finalizing" if ring.search_over or now_s >= times.cutoff_s else "searching"
+def state_of(workspace: Workspace, ring: Ring, controlled: bool) -> RingState:
     if is_sealed(workspace, ring):
-        state = "sealed"
-    elif not controlled:
-        state = "crashed"
+        return "sealed"
+    if not controlled:
+        return "crashed"
+    is_over = ring.search_over or seconds_since(ring.locked.origin) >= ring.timetable.cutoff_s
+    return "finalizing" if is_over else "searching"
+
+
+def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
+    state, times, now_s = state_of(workspace, ring, controlled), ring.timetable, seconds_since(ring.locked.origin)
     nodes, board = {}, assess(ring)
     for name, standing in standings(ring, board).items():
         training = training_of(ring, name, ring.project.views_for["search"][0])

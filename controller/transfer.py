@@ -1,6 +1,6 @@
 """Writing a snapshot as one file: its history in full, and of other rings only what they used up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tallies import tallies_beside
+from jevctl.controller.core.tallies import summaries, tallies_beside
 from jevctl.controller.core.tasks import Scoring
-from jevctl.controller.history import Replay, leading_to, ring_of_snapshot
+from jevctl.controller.history import History, Replay, history_of
 from jevctl.controller.manifests import anchor_faults
 from jevctl.controller.references import Reference, of_tallies, references
 from jevctl.controller.workspace import Workspace
@@ -21,6 +21,7 @@ from jevctl.ledger.bundle import Hash, may_replace, write_bundle
 from jevctl.ledger.chain import checked
 
 OF_THE_WORKSPACE = (ev.Collected, ev.RingImported, ev.SnapshotImported)  # rather than of the ring that they follow
+_OF_THE_WORKSPACE = set(map(ev.type_name, OF_THE_WORKSPACE))
 _HIDDEN = ("truth", "scoring")  # per-item scores beside their predictions would give the truth away
 
 
@@ -55,37 +56,37 @@ def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Writ
         raise UsageError(f"{file} is within the workspace", "Write it somewhere else.")
     if fault := next(anchor_faults(workspace), None):
         raise IntegrityError(fault, "`jevctl verify` tells more.")
-    replay = Replay(workspace)
-    replay.catch_up()
-    state = replay.state
-    history = leading_to(ring_of_snapshot(state, snapshot_name), state.rings.__getitem__)
-    events = _events(workspace, {ring.name: ring for ring in history})
-    tallies = tallies_beside(state, history)
-    named = named_by(history, tallies)
-    taken = [each for each in named if each.kind not in _HIDDEN and each.hash not in state.dropped]
+    state = Replay(workspace).catch_up()
+    history, rings = history_of(state, snapshot_name), History(workspace)
+    last = summaries(state)[history[-1]]
+    tallies = tallies_beside(state, history, last.tally.chain)
+    events, named, addressed = list[Entry](), {(each.hash, each.kind): each for each in of_tallies(tallies)}, []
+    for ring in map(rings.ring, history):
+        events += _events(workspace, ring, *rings.span(ring.name))
+        named |= {(each.hash, each.kind): each for each in named_by(ring)}
+        addressed += [ring.name] * bool(ring.project.notify.addresses)
+    taken = [each for each in named.values() if each.kind not in _HIDDEN and each.hash not in state.dropped]
     hashes = {each.hash for each in taken}
     for tree in {each.hash for each in taken if each.is_tree}:
         hashes |= {entry.content for entry in workspace.store.read_tree(tree) if entry.is_file}
-    left_out = sorted({each.hash for each in named} - {each.hash for each in taken})
-    contents = Contents(str(history[-1].snapshot), events, tallies, left_out)
+    left_out = sorted({hash for hash, _ in named} - {each.hash for each in taken})
+    contents = Contents(str(last.snapshot), events, tallies, left_out)
     write_bundle(file.resolve(), canonical(contents), workspace.store, hashes)
-    addressed = [ring.name for ring in history if ring.project.notify.addresses]
-    return Written(contents.snapshot, [ring.name for ring in history], len(hashes), file.stat().st_size, addressed)
+    return Written(contents.snapshot, history, len(hashes), file.stat().st_size, addressed)
 
 
-def named_by(history: list[Ring], tallies: Iterable[ev.Tally]) -> list[Reference]:
-    own = [each for ring in history for each in references(ring) if each.kind != "imported"]
-    return [*own, *of_tallies(tallies)]
+def named_by(ring: Ring) -> Iterator[Reference]:
+    return (each for each in references(ring) if each.kind != "imported")
 
 
-def _events(workspace: Workspace, history: dict[str, Ring]) -> list[Entry]:
-    entries = []
-    for record in checked(workspace.ledger.records(), None):
-        event = ev.decode(record.type, record.data)
-        if event.ring in history and not isinstance(event, OF_THE_WORKSPACE):
-            if isinstance(event, ev.JobEnded):
-                job = history[event.ring].jobs[event.job]
-                if isinstance(job.start.task, Scoring):  # what a scorer prints or reports may hold the truth
-                    event = replace(event, logs=None, progress={})
-            entries.append(Entry(record.at, record.type, msgspec.Raw(canonical(event))))
-    return entries
+def _events(workspace: Workspace, ring: Ring, first: int, end: int) -> Iterator[Entry]:
+    for record in checked(workspace.ledger.records(first - 1, end), None):
+        data = record.data.encode()
+        if record.type == ev.type_name(ev.JobEnded):
+            ended = msgspec.json.decode(data, type=ev.JobEnded)
+            if isinstance(
+                ring.jobs[ended.job].start.task, Scoring
+            ):  # what a scorer prints or reports may hold the truth
+                data = canonical(replace(ended, logs=None, progress={}))
+        if record.type not in _OF_THE_WORKSPACE:
+            yield Entry(record.at, record.type, msgspec.Raw(data))

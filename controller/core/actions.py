@@ -22,9 +22,9 @@ class Pause(Struct, frozen=True):
 
 
 class Reuse(Struct, frozen=True):
-    """Verify an earlier output, so that this ring may use it."""
+    """Verify earlier outputs, so that this ring may use them."""
 
-    key: str
+    keys: tuple[str, ...]
 
 
 class Judge(Struct, frozen=True):

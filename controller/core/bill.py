@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.durations import Durations
 from jevctl.controller.core.lock import Terms
+from jevctl.controller.core.policies.reuse import earlier_output
 from jevctl.controller.core.policies.screening import Board
 from jevctl.controller.core.policies.selection import result_view_and_seed, result_wanted
-from jevctl.controller.core.policies.training import earlier_output, trainers_behind, training_of, variants
+from jevctl.controller.core.policies.training import trainers_behind, training_of, variants
 from jevctl.controller.core.schedule import makespan
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Review, Training

@@ -131,9 +131,8 @@ class SearchStopped(_Event, frozen=True):
     reason: str
 
 
-class OutputReused(_Event, frozen=True):
-    key: str
-    output: Output
+class OutputsReused(_Event, frozen=True):
+    outputs: dict[str, Output]  # by key
 
 
 class DamageFound(_Event, frozen=True):
@@ -304,7 +303,7 @@ Event = (
     | TryAsked
     | TryAnswered
     | SearchStopped
-    | OutputReused
+    | OutputsReused
     | DamageFound
     | SearchEnded
     | SeedExposed

@@ -1,11 +1,14 @@
 """How each event changes the state. Nothing else does."""
 
+from collections import Counter
+
 from msgspec.structs import replace
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.offspring import Grown
 from jevctl.controller.core.state import Job, Query, Ring, State, Try
 from jevctl.controller.core.stints import count_failure, end_stint, grow
+from jevctl.controller.core.tallies import summary_of
 from jevctl.controller.core.tasks import Engineering, Maker, Output, Training
 from jevctl.controller.core.timetable import HURRIED_TAIL_S
 
@@ -13,18 +16,16 @@ from jevctl.controller.core.timetable import HURRIED_TAIL_S
 def apply(state: State, event: ev.Event) -> State:
     """Updates `state` in place, since a copy for each event would make a replay quadratic."""
     if isinstance(event, ev.RingLocked):
-        state.rings[event.ring] = _opened(event)
-        project = event.lock.project
-        state.dropped -= {view.truth.tree for view in project.views if view.truth}
-        state.dropped -= {tree for node in project.nodes.values() for tree in (node.code, *node.assets.values())}
-        state.dropped -= {project.scorer.code} if project.scorer else set()
-        state.dropped -= {agent.code for agent in project.agents}
+        _lock(state, event)
         return state
-    ring = state.rings[event.ring]
+    ring = state.latest
+    assert ring and ring.name == event.ring
     match event:
         case ev.JobStarted():
             ring.jobs[event.job] = ring.running[event.job] = job = Job(event)
             ring.work[event.task.key].jobs.append(job)
+            ring.jobs_by_node.setdefault(event.node, []).append(job)
+            ring.news.append(event.task.key)
             if isinstance(event.task, Training | Engineering):
                 ring.admitted.add(event.node)
             if isinstance(event.task, Engineering) and event.node not in ring.project.grown:
@@ -46,18 +47,22 @@ def apply(state: State, event: ev.Event) -> State:
             if event.cause == "max_cost":
                 ring.timetable = ring.timetable.search_by(event.at_s, event.at_s + ring.project.budget.node_tail_s)
         case ev.CheckpointStored():
-            work = ring.work[ring.jobs[event.job].start.task.key]
+            work = ring.work[key := ring.jobs[event.job].start.task.key]
             work.stored.append(event.checkpoint)
             work.save_s = max(work.save_s, event.save_s)
+            _supersede(ring, key)
         case ev.CheckpointDropped():
             ring.work[event.key].stored.remove(event.checkpoint)
-        case ev.OutputReused():
-            ring.work[event.key].output = event.output
-            if event.output.ruling:  # after an import, the ring that ran the review may be elsewhere
-                state.outputs.setdefault(event.key, event.output)
+            _supersede(ring, event.key)
+        case ev.OutputsReused():
+            for key, output in event.outputs.items():
+                ring.work[key].output = output
+                if output.ruling:  # after an import, the ring that ran the review may be elsewhere
+                    state.outputs.setdefault(key, output)
+            ring.news += event.outputs
         case ev.DamageFound():
             ring.work[event.key].damage, ring.work[event.key].output = event.reason, None
-            ring.memo.clear()
+            ring.notes.clear()
         case ev.SeedExposed():
             ring.exposed[event.seed] = event.purpose
         case ev.QueryAsked():  # a recovered controller may report a call again
@@ -116,7 +121,28 @@ def apply(state: State, event: ev.Event) -> State:
             ring.tallies += event.tallies
             for tally in event.tallies:
                 _count_tally(state, tally)
+    if isinstance(event, ev.DamageFound | ev.EndRequested | ev.SearchEnded | ev.SelectionEnded):
+        ring.memo.clear()
     return state
+
+
+def _lock(state: State, event: ev.RingLocked) -> None:
+    if state.latest:
+        state.past[state.latest.name] = summary_of(state.latest)
+    state.latest, project = _opened(event), event.lock.project
+    if state.dropped:
+        state.dropped -= {view.truth.tree for view in project.views if view.truth}
+        state.dropped -= {tree for node in project.nodes.values() for tree in (node.code, *node.assets.values())}
+        state.dropped -= {project.scorer.code} if project.scorer else set()
+        state.dropped -= {agent.code for agent in project.agents}
+
+
+def _supersede(ring: Ring, key: str) -> None:
+    work = ring.work[key]
+    kept = work.kept(ring.project.nodes[work.jobs[-1].start.node].keep_checkpoints)
+    ring.superseded[key] = list((Counter(work.stored) - Counter(kept)).elements())
+    if not ring.superseded[key]:
+        del ring.superseded[key]
 
 
 def _spend(state: State, query: ev.QueryAdmitted) -> None:
@@ -147,7 +173,7 @@ def _forget_tally(state: State, identity: str) -> None:
 def _opened(event: ev.RingLocked) -> Ring:
     ring = Ring(event, event.timetable)
     for carried in event.lock.carried.values():
-        for progress in carried.progress.values():
+        for progress in (each for each in carried.progress.values() if each.checkpoints or each.seconds or each.save_s):
             work = ring.work[progress.training.key]
             work.inherited = tuple(dict.fromkeys((*work.inherited, *progress.checkpoints)))
             work.seconds, work.save_s = progress.seconds, progress.save_s
@@ -157,6 +183,7 @@ def _opened(event: ev.RingLocked) -> Ring:
 def _end_job(state: State, ring: Ring, event: ev.JobEnded) -> None:
     job = ring.running.pop(event.job)
     job.end, key = event, job.start.task.key
+    ring.news.append(key)
     work = ring.work[key]
     work.seconds = round((work.seconds if job.start.resume else 0) + event.at_s - job.start.at_s, 3)
     work.save_s = max(work.save_s, 2 * event.torn_save_s)  # how much more it needed is unknown

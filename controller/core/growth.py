@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from jevctl.controller.core.lock import Command, Node, Project
-from jevctl.controller.core.offspring import Grown, Proposal
+from jevctl.controller.core.offspring import Grown, Proposal, number_of
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w.-]+)\}")
 
@@ -20,11 +20,6 @@ def as_text(value: object) -> str:
 def filled(word: str, params: Mapping[str, Any]) -> str:
     """Braces around anything but a param's name are left to the program."""
     return _PLACEHOLDER.sub(lambda found: as_text(params[found[1]]) if found[1] in params else found[0], word)
-
-
-def number_of(name: str) -> int:
-    """A grown node is called n1, n2, …, so a child's number is above its parent's."""
-    return int(name.removeprefix("n"))
 
 
 def ancestors(project: Project, name: str) -> Iterator[str]:

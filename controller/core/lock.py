@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from jevctl.controller.core.keys import key_of
-from jevctl.controller.core.offspring import Grown
+from jevctl.controller.core.offspring import Grown, number_of
 from jevctl.controller.core.tasks import Engineering, Progress, Review, Scoring, Task
 from jevctl.supervisor.records import HealthRule
 
@@ -228,6 +228,15 @@ class Project(Struct, frozen=True, dict=True):
         return [name for name in self.grown if name not in self.nodes]
 
     @cached_property
+    def open(self) -> tuple[str, ...]:
+        """The nodes that an engineer has yet to finish."""
+        return tuple(name for name in self.order if name in self.grown and self.grown[name].phase == "open")
+
+    @property
+    def last_grown(self) -> int:
+        return max(map(number_of, self.grown), default=0)
+
+    @cached_property
     def goal(self) -> str:
         """A hash of what engineers are asked, on which data, and with which tools."""
         agent, scorer = self.engineer.agent if self.engineer else None, self.scorer
@@ -244,6 +253,10 @@ class Project(Struct, frozen=True, dict=True):
         """Without guard views, the guard uses the search views."""
         search, guard, final = (tuple(v.name for v in self.views if v.role == r) for r in ("search", "guard", "final"))
         return {"search": search, "guard": guard or search, "final": final}
+
+    @property
+    def guard_truths(self) -> set[str]:
+        return {truth.tree for view in self.views_for["guard"] if (truth := self.view[view].truth)}
 
     @cached_property
     def ranked(self) -> tuple[str, ...]:

@@ -66,6 +66,11 @@ class Grown(Struct, frozen=True):
         return self.phase in ("trial", "finished")
 
 
+def number_of(name: str) -> int:
+    """A grown node is called n1, n2, …, so a child's number is above its parent's."""
+    return int(name.removeprefix("n"))
+
+
 class Ruling(Struct, frozen=True):
     """What a review said."""
 

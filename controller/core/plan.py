@@ -7,12 +7,13 @@ from itertools import chain
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.actions import Dismiss, Effect, Pause, Reuse, Supervise, VerifyCheckpoints, WriteSnapshot
 from jevctl.controller.core.fold import apply
-from jevctl.controller.core.policies.engineers import search_of
+from jevctl.controller.core.policies.backlog import Backlog
+from jevctl.controller.core.policies.engineers import Search, search_of
 from jevctl.controller.core.policies.parents import visits
 from jevctl.controller.core.policies.quota import next_query_event, query_wants
-from jevctl.controller.core.policies.screening import Board, assess, search_wants, suspect_scores, to_face_the_guard
+from jevctl.controller.core.policies.reuse import Inheritance, earlier_output, last_reviews
+from jevctl.controller.core.policies.screening import assess, suspect_scores
 from jevctl.controller.core.policies.selection import agenda_of
-from jevctl.controller.core.policies.training import earlier_output, inherited_weights, training_of
 from jevctl.controller.core.policies.tries import next_try_event, try_wants
 from jevctl.controller.core.reserve import reestimate
 from jevctl.controller.core.schedule import Gpus, schedule
@@ -47,41 +48,42 @@ def plan(state: State, now_s: float, underway: Collection[Effect]) -> Plan:
     may_start = partial(_may_start, ring, now_s=now_s)
     if event := _overspent(ring, now_s) or next_query_event(state, ring) or next_try_event(ring, may_start):
         return [event], []
-    if dropped := list(_superseded(ring)):
-        return [*dropped], []
+    if ring.superseded:
+        return [ev.CheckpointDropped(ring.name, key, each) for key, old in ring.superseded.items() for each in old], []
     board = assess(ring)
     effects: list[Effect] = [Supervise(job) for job in ring.running]
     effects += [Dismiss(number) for number, job in ring.running.items() if job.dismissed]
-    wants: list[Want] = []
+    first = [*query_wants(ring), *try_wants(ring)]
     if not ring.hurried:
         agenda = agenda_of(ring, board, now_s)
         if decisions := agenda.decisions(state, ring):
             return decisions, []
-        wants, effects = agenda.wants, effects + agenda.effects
-    to_run: dict[str, Want] = {}
+        first, effects = first + agenda.wants, effects + agenda.effects
 
-    def admit(wanted: Iterable[Want]) -> None:
-        for want in wanted:
-            if want.task.key in to_run or fate(ring, want) != "open":
-                continue
-            if earlier_output(state, ring, want.task.key):
-                effects.append(Reuse(want.task.key))
-            elif may_start(want):
-                to_run[want.task.key] = want
+    def is_reusable(want: Want) -> bool:
+        return fate(ring, want) == "open" and earlier_output(state, ring, want.task.key) is not None
 
-    admit(chain(query_wants(ring), try_wants(ring), wants, () if ring.search_over else search_wants(ring, board)))
-    effects += [*_own_weights(state, ring), *_last_reviews(state, ring, board)]
+    backlog = None if ring.search_over else ring.kept(Backlog).catch_up()
+    reusable = [
+        want.task.key for want in (*filter(is_reusable, first), *(backlog.sift(is_reusable) if backlog else ()))
+    ]
+    reusable += [*ring.kept(Inheritance).own_weights(state), *last_reviews(state, ring, board)]
+    search = Search()
     # Not while earlier outputs are still coming in, or the cutoff would move for work that is done already, and the
     # search would go by half of the scores.
-    if not any(isinstance(each, Reuse) for each in effects):
+    if not reusable:
         if estimate := reestimate(state, ring, board, now_s):
             return [estimate], []
         search = search_of(state, ring, board, now_s)
         if search.stop:
             return [ev.SearchStopped(ring.name, now_s, *search.stop)], []
-        admit(search.wants)
+        reusable = [want.task.key for want in filter(is_reusable, search.wants)]
         effects += [] if search.pause_until_s is None else [Pause(search.pause_until_s)]
-    if starts := list(_starts(ring, schedule(ring, to_run.values()), now_s)):
+    if reusable and not any(isinstance(each, Reuse) for each in underway):
+        effects.append(Reuse(tuple(dict.fromkeys(reusable))))
+    wanted = chain(first, backlog or (), search.wants)
+    to_run = (want for want in wanted if fate(ring, want) == "open" and not is_reusable(want) and may_start(want))
+    if starts := list(_starts(ring, schedule(ring, _once_each(to_run)), now_s)):
         return starts, []
     if effects or underway:
         return [], effects
@@ -125,33 +127,12 @@ def _starts(ring: Ring, wants: Iterator[tuple[Want, Gpus]], now_s: float) -> Ite
         yield ev.JobStarted(ring.name, now_s, number, node, view, purpose, _lane(ring, want), task, resume, gpus)
 
 
-def _own_weights(state: State, ring: Ring) -> Iterator[Reuse]:
-    """A node keeps its weights for guard and final views too, which is how an earlier win is told to stand."""
-    project, inherited = ring.project, inherited_weights(ring)
-    for view in (view.name for view in project.views if view.role != "search" and inherited):
-        for training in filter(None, (training_of(ring, name, view) for name in project.order)):
-            key = training.key
-            if key in inherited and not ring.work[key].output and earlier_output(state, ring, key):
-                yield Reuse(key)
-
-
-def _last_reviews(state: State, ring: Ring, board: Board) -> Iterator[Reuse]:
-    """A node that was turned away before an earlier guard stays rejected, long before the next one."""
-    for entry in board.values() if ring.project.reviewer else ():
-        for want in to_face_the_guard(ring, entry).wants if entry.complete else ():
-            if earlier_output(state, ring, want.task.key):
-                yield Reuse(want.task.key)
-
-
-def _superseded(ring: Ring) -> Iterator[ev.CheckpointDropped]:
-    for key, work in ring.work.items():
-        if work.stored:
-            kept = list(work.kept(ring.project.nodes[work.jobs[-1].start.node].keep_checkpoints))
-            for checkpoint in reversed(work.stored):
-                if checkpoint in kept:
-                    kept.remove(checkpoint)
-                else:
-                    yield ev.CheckpointDropped(ring.name, key, checkpoint)
+def _once_each(wants: Iterable[Want]) -> Iterator[Want]:
+    keys = set()
+    for want in wants:
+        if want.task.key not in keys:
+            keys.add(want.task.key)
+            yield want
 
 
 def _seal(ring: Ring, now_s: float) -> Plan:

@@ -30,7 +30,7 @@ class Renaming:
         if isinstance(value, tuple):
             return tuple(self._rename(each, "") for each in value)
         if isinstance(value, dict):
-            return {key: self._rename(each, "") for key, each in value.items()}
+            return {self._keys.get(key, key): self._rename(each, "") for key, each in value.items()}
         if not isinstance(value, Struct) or isinstance(value, Change):  # weights keep their key
             return value
         new = replace(value, **{name: self._rename(getattr(value, name), name) for name in value.__struct_fields__})

@@ -7,9 +7,10 @@ from jevctl.controller.core import events as ev
 from jevctl.controller.core.lock import Carried, Pin, Win
 from jevctl.controller.core.offspring import Crash, Grown
 from jevctl.controller.core.policies.engineers import can_go_on
+from jevctl.controller.core.policies.reuse import Inheritance
 from jevctl.controller.core.policies.screening import Board, assess
 from jevctl.controller.core.policies.selection import agenda_of, forfeited_pair, has_won
-from jevctl.controller.core.policies.training import inherited_weights, trainings_of, variants
+from jevctl.controller.core.policies.training import trainings_of, variants
 from jevctl.controller.core.standing import standings, stands_as_it_is, what_became_of
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Prediction, Progress, Training
@@ -28,8 +29,12 @@ class Snapshot(Struct, frozen=True):
     grown: dict[str, Grown] = {}
 
 
+def carried_by(ring: Ring) -> dict[str, Carried]:
+    return ring.lock.carried | {name: _carried_by(ring, name) for name in ring.project.order}
+
+
 def snapshot_of(ring: Ring) -> Snapshot:
-    carried = ring.lock.carried | {name: _carried_by(ring, name) for name in ring.project.order}
+    carried = carried_by(ring)
     result = ring.landed[-1] if ring.landed else None
     wins = tuple(win for win in ring.lock.wins if win.pair != forfeited_pair(ring))
     won = has_won(ring) and result and result.node == ring.candidate
@@ -64,7 +69,7 @@ def _carried_by(ring: Ring, name: str) -> Carried:
     progress = {slot: had for slot, had in before.progress.items() if slot in slots and node.train}
     for slot, training in trainings_of(ring, name):
         work = ring.work[training.key]
-        weights = work.output or inherited_weights(ring).get(training.key)
+        weights = work.output or ring.kept(Inheritance).weights.get(training.key)
         progress[slot] = Progress(training, work.kept(node.keep_checkpoints), weights, work.seconds, work.save_s)
     searched = [progress.get(view) for view in ring.project.views_for["search"]]
     return Carried(progress, restarted=before.restarted and not all(each and each.weights for each in searched))

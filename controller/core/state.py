@@ -1,25 +1,28 @@
 """The state of a workspace. A ring's own state needs only that ring's events."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bound import Verdict
 from jevctl.controller.core.keys import key_of
-from jevctl.controller.core.lock import Lock, Project
+from jevctl.controller.core.lock import Lock, Pin, Project
 from jevctl.controller.core.tasks import Checkpoint, Output
 from jevctl.controller.core.timetable import Timetable
 
+_Kept = TypeVar("_Kept")
 
-@dataclass
+
+@dataclass(slots=True)
 class Job:
     start: ev.JobStarted
     end: ev.JobEnded | None = None
     dismissed: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class Work:
     """What a ring has of one task."""
 
@@ -61,7 +64,9 @@ class Ring:
     timetable: Timetable
     work: defaultdict[str, Work] = field(default_factory=lambda: defaultdict(Work))
     jobs: dict[int, Job] = field(default_factory=dict)
+    jobs_by_node: dict[str, list[Job]] = field(default_factory=dict)
     running: dict[int, Job] = field(default_factory=dict)
+    superseded: dict[str, list[Checkpoint]] = field(default_factory=dict)  # by key, until they are dropped
     queries: dict[tuple[int, str], Query] = field(default_factory=dict)
     tries: dict[tuple[int, str], Try] = field(default_factory=dict)
     admitted: set[str] = field(default_factory=set)  # the nodes that count against `max_nodes`
@@ -84,12 +89,22 @@ class Ring:
     settled: ev.RingSettled | None = None
     locked_as: str | None = None  # if it was imported
     tallies: list[ev.Tally] = field(default_factory=list)  # that were imported after its seal
-    memo: dict[object, Any] = field(default_factory=dict, compare=False)  # of what later events cannot change
+    news: list[str] = field(default_factory=list)  # each key whose work changed, and each node that grew, in turn
+    # What policies have derived: of each node, what only its growth can change, and the rest by its kind.
+    notes: defaultdict[str, dict[object, Any]] = field(default_factory=lambda: defaultdict(dict), compare=False)
+    memo: dict[object, Any] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         self.name: str = self.locked.ring
         self.lock: Lock = self.locked.lock
         self.project: Project = self.lock.project  # and then the nodes that engineers make
+
+    def kept(self, kind: Callable[["Ring"], _Kept]) -> _Kept:
+        """The ring's one `kind`. It is made anew after an event that bears on every node."""
+        if kind not in self.memo:
+            self.memo[kind] = kind(self)
+        found: _Kept = self.memo[kind]
+        return found
 
     @property
     def cost(self) -> float:
@@ -107,11 +122,26 @@ class Ring:
         return key_of([self.locked.hash, self.locked.origin])
 
 
+@dataclass(frozen=True)
+class Summary:
+    """All that later rings need to know of one, so that a workspace's rings need not fit in memory together."""
+
+    tally: ev.Tally
+    lock: str
+    snapshot: str | None  # once it is settled
+    follows: str | None
+    guard_seeds: tuple[int, ...]
+    pins: dict[str, Pin]
+    last_grown: int
+    seal_s: float | None  # unless a crash held it up
+
+
 @dataclass
 class State:
-    """The rings, and what belongs to the workspace rather than to one history, so that no fork escapes it."""
+    """The latest ring, and what belongs to the workspace rather than to one history, so that no fork escapes it."""
 
-    rings: dict[str, Ring] = field(default_factory=dict)
+    latest: Ring | None = None
+    past: dict[str, Summary] = field(default_factory=dict)
     outputs: dict[str, Output] = field(default_factory=dict)  # every finished task, by key
     spent: Counter[tuple[str, str]] = field(default_factory=Counter)  # by chain and node
     charges: dict[tuple[str, str, str], ev.QueryAdmitted] = field(default_factory=dict)  # by chain, node and id
@@ -120,5 +150,6 @@ class State:
     elsewhere: dict[str, ev.Tally] = field(default_factory=dict)  # by identity
 
     @property
-    def latest(self) -> Ring | None:
-        return next(reversed(self.rings.values()), None)
+    def tallies(self) -> list[ev.Tally]:
+        """Of all rings but the latest, here or elsewhere."""
+        return [*(each.tally for each in self.past.values()), *self.elsewhere.values()]

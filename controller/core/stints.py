@@ -46,4 +46,5 @@ def end_stint(ring: Ring, name: str, end: ev.JobEnded) -> None:
 
 def grow(ring: Ring, name: str, grown: Grown) -> None:
     ring.project = with_grown(ring.project, {name: grown})
-    ring.memo = {key: value for key, value in ring.memo.items() if not (isinstance(key, tuple) and key[1] == name)}
+    ring.notes.pop(name, None)
+    ring.news.append(name)

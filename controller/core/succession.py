@@ -5,12 +5,13 @@ from random import Random
 from jevctl.controller.core.lock import Carried, Lock, Project
 from jevctl.controller.core.snapshot import Snapshot
 from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.tallies import summaries
 
 _GUARD_SEEDS = (1 << 20, 1 << 31)  # clear of the small seeds that people pick, and within a signed 32-bit integer
 
 
 def next_name(state: State) -> str:
-    return f"r{len(state.rings) + 1}"
+    return f"r{len(state.past) + bool(state.latest) + 1}"
 
 
 def next_lock(
@@ -24,8 +25,10 @@ def next_lock(
 ) -> Lock:
     searched = [view.data for view in project.views if view.role == "search" and view.truth and project.scorer]
     chain = follows.lock.chain if follows else next_name(state)
-    searched += [data for ring in state.rings.values() for data in ring.lock.searched]
-    searched += [data for tally in state.elsewhere.values() for data in tally.searched]
+    rings = list(summaries(state).values())
+    tallies = [*(each.tally for each in rings), *state.elsewhere.values()]
+    searched += [data for tally in tallies for data in tally.searched]
+    drawn = {seed for each in rings for seed in each.guard_seeds} | {seed for each in tallies for seed in each.seeds}
     return Lock(
         ring=next_name(state),
         chain=chain,
@@ -34,34 +37,27 @@ def next_lock(
         snapshot_in=follows.snapshot if follows else None,
         carried=carried,
         until_unix_s=until_unix_s,
-        guard_seeds=_guard_seeds(state, project, dice),
+        guard_seeds=_guard_seeds(drawn, project, dice),
         pins=snapshot.pins if snapshot else {},
         wins=tuple(win for win in snapshot.wins if win.pair not in state.failed_pairs) if snapshot else (),
         searched=tuple(sorted(set(searched))),
-        seal_s=_last_seal_s(state),
-        cost=sum(sum(each.costs.values()) for each in state.rings.values() if each.lock.chain == chain)
-        + sum(tally.cost for tally in state.elsewhere.values() if tally.chain == chain),
+        seal_s=next((each.seal_s for each in reversed(rings) if each.seal_s is not None), 0.0),
+        cost=sum(tally.cost for tally in tallies if tally.chain == chain),
     )
 
 
-def _guard_seeds(state: State, project: Project, dice: Random) -> tuple[int, ...]:
+def _guard_seeds(drawn: set[int], project: Project, dice: Random) -> tuple[int, ...]:
     selection = project.selection
     if project.scorer is None or selection.baseline is None:
         return ()
-    taken = {seed for ring in state.rings.values() for seed in (*ring.exposed, *ring.lock.guard_seeds)}
-    taken |= {seed for tally in state.elsewhere.values() for seed in tally.seeds}
-    taken |= {node.train_seed for node in project.nodes.values()} | {selection.screen_seed, *selection.promotion_seeds}
+    taken = (
+        drawn
+        | {node.train_seed for node in project.nodes.values()}
+        | {selection.screen_seed, *selection.promotion_seeds}
+    )
     taken |= {seed for check in selection.checks for seed in check.train_seeds} | {project.scorer.seed or 0}
     seeds: dict[int, None] = {}
     while len(seeds) < selection.guard_samples:
         if (seed := dice.randrange(*_GUARD_SEEDS)) not in taken:
             seeds[seed] = None
     return tuple(seeds)
-
-
-def _last_seal_s(state: State) -> float:
-    """Of a ring that no crash held up."""
-    for ring in reversed(state.rings.values()):
-        if ring.settled and ring.selection_ended and not ring.recoveries:
-            return round(ring.settled.at_s - ring.selection_ended.at_s, 3)
-    return 0.0

@@ -38,7 +38,7 @@ def lineage_command(node: str, ring: str | None, json: bool) -> None:
     except UsageError as no_node:  # a node's name comes first, as its code is often in a folder of that name
         origins = Origins(workspace, ring)
         found = origins.find(node, no_node)
-        lineage = read_lineage(workspace, found[0].node, origins.last_ring_with(found[0]).name)
+        lineage = read_lineage(workspace, found[0].node, origins.last_ring_with(found[0]))
     if json:
         show_json(asdict(lineage) | {"found": found} if found else lineage)
         return

@@ -57,14 +57,14 @@ def _event_line(record: Record, data: dict[str, object]) -> str:
 def logs_command(node: str, ring: str | None, follow: bool, json: bool) -> None:
     """Print the output of a node's jobs, oldest first."""
     workspace = find_workspace()
-    for each in History(workspace).of_node(node, ring):
-        for job in jobs_of(each, node):
-            files = log_files(workspace, each.name, job.start.job, job.end)
+    for jobs in reversed([jobs_of(each, node) for each in History(workspace).of_node(node, ring)]):
+        for job in jobs:
+            files = log_files(workspace, job.start.ring, job.start.job, job.end)
             with ExitStack() as stack:
                 streams = {name: stream for name, file in files.items() if (stream := _open(stack, file))}
                 if json:
                     show_json(
-                        {"ring": each.name, "job": job.start.job, "kind": kind_of(job.start.task)}
+                        {"ring": job.start.ring, "job": job.start.job, "kind": kind_of(job.start.task)}
                         | {n: s.read() for n, s in streams.items()}
                     )
                 else:

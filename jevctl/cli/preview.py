@@ -17,10 +17,9 @@ from jevctl.supervisor.progress import encodable
 
 
 def show_preview(source: Source, request: Request, json: bool) -> None:
-    replay = Replay(source.workspace)
-    replay.catch_up()
-    drafted = draft(source, replay.state, request, download=False)
-    lock, ahead = drafted.lock, forecast(replay.state, drafted)
+    state = Replay(source.workspace).catch_up()
+    drafted = draft(source, state, request, download=False)
+    lock, ahead = drafted.lock, forecast(state, drafted)
     evidence = evidence_in_prospect(lock) if lock.project.scorer else None
     if json:
         nodes = {

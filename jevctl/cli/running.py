@@ -132,7 +132,7 @@ def _run(request: Request, dry_run: bool, detach: bool, sbatch: str | None, json
 def _conclude(workspace: Workspace, ring: Ring, json: bool) -> None:
     with suppress(OSError):  # the terminal may be long gone
         print_status(status_of(workspace, ring, controlled=True), json)
-    gc.freeze()  # or the exit spends a tenth of a second on SQLAlchemy's objects
+    gc.freeze()  # or the exit would have the collector go through the whole ring
     sys.exit(0 if succeeded(ring) else 1)
 
 

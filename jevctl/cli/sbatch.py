@@ -28,10 +28,9 @@ def submit_ring(source: Source, request: Request, options: str, json: bool) -> N
     """What would refuse the ring is looked for now, rather than after the queue."""
     words, workspace = split_options(options), source.workspace
     require_vacant(workspace)
-    replay = Replay(workspace)
-    replay.catch_up()
-    require_sealed(workspace, replay.state)
-    lock, *_, arrival = draft(for_any_host(source), replay.state, request, download=False)
+    state = Replay(workspace).catch_up()
+    require_sealed(workspace, state)
+    lock, *_, arrival = draft(for_any_host(source), state, request, download=False)
     snapshot = os.path.abspath(str(request.snapshot)) if arrival else lock.follows  # a file is imported at the lock
     workspace.create()
     order = Order(

@@ -32,7 +32,8 @@ def status_command(ring: str | None, watch: bool, json: bool) -> None:
     if watch and status.state in ("searching", "finalizing"):
         from jevctl.cli.watch import follow
 
-        status = follow(workspace, status.ring)
+        follow(workspace, status.ring)
+        status = read_status(workspace, status.ring)
     print_status(status, json)
 
 

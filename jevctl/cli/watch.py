@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 
 from jevctl.cli.status import phase, status_lines
 from jevctl.cli.terminal import inert, tell
@@ -17,7 +18,7 @@ from jevctl.controller.core.tasks import Engineering, Training, kind_of
 from jevctl.controller.history import History, Replay
 from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
-from jevctl.controller.status import Status, status_of
+from jevctl.controller.status import Status, state_of, status_of
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, JevctlError
 from jevctl.supervisor.progress import tail
@@ -27,31 +28,34 @@ _PLAIN_PROGRESS_S = 10.0
 _STDERR_LINES = 15
 
 
-Display = Callable[[list[str], Status], None]  # shows the news, and the ring as it now stands
+Display = Callable[[list[str], Callable[[], Status]], None]  # shows the news, and the ring as it now stands
 
 
-def follow(workspace: Workspace, name: str, over: threading.Event | None = None) -> Status:
+def follow(workspace: Workspace, name: str, over: threading.Event | None = None) -> None:
     """Show the ring on stderr until it is sealed or crashed. Its controller passes `over`, and is told all of it."""
-    replay = Replay(workspace, History(workspace).span(name)[0] - 1)
+    first, _ = History(workspace).span(name)
+    replay, on_terminal = Replay(workspace, first - 1), sys.stderr.isatty()
+    ring = replay.catch_up(first + 1).latest
+    assert ring
+    news = [*_narrate(workspace, ring, ring.locked)] if over else []
     if over is None:
         over = threading.Event()
-        replay.catch_up()
-    on_terminal = sys.stderr.isatty()
+        replay.catch_up(History(workspace).span(name)[1])
     with _live_display() if on_terminal else _plain_display() as display:
         while True:
             last_look, controlled = over.is_set(), has_controller(workspace)
             looked_at, written = time.monotonic(), workspace.ledger.path.stat().st_mtime_ns
-            events = replay.catch_up()
-            ring = replay.state.rings[name]
-            status = status_of(workspace, ring, controlled)
-            display(
-                [line for event in events if event.ring == name for line in _narrate(workspace, ring, event)], status
-            )
-            if last_look or status.state in ("sealed", "crashed"):
-                return status
+            events = list(replay.events(History(workspace).span(name)[1]))
+            status = cache(partial(status_of, workspace, ring, controlled))
+            display([*news, *(line for event in events for line in _narrate(workspace, ring, event))], status)
+            news, state = [], state_of(workspace, ring, controlled)
+            if last_look or state in ("sealed", "crashed"):
+                return
+            # A large ring is looked at less often, or showing it would take the controller's time.
+            rest_s = max(_REFRESH_S, 10 * (time.monotonic() - looked_at))
             # Without a terminal there is nothing to show until the ledger grows, or a line of progress is due.
-            while not over.wait(_REFRESH_S) and not on_terminal and time.monotonic() - looked_at < _PLAIN_PROGRESS_S:
-                if workspace.ledger.path.stat().st_mtime_ns != written or status.state != "searching":
+            while not over.wait(rest_s) and not on_terminal and time.monotonic() - looked_at < _PLAIN_PROGRESS_S:
+                if workspace.ledger.path.stat().st_mtime_ns != written or state != "searching":
                     break
 
 
@@ -63,10 +67,10 @@ def _live_display() -> Iterator[Display]:
 
     console = Console(stderr=True)
 
-    def display(news: list[str], status: Status) -> None:
+    def display(news: list[str], status: Callable[[], Status]) -> None:
         for line in news:
             console.print(Text(inert(line)), soft_wrap=True)
-        live.update(Text.from_ansi("\n".join(status_lines(status, max(1, (console.height - 5) // 2)))), refresh=True)
+        live.update(Text.from_ansi("\n".join(status_lines(status(), max(1, (console.height - 5) // 2)))), refresh=True)
 
     with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
         yield display
@@ -76,13 +80,13 @@ def _live_display() -> Iterator[Display]:
 def _plain_display() -> Iterator[Display]:
     reported_at = time.monotonic()
 
-    def display(news: list[str], status: Status) -> None:
+    def display(news: list[str], status: Callable[[], Status]) -> None:
         nonlocal reported_at
         if time.monotonic() - reported_at >= _PLAIN_PROGRESS_S:
             reported_at = time.monotonic()
-            running = {name: node for name, node in status.nodes.items() if node.state == "running"}
+            running = {name: node for name, node in status().nodes.items() if node.state == "running"}
             parts = [f"{name}: {progress_words(node.progress) or 'running'}" for name, node in running.items()]
-            news = [*news, f"{status.ring} {'; '.join([phase(status), *parts])}"]
+            news = [*news, f"{status().ring} {'; '.join([phase(status()), *parts])}"]
         if news:
             tell("\n".join(news))
 

@@ -45,7 +45,7 @@ class Run:
 def runs_of(chronicle: Chronicle) -> Iterator[Run]:
     for ring in chronicle.rings:
         yield (parent := _ring_run(chronicle, ring))
-        for name in ring.project.order:
+        for name in chronicle.statuses[ring.name].nodes:
             lineage = chronicle.lineages[name]
             segment = next(each for each in lineage.segments if each.ring == ring.name)
             scores = [score for score in lineage.scores if score.ring == ring.name]

@@ -1,6 +1,9 @@
-"""Alembic's entry point. The writer hands over a connection that is already in a transaction."""
+"""Alembic's entry point. It is handed a connection that is already in a transaction."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+from jevctl.ledger.tables import EventRow
+
+connection = context.config.attributes["connection"]
+context.configure(connection=connection, target_metadata=EventRow.metadata, transactional_ddl=True)
 context.run_migrations()

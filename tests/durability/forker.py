@@ -25,7 +25,7 @@ def run(root, words, said, log, fault, point, patch):
 
 def serve():
     del os.environ["LD_PRELOAD"]
-    for name in ("jevctl.cli.running", "jevctl.cli.auditing", "alembic.command", "alembic.config", "filelock"):
+    for name in ("jevctl.cli.running", "jevctl.cli.auditing", "filelock"):
         import_module(name)
     import_module("sqlalchemy.dialects.sqlite")
     patience._TRIES, patience._PAUSE_S, harvest._QUIET_S = 5, 0.01, 0  # only the waiting is cut short

@@ -15,7 +15,7 @@ class Rules:
     def __init__(self):
         self._seen = State()
         self._spent, self._ids, self._exposed = Counter(), set(), set()
-        self._failed_pairs, self._winners = set(), {}
+        self._failed_pairs, self._winners, self._firsts = set(), {}, {}
 
     def check_step(self, world, events):
         for event in events:
@@ -41,6 +41,7 @@ class Rules:
         seeds, selection = event.lock.guard_seeds, event.lock.project.selection
         assert len(set(seeds)) == (selection.guard_samples if selection.baseline else 0), "too few guard seeds"
         assert not self._exposed.intersection(seeds), "a guard seed had been exposed"
+        self._firsts[event.ring] = self._firsts.get(event.lock.follows, event.ring)
         self._winners[event.ring] = set(self._winners.get(event.lock.follows, ()))
 
     def _seed_exposed(self, ring, event):
@@ -120,7 +121,7 @@ class Rules:
         assert self._spent[account] <= ring.project.scorer.quota, "the quota was exceeded"
 
     def _first_ring(self, ring):
-        return self._first_ring(self._seen.rings[ring.lock.follows]) if ring.lock.follows else ring.name
+        return self._firsts[ring.name]
 
     def _query_answered(self, ring, event):
         assert event.answer.score is None or ring.queries[event.job, event.token].admitted, "a score before its spend"

@@ -24,7 +24,7 @@ from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.keys import canonical, key_of
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.guard import duel_of, verdict_of
-from jevctl.controller.core.policies.training import earlier_output
+from jevctl.controller.core.policies.reuse import earlier_outputs
 from jevctl.controller.core.snapshot import Snapshot, snapshot_of
 from jevctl.controller.core.state import State
 from jevctl.controller.core.succession import next_lock
@@ -36,7 +36,7 @@ class World:
     def __init__(self, seed, nature, rules=None):
         """`nature` says how jobs behave. `rules` is shown every event before it counts, and every step after."""
         self.dice, self.nature, self._rules = random.Random(seed), nature, rules
-        self.state, self.ledger = State(), []
+        self.state, self.ledger, self.rings = State(), [], []
         self.now_s = 0.0
         self._order = itertools.count()
 
@@ -57,7 +57,7 @@ class World:
         self.now_s, self.is_down, self.published = 0.0, False, first_timetable(lock, 0)
         self._agenda, self._tickets, self._inbox, self._underway, self._jobs = [], {}, [], {}, set()
         self.dismissed = set()
-        self.report(ev.RingLocked(lock.ring, key_of(lock), lock, Origin(0, "", 0), self.published, "host", ""))
+        self.report(ev.RingLocked(lock.ring, key_of(lock), lock, Origin(0.0, "", 0.0), self.published, "host", ""))
         self._step()
         for mishap in mishaps:
             self._wake(mishap)
@@ -70,6 +70,7 @@ class World:
                     self._resume(process)
             if self._stale and not self.is_down:
                 self._step()
+        self.rings.append(self.ring)
         return self.ring
 
     def report(self, event):
@@ -150,7 +151,7 @@ class World:
         ring = self.ring
         match effect:
             case Reuse():
-                event = ev.OutputReused(ring.name, effect.key, earlier_output(self.state, ring, effect.key))
+                event = ev.OutputsReused(ring.name, earlier_outputs(self.state, ring, effect.keys))
             case Judge():
                 verdict = verdict_of(ring, duel_of(ring), lambda sample: self.nature.items[sample.output.tree])
                 event = ev.GuardJudged(ring.name, verdict)
@@ -165,8 +166,6 @@ class World:
 
 def _essence(state):
     """Without memos, and the empty records of work that looking a key up leaves."""
-    rings = [
-        vars(ring) | {"memo": None, "work": {key: work for key, work in ring.work.items() if work != type(work)()}}
-        for ring in state.rings.values()
-    ]
-    return vars(state) | {"rings": rings}
+    ring = state.latest
+    work = {key: work for key, work in ring.work.items() if work != type(work)()}
+    return vars(state) | {"latest": vars(ring) | {"memo": None, "notes": None, "news": sorted(ring.news), "work": work}}

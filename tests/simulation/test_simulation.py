@@ -39,7 +39,7 @@ def simulate(seed):
     dice = world.dice
     project, written = random_project(dice), {}
     for _ in range(RINGS_A_SEED):
-        follows = dice.choice([None, *world.state.rings.values(), *[world.ring] * 4])
+        follows = dice.choice([None, *world.rings, *[world.ring] * 4])
         project = edited(dice, project) if dice.random() < 0.3 else project
         moments_s = [24 * HOUR_S * dice.random() ** 3 for _ in range(3)]
         mishaps = [world.crash(at_s, 6 * HOUR_S * dice.random() ** 3) for at_s in moments_s[1:] if dice.random() < 0.4]
@@ -66,13 +66,25 @@ def test_no_rule_is_broken_in_day_long_rings_with_crashes_forks_hangs_and_lost_t
         happened.update(getattr(each.task, "occasion", each.purpose) + " job" for each in starts)
         happened.update(event.cause for event in world.ledger if isinstance(event, ev.SearchStopped))
         happened.update(event.outcome for event in world.ledger if isinstance(event, ev.JobEnded))
-        happened.update(each.state for ring in world.state.rings.values() for each in ring.settled.nodes.values())
+        happened.update(each.state for ring in world.rings for each in ring.settled.nodes.values())
     print(dict(happened))
-    needed = "ring_recovered end_requested checkpoint_dropped output_reused query_admitted guard_judged guard_skipped"
+    needed = "ring_recovered end_requested checkpoint_dropped outputs_reused query_admitted guard_judged guard_skipped"
     needed += " reserve_estimated finished unfinished failed stalled lost duplicate carried_over"
     needed += " try_answered job_dismissed rejected max_nodes max_cost failures"
     jobs = [f"{each} job" for each in ("engineer", "try", "probe", "unfinished", "inherited", "goal")]
     assert len(SEEDS) == 1 or all(happened[each] for each in needed.split() + jobs), happened
+
+
+def test_keeping_the_board_and_the_backlog_between_steps_changes_no_decision(monkeypatch):
+    def afresh(state, *rest, plan=plan.plan):
+        state.latest.memo.clear()
+        return plan(state, *rest)
+
+    seeds = SEEDS[: max(1, len(SEEDS) // 3)]
+    kept = [simulate(seed).ledger for seed in seeds]
+    monkeypatch.setattr(plan, "plan", afresh)
+    for seed, ledger in zip(seeds, kept, strict=True):
+        assert simulate(seed).ledger == ledger, f"SIMULATED_SEED={seed}"
 
 
 def test_a_seed_replays_a_run():

@@ -4,10 +4,12 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlmodel import SQLModel, create_engine
+from sqlmodel import create_engine
 
 from jevctl.errors import IntegrityError, JevctlError, UsageError
 from jevctl.ledger.chain import GENESIS, REVISION, Ledger, checked
+from jevctl.ledger.migrations import HEAD, upgrade
+from jevctl.ledger.tables import EventRow
 from jevctl.ledger.writer import LedgerWriter
 
 
@@ -23,9 +25,14 @@ def execute(ledger, script):
         connection.executescript(script)
 
 
-def test_the_migrations_give_the_schema_of_the_model(ledger):
+def test_a_new_ledger_is_what_the_migrations_give():
+    upgrade(migrated := sqlite3.connect(":memory:"))
+    assert HEAD.read_text().splitlines() == "\n".join(migrated.iterdump()).splitlines()
+
+
+def test_the_schema_is_that_of_the_model(ledger):
     with create_engine(f"sqlite:///{ledger.path}").connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), EventRow.metadata) == []
     assert ledger.revision() == REVISION
 
 

@@ -4,11 +4,12 @@ from itertools import count
 from typing import NamedTuple
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.growth import ancestors, number_of
+from jevctl.controller.core.growth import ancestors
 from jevctl.controller.core.lock import Engineer
+from jevctl.controller.core.offspring import number_of
 from jevctl.controller.core.policies.parents import is_sound, next_parent
 from jevctl.controller.core.policies.reviews import Clearance, to_go_on
-from jevctl.controller.core.policies.screening import Board, Entry, is_tainted
+from jevctl.controller.core.policies.screening import Board, is_tainted
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Engineering, Recipe
 from jevctl.controller.core.wants import Want, fate, hopeless
@@ -31,13 +32,13 @@ def search_of(state: State, ring: Ring, board: Board, now_s: float) -> Search:
         return Search(stop=("failures", gave_up))
     wants = [
         want
-        for name in ring.project.order
-        if (grown := ring.project.grown.get(name)) and grown.phase == "open" and not _awaits_ancestor(ring, board, name)
+        for name in ring.project.open
+        if not _awaits_ancestor(ring, board, name)
         for want in to_continue(ring, board, name).wants
         if not hopeless(ring, [want])
     ]
     if not stopped:
-        unscored = [entry.name for entry in board.values() if _is_pending(ring, entry)]
+        unscored = [entry.name for entry in board.values() if entry.is_pending]
         in_flight = {*unscored, *(want.node for want in wants)}
         if stop := _reason_to_stop(ring, board, engineer, in_flight):
             return Search(stop=stop)
@@ -73,22 +74,16 @@ def _engineering(ring: Ring, name: str, parent: str) -> Want:
 
 def _new_name(state: State, ring: Ring) -> str:
     """New to every fork, since a name is what a quota belongs to."""
-    rings = [each for each in state.rings.values() if each.lock.chain == ring.lock.chain]
-    last = max((number_of(name) for each in rings for name in each.project.grown), default=0)
-    names = (f"n{number}" for number in count(last + 1))
-    taken = [each.project.nodes.keys() for each in rings]
-    elsewhere = {name for tally in state.elsewhere.values() if tally.chain == ring.lock.chain for name in tally.nodes}
-    return next(name for name in names if not any(name in each for each in (*taken, elsewhere)))
-
-
-def _is_pending(ring: Ring, entry: Entry) -> bool:
-    return entry.stage in ("screening", "held", "reviewing") and not entry.fault and not hopeless(ring, entry.wants)
+    chain = [each for each in state.tallies if each.chain == ring.lock.chain]
+    here = (each.last_grown for each in state.past.values() if each.tally.chain == ring.lock.chain)
+    names = (f"n{number}" for number in count(max([ring.project.last_grown, *here]) + 1))
+    return next(name for name in names if name not in ring.project.nodes and all(name not in t.nodes for t in chain))
 
 
 def _awaits_ancestor(ring: Ring, board: Board, name: str) -> bool:
     """Whether a review may yet reject what the node inherits."""
     above = (board[each] for each in ancestors(ring.project, name) if each in board)
-    return ring.project.reviewer is not None and any(_is_pending(ring, entry) for entry in above)
+    return ring.project.reviewer is not None and any(entry.is_pending for entry in above)
 
 
 def _is_full(ring: Ring, in_flight: set[str]) -> bool:
@@ -121,7 +116,7 @@ def _since_the_best(ring: Ring, board: Board) -> int:
         score = project.scorer.sign * (entry.screen.mean or 0)
         if is_sound(entry) and (best is None or score > best):
             best, since = score, 0
-        elif (grown := project.grown.get(name)) and grown.phase == "finished" and not _is_pending(ring, entry):
+        elif (grown := project.grown.get(name)) and grown.phase == "finished" and not entry.is_pending:
             since += grown.stints[-1].goal == project.goal
     return since
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bound import Verdict, weigh
 from jevctl.controller.core.keys import key_of
-from jevctl.controller.core.lock import Lock, Project
+from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.policies.samples import (
     Sample,
     items_fault,
@@ -35,27 +35,22 @@ def pair_of(ring: Ring, candidate: str) -> str | None:
     """A hash of all that the guard's scores would name, but their seeds. None while some weights are unknown."""
     project = ring.project
     assert project.scorer and project.selection.baseline
-    if (memo := ("pair", candidate)) not in ring.memo:
+    if "pair" not in ring.notes[candidate]:
         setups = []
         for view in project.views_for["guard"]:
             sides = [prediction_of(ring, name, view, 0) for name in (candidate, project.selection.baseline)]
             if not all(sides):
                 return None
             setups.append(key_of([sides, scoring_of(project, view, "", -1), project.scorer.goal]))
-        ring.memo[memo] = key_of(sorted(set(setups)))
-    return str(ring.memo[memo])
+        ring.notes[candidate]["pair"] = key_of(sorted(set(setups)))
+    return str(ring.notes[candidate]["pair"])
 
 
 def opening(state: State, ring: Ring, pair: str) -> ev.GuardBegun | ev.GuardSkipped:
     if pair in state.failed_pairs:
         return ev.GuardSkipped(ring.name, state.failed_pairs[pair])
-    truths = _truths(ring.project)
-    earlier = [*map(truths_faced, state.rings.values()), *(set(each.truths) for each in state.elsewhere.values())]
-    return ev.GuardBegun(ring.name, pair, 1 + sum(bool(truths & faced) for faced in earlier))
-
-
-def truths_faced(ring: Ring) -> set[str]:
-    return _truths(ring.project) if ring.guard and "guard" in ring.exposed.values() else set()
+    truths = ring.project.guard_truths
+    return ev.GuardBegun(ring.name, pair, 1 + sum(not truths.isdisjoint(each.truths) for each in state.tallies))
 
 
 def duel_of(ring: Ring) -> Duel:
@@ -101,7 +96,3 @@ def is_held_out(lock: Lock) -> bool:
     """Whether no search in the workspace has been scored on the guard's data, by content."""
     project = lock.project
     return not any(project.view[name].data in lock.searched for name in project.views_for["guard"])
-
-
-def _truths(project: Project) -> set[str]:
-    return {truth.tree for view in project.views_for["guard"] if (truth := project.view[view].truth)}

@@ -50,9 +50,9 @@ def to_promote(ring: Ring, name: str, screened: Sample) -> Clearance:
 def reviewed(ring: Ring, name: str, occasion: Occasion, screened: Sample | None = None) -> Clearance:
     if ring.project.reviewer is None:
         return Clearance()
-    if (memo := ("review", name, occasion)) not in ring.memo:
-        ring.memo[memo] = _review(ring, name, occasion, screened)
-    task: Review = ring.memo[memo]
+    if (note := ("review", occasion)) not in ring.notes[name]:
+        ring.notes[name][note] = _review(ring, name, occasion, screened)
+    task: Review = ring.notes[name][note]
     output = ring.work[task.key].output
     if output is None or output.ruling is None:
         return Clearance((Want(name, ring.project.views_for["search"][0], "review", task),))
@@ -89,15 +89,15 @@ def _probed(ring: Ring, name: str, screened: Sample) -> Clearance:
     project, view = ring.project, ring.project.view[screened.view]
     if not (project.engineer and project.engineer.probes):
         return Clearance()
-    if (memo := ("probes", name)) not in ring.memo:
+    if (note := "probes") not in ring.notes[name]:
         prediction, training = screened.prediction, training_of(ring, name, view.name)
         blind: list[tuple[Task, str | None]] = [
             (replace(prediction, recipe=replace(prediction.recipe, inputs=NOTHING)), screened.scoring.predictions)
         ]
         if training and view.train_inputs == view.inputs:  # then the weights may be the answers, rightly
             blind.append((Training(replace(training.recipe, inputs=NOTHING)), prediction.weights))
-        ring.memo[memo] = blind
-    for task, sighted in ring.memo[memo]:
+        ring.notes[name][note] = blind
+    for task, sighted in ring.notes[name][note]:
         if (output := ring.work[task.key].output) is None:
             return Clearance((Want(name, view.name, "probe", task),))
         if output.tree != sighted:

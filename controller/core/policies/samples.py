@@ -39,7 +39,7 @@ def mean_score(samples: Sequence[Sample]) -> float:
 
 def prediction_of(ring: Ring, name: str, view: str, seed: int, variant: Variant | None = None) -> Prediction | None:
     """None while the weights that it would read are unknown."""
-    prediction: Prediction | None = ring.memo.get(memo := ("prediction", name, view, seed, variant))
+    prediction: Prediction | None = ring.notes[name].get(note := ("prediction", view, seed, variant))
     if prediction is None:
         node, weights = ring.project.nodes[name], weights_of(ring, name, view, variant)
         if (
@@ -48,7 +48,7 @@ def prediction_of(ring: Ring, name: str, view: str, seed: int, variant: Variant 
             and (needs := needed_weights(ring, name, view, variant)) is not None
         ):
             recipe = recipe_of(node, node.predict, ring.project.view[view].inputs, seed, node.predict_ablate, needs)
-            prediction = ring.memo[memo] = Prediction(recipe, weights.tree if weights else None)
+            prediction = ring.notes[name][note] = Prediction(recipe, weights.tree if weights else None)
     return prediction
 
 
@@ -77,7 +77,8 @@ def samples_of(
     variant: Variant | None = None,
 ) -> Samples:
     """Seed by seed, and within a seed view by view."""
-    found: Samples | None = ring.memo.get(memo := ("samples", name, views, seeds, variant))
+    notes = ring.notes[name]
+    found: Samples | None = notes.get(note := ("samples", views, seeds, variant))
     if found:
         return found
     found = Samples([], [])
@@ -87,15 +88,15 @@ def samples_of(
             if prediction is None or (predicted := ring.work[prediction.key].output) is None:
                 found.wants.extend(prediction_wanted(ring, name, view, seed, purpose, variant))
                 continue
-            if (known := ("scoring", view, predicted.tree, seed)) not in ring.memo:
-                ring.memo[known] = scoring_of(ring.project, view, predicted.tree, seed)
-            scoring = ring.memo[known]
+            if (known := ("scoring", view, predicted.tree, seed)) not in notes:
+                notes[known] = scoring_of(ring.project, view, predicted.tree, seed)
+            scoring = notes[known]
             if (output := ring.work[scoring.key].output) and output.measure:
                 found.taken.append(Sample(view, prediction, scoring, output, output.measure))
             else:
                 found.wants.append(Want(name, view, purpose, scoring))
     if not found.wants:
-        ring.memo[memo] = found
+        notes[note] = found
     return found
 
 

@@ -1,8 +1,8 @@
 """Screening and promotion: every node is scored on one seed, and only a promising one pays for more."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import filterfalse, takewhile
+from operator import eq
 from typing import Literal
 
 from jevctl.controller.core.growth import ancestors
@@ -10,8 +10,9 @@ from jevctl.controller.core.policies.reviews import Clearance, reviewed, to_go_o
 from jevctl.controller.core.policies.samples import Sample, Samples, items_fault, prediction_of, samples_of
 from jevctl.controller.core.policies.training import trainings_wanted
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Prediction, Training
-from jevctl.controller.core.wants import Want, faulty, hopeless
+from jevctl.controller.core.tasks import Prediction
+from jevctl.controller.core.wants import Want, hopeless
+from jevctl.controller.core.watch import Watch
 
 LEADERS = 3  # how many nodes final selection completes the samples of, and the reserve prices
 
@@ -27,6 +28,9 @@ class Entry:
     promotion: Samples | None = None
     fault: str | None = None
     holdup: Clearance | None = None  # the review that it waits for, or failed
+    predictions: tuple[str, ...] | None = None  # on the screening seed, once it has them all
+    is_predicting: bool = False  # so a later node may yet turn out to repeat it
+    is_stuck: bool = False  # something that it wants will not come in this ring
 
     def clear(self, clearance: Clearance) -> bool:
         if not clearance.passed:
@@ -44,6 +48,10 @@ class Entry:
         return self.stage == "promoted" and not self.fault and not self.wants
 
     @property
+    def is_pending(self) -> bool:
+        return self.stage in ("screening", "held", "reviewing") and not self.fault and not self.is_stuck
+
+    @property
     def score(self) -> float | None:
         """Once it is complete, without the screening seed, on which it was picked."""
         return None if self.fault else self.promotion.mean if self.promotion and self.complete else self.screen.mean
@@ -53,32 +61,84 @@ Board = dict[str, Entry]
 
 
 def assess(ring: Ring) -> Board:
-    project = ring.project
-    views, selection = project.views_for["search"], project.selection
-    board = {
-        name: Entry(name, samples_of(ring, name, views, (selection.screen_seed,), "screen")) for name in project.ranked
-    }
-    reference = board[selection.baseline].screen.taken if selection.baseline in board else []
-    for entry in board.values():
-        entry.fault = items_fault(reference, entry.screen.taken)
-    first_with: dict[tuple[str, ...], str] = {}
-    predicting = None  # an earlier node, which a later one may yet turn out to repeat
-    for name, entry in board.items():
-        if project.reviewer and not entry.clear(to_go_on(ring, name, is_tainted(ring, board, name))):
-            continue
-        original = first_with.setdefault(predictions, name) if (predictions := _screened(ring, entry)) else name
+    """The board is the ring's own, and changes with the next call."""
+    return ring.kept(Screening).catch_up()
+
+
+class Screening:
+    """An entry depends on those before it, so the board is redone from the first node that has news."""
+
+    def __init__(self, ring: Ring) -> None:
+        self.board: Board = {}
+        self._ring, self._watch = ring, Watch(ring)
+        self._first_with: dict[tuple[str, ...], str] = {}
+        self._revised: set[str] = set()
+
+    def catch_up(self) -> Board:
+        project, board, woken = self._ring.project, self.board, self._watch.woken()
+        standing = len(list(takewhile(bool, map(eq, filterfalse(woken.__contains__, board), project.ranked))))
+        old = dict(board.popitem() for _ in range(len(board) - standing))
+        while self._first_with and next(reversed(self._first_with.values())) not in board:
+            self._first_with.popitem()
+        redone = project.ranked[standing:]
+        predicting = (
+            next((each.name for each in reversed(board.values()) if each.is_predicting), None) if redone else None
+        )
+        for name in redone:
+            entry = old.get(name)
+            # Until it has predictions, no other node bears on a written one.
+            if not entry or name in woken or entry.predictions or entry.screen.taken or name in project.grown:
+                entry = self._entry(name, predicting)
+                entry.is_stuck = hopeless(self._ring, entry.wants)
+                self._watch.expect(name, (*entry.screen.wants, *entry.wants))
+                self._revised.add(name)
+            board[name], predicting = entry, name if entry.is_predicting else predicting
+        self._revised |= old.keys() - set(redone)
+        return board
+
+    def take_revised(self) -> set[str]:
+        revised, self._revised = self._revised, set()
+        return revised
+
+    def _entry(self, name: str, predicting: str | None) -> Entry:
+        ring, project, entry = self._ring, self._ring.project, self._unstaged(name)
+        if project.reviewer and not entry.clear(to_go_on(ring, name, is_tainted(ring, self.board, name))):
+            return entry
+        entry.predictions = _screened(ring, entry)
+        original = self._first_with.setdefault(entry.predictions, name) if entry.predictions else name
         if original != name:
             entry.stage, entry.against = "duplicate", original
         elif entry.score is not None:
-            entry.stage, entry.against = ("held", predicting) if predicting else _against_parent(ring, board, entry)
+            stage: tuple[Stage, str | None] = ("held", predicting)
+            entry.stage, entry.against = stage if predicting else _against_parent(ring, entry, self._parent(name))
         elif not ring.search_over and not hopeless(ring, entry.wants):
-            predicting = name if any(isinstance(want.task, Prediction) for want in entry.wants) else predicting
+            entry.is_predicting = any(isinstance(want.task, Prediction) for want in entry.wants)
         if entry.stage == "promoted" and entry.clear(to_promote(ring, name, entry.screen.taken[0])):
-            entry.promotion = samples_of(ring, name, views, selection.promotion_seeds, "promotion")
-            entry.fault = items_fault([*reference, *entry.screen.taken], entry.promotion.taken)
-            if entry.complete and (last := to_face_the_guard(ring, entry)).objection:
-                entry.clear(last)
-    return board
+            seeds = project.selection.promotion_seeds
+            entry.promotion = samples_of(ring, name, project.views_for["search"], seeds, "promotion")
+            entry.fault = items_fault([*self._reference(), *entry.screen.taken], entry.promotion.taken)
+            self._watch.expect(name, entry.promotion.wants)
+            if entry.complete:
+                self._watch.expect(name, (last := to_face_the_guard(ring, entry)).wants)
+                if last.objection:
+                    entry.clear(last)
+        return entry
+
+    def _unstaged(self, name: str) -> Entry:
+        project = self._ring.project
+        screen = samples_of(self._ring, name, project.views_for["search"], (project.selection.screen_seed,), "screen")
+        return Entry(name, screen, fault=items_fault(self._reference(), screen.taken))
+
+    def _reference(self) -> list[Sample]:
+        baseline = self.board.get(self._ring.project.selection.baseline or "")
+        return baseline.screen.taken if baseline else []
+
+    def _parent(self, name: str) -> Entry | None:
+        project = self._ring.project
+        if (parent := project.nodes[name].parent) is None or parent in self.board or parent not in project.ranked:
+            return self.board.get(parent or "")
+        self._watch.expect(name, (later := self._unstaged(parent)).screen.wants)
+        return later
 
 
 def to_face_the_guard(ring: Ring, entry: Entry) -> Clearance:
@@ -100,9 +160,8 @@ def suspect_scores(ring: Ring, board: Board) -> list[Sample]:
 def leaders(ring: Ring, board: Board) -> list[Entry]:
     """The nodes that may yet be the candidate: the best complete one, and the best few that seem better still."""
     baseline = ring.project.selection.baseline
-    promising = (e for e in board.values() if e.stage in ("promoted", "held", "reviewing") and e.score is not None)
-    alive = (entry for entry in promising if not hopeless(ring, entry.wants))
-    ranked = best_first(ring, [entry for entry in alive if entry.name != baseline])
+    alive = [each for each in board.values() if each.stage in ("promoted", "held", "reviewing") and not each.is_stuck]
+    ranked = best_first(ring, [entry for entry in alive if entry.score is not None and entry.name != baseline])
     ahead = list(takewhile(lambda entry: not entry.complete, ranked))
     return ahead[:LEADERS] + ranked[len(ahead) : len(ahead) + 1]
 
@@ -122,24 +181,7 @@ def own_wants(ring: Ring, board: Board, name: str) -> list[Want]:
     return [want for view in views for want in trainings_wanted(ring, name, view, "train")]
 
 
-def search_wants(ring: Ring, board: Board) -> Iterator[Want]:
-    """The baseline's first. Then samples, which are short and tell the reserve what it needs; then trainings."""
-    project, baseline = ring.project, ring.project.selection.baseline
-    if baseline in board and not board[baseline].promotion:
-        yield from board[baseline].wants
-    by_node = (wants for name in project.order if (wants := own_wants(ring, board, name)))
-    wants = [want for wants in by_node if not faulty(ring, wants) for want in wants]
-
-    def urgency(want: Want) -> tuple[bool, bool]:
-        if isinstance(want.task, Training):  # begun work first, so that `max_nodes` never strands it
-            return True, not ring.work[want.task.key].inherited
-        return False, want.purpose == "promotion"
-
-    yield from sorted(wants, key=urgency)
-
-
 def _screened(ring: Ring, entry: Entry) -> tuple[str, ...] | None:
-    """Its predictions on the screening seed, once it has them all."""
     if not entry.screen.wants:
         return tuple(sample.scoring.predictions for sample in entry.screen.taken)
     seed = ring.project.selection.screen_seed
@@ -148,9 +190,8 @@ def _screened(ring: Ring, entry: Entry) -> tuple[str, ...] | None:
     return trees if len(trees) == len(tasks) else None
 
 
-def _against_parent(ring: Ring, board: Board, entry: Entry) -> tuple[Stage, str | None]:
+def _against_parent(ring: Ring, entry: Entry, parent: Entry | None) -> tuple[Stage, str | None]:
     project = ring.project
-    parent = board.get(project.nodes[entry.name].parent or "")
     if parent is None or parent.fault or parent.stage == "rejected" or entry.name == project.selection.baseline:
         return "promoted", None
     own, bar = entry.screen.mean, parent.screen.mean

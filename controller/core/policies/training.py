@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from jevctl.controller.core.events import Purpose
 from jevctl.controller.core.lock import Carried, Command, DataFolder, Node, Project
-from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Output, Recipe, Training
 from jevctl.controller.core.wants import Want
 
@@ -71,7 +71,7 @@ def needed_weights(ring: Ring, name: str, view: str, variant: Variant | None) ->
 
 def training_of(ring: Ring, name: str, view: str, variant: Variant | None = None) -> Training | None:
     """None for a node that does not train, or while its key is unknown."""
-    training: Training | None = ring.memo.get(memo := ("training", name, view, variant))
+    training: Training | None = ring.notes[name].get(note := ("training", view, variant))
     if (
         training is None
         and ring.project.nodes[name].train
@@ -84,7 +84,7 @@ def training_of(ring: Ring, name: str, view: str, variant: Variant | None = None
             training = Training(recipe, cold=True)
         else:
             training = Training(replace(recipe, seed=variant.train_seed))
-        ring.memo[memo] = training
+        ring.notes[name][note] = training
     return training
 
 
@@ -127,24 +127,3 @@ def trainers_behind(project: Project, name: str) -> list[str]:
 
 def variants(train_seeds: tuple[int, ...]) -> list[Variant]:
     return [Variant(seed) for seed in train_seeds] or [Variant(None)]
-
-
-def inherited_weights(ring: Ring) -> dict[str, Output]:
-    if "inherited" not in ring.memo:
-        progress = (each for carried in ring.lock.carried.values() for each in carried.progress.values())
-        ring.memo["inherited"] = {each.training.key: each.weights for each in progress if each.weights}
-    found: dict[str, Output] = ring.memo["inherited"]
-    return found
-
-
-def earlier_output(state: State, ring: Ring, key: str) -> Output | None:
-    """An output of the same key: from the snapshot, or else from anywhere in the workspace."""
-    found = inherited_weights(ring).get(key) or state.outputs.get(key)
-    if found is None or ring.work[key].damage:
-        return None
-    if "restarted" not in ring.memo:
-        ring.memo["restarted"] = [
-            n for n, had in ring.lock.carried.items() if had.restarted and n in ring.project.nodes
-        ]
-    fresh = (training.key for name in ring.memo["restarted"] for _, training in trainings_of(ring, name))
-    return None if key in fresh else found
