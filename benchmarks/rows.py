@@ -112,7 +112,7 @@ class Rows:
             write_sweep(project, [0], top='train_inputs = "data"')
             run(project, self._peers / "dvc", "init", "--no-scm")
             run(project, self._peers / "dvc", "config", "core.check_update", "false")
-            run(project, self._peers / "dvc", "add", "--no-commit", "data")
+            run(project, self._peers / "dvc", "add", "data")
             run(project, self._peers / "dvc", "status")
             time.sleep(2)  # a file that was written just now is always read again
             run(project, JEVCTL, "start", "--lock")

@@ -13,7 +13,7 @@ from jevctl.controller.core.outcome import judge
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Engineering, Measure, Training
 from jevctl.controller.denials import explain_denial
-from jevctl.controller.drift import data_drift, environment_drift
+from jevctl.controller.drift import Drift
 from jevctl.controller.handover import Reception
 from jevctl.controller.harvest import Harvest, VerdictError
 from jevctl.controller.patience import is_full, offering_room, patiently
@@ -23,7 +23,7 @@ from jevctl.controller.staging import Stagehand
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
 from jevctl.ledger.intake import Intake, intake
-from jevctl.ledger.trees import Hasher, UnstorableError, encode
+from jevctl.ledger.trees import UnstorableError, encode
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import Executor
 from jevctl.supervisor.folder import list_folder, read_record, remove_folder
@@ -39,7 +39,7 @@ class Site(NamedTuple):
     workspace: Workspace
     stagehand: Stagehand
     executor: Executor
-    hasher: Hasher
+    drift: Drift
     record: Callable[[ev.Event], None]  # returns once the event is durable
 
 
@@ -164,10 +164,11 @@ class Attendant:
             self._reported_cost = cost
 
     def _refuse_drift(self) -> None:
-        project, store, hasher = self._ring.project, self._store, self._site.hasher
+        project, looks = self._ring.project, self._site.drift
+        command = command_of(project, self._start)
         try:
-            drifts = [data_drift(folder, store, hasher) for folder in data_of(project, self._start).values()]
-            drifts.append(environment_drift(project, command_of(project, self._start), store, hasher))
+            drifts = [looks.of_data(folder) for folder in data_of(project, self._start).values()]
+            drifts.append(looks.of_environment(command, project.runtimes[command.runtime]))
         except IntegrityError as error:
             drifts = [error.cause]
         if drift := next(filter(None, drifts), None):

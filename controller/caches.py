@@ -1,8 +1,6 @@
 """Lending the user's cached models to a job: links in its private HOME, so that it can still download beside them."""
 
 import os
-import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -16,16 +14,29 @@ def model_caches() -> dict[str, str]:
     }
 
 
-def lend_models(caches: dict[str, str], home: Path) -> Iterator[str]:
-    """Yields the files that the links lead to. Cached data sets are not lent: they may be the truth."""
-    for place, cache in caches.items():
-        for pattern in ("models--*/snapshots", "models--*/refs", "checkpoints"):
-            for parent, _, names in (each for folder in Path(cache).glob(pattern) for each in os.walk(folder)):
-                (copy := home / place / os.path.relpath(parent, cache)).mkdir(parents=True, exist_ok=True)
-                for name in names:
-                    source = os.path.realpath(f"{parent}/{name}")
-                    if pattern.endswith("refs"):  # the client writes these
-                        shutil.copyfile(source, copy / name)
+class Models:
+    """What the caches hold. Cached data sets are not lent: they may be the truth."""
+
+    def __init__(self, caches: dict[str, str]) -> None:
+        self._folders: dict[Path, None] = {}  # each after its parent
+        self._links: dict[Path, str] = {}
+        self._refs: dict[Path, bytes] = {}  # the client writes these
+        for place, cache in caches.items():
+            for pattern in ("models--*/snapshots", "models--*/refs", "checkpoints"):
+                for parent, _, names in (each for folder in Path(cache).glob(pattern) for each in os.walk(folder)):
+                    copy = Path(place, os.path.relpath(parent, cache))
+                    self._folders |= dict.fromkeys([*reversed(copy.parents[:-1]), copy])
+                    if pattern.endswith("refs"):
+                        self._refs |= {copy / name: Path(parent, name).read_bytes() for name in names}
                     else:
-                        os.symlink(source, copy / name)
-                        yield source
+                        self._links |= {copy / name: os.path.realpath(f"{parent}/{name}") for name in names}
+
+    def lend(self, home: Path) -> list[str]:
+        """Gives the files that the links lead to."""
+        for folder in self._folders:
+            os.mkdir(f"{home}/{folder}")
+        for link, source in self._links.items():
+            os.symlink(source, f"{home}/{link}")
+        for ref, commit in self._refs.items():
+            (home / ref).write_bytes(commit)
+        return list(self._links.values())

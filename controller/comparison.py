@@ -13,12 +13,11 @@ from jevctl.controller.core.lock import Command, Node, Notify
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Training
 from jevctl.controller.differences import Difference, differences
-from jevctl.controller.drift import some
 from jevctl.controller.origins import Origins
 from jevctl.controller.sides import Side, Sides
 from jevctl.controller.status import Status, read_status
 from jevctl.controller.workspace import Workspace
-from jevctl.errors import UsageError
+from jevctl.errors import UsageError, some
 
 _IN_NO_KEY = ("parent", "keep_checkpoints", "terms")
 

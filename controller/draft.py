@@ -20,7 +20,6 @@ from jevctl.controller.core.snapshot import Snapshot, snapshot_of
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.succession import next_lock, next_name
 from jevctl.controller.core.tallies import summaries
-from jevctl.controller.drift import some
 from jevctl.controller.environment import changed_parts
 from jevctl.controller.freeze import freeze
 from jevctl.controller.history import History, ring_of_snapshot
@@ -29,7 +28,7 @@ from jevctl.controller.packing import Pack
 from jevctl.controller.references import held_by
 from jevctl.controller.snapshot_file import file_called
 from jevctl.controller.workspace import Workspace, find_config, locate
-from jevctl.errors import IntegrityError, RefusedError, UsageError, suggest
+from jevctl.errors import IntegrityError, RefusedError, UsageError, some, suggest
 from jevctl.ledger import trees
 from jevctl.ledger.objects import Store
 
@@ -203,7 +202,7 @@ def _described(field: str, conflict: Conflict, pack: Pack) -> str:
     store = pack.workspace.store
     old, new = getattr(conflict.old, field), getattr(conflict.new, field)
     if field in ("code", "inputs") and old and new:
-        return f"{field}: {some(trees.changed_paths(store.read_tree(old), pack.trees[new]))}"
+        return f"{field}: {some(trees.changed_paths(store.read_tree(old), pack.read_tree(new)))}"
     if field == "environment":
         parts = changed_parts(msgspec.json.decode(store.read(old)), msgspec.json.decode(pack.documents[new]))
         return f"environment: {some(parts)}"

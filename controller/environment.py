@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jevctl.controller.core.lock import Runtime
 from jevctl.ledger import trees
-from jevctl.ledger.fingerprint import Signature, signature
+from jevctl.ledger.fingerprint import Signature, signature, survey
 from jevctl.ledger.hashing import digest
 
 Environment = dict[str, str]  # what it is -> its hash; stored, and named by its own hash
@@ -38,6 +38,17 @@ def fingerprint(runtime: Runtime, hasher: trees.Hasher) -> Environment:
     return found
 
 
+def survey_of(runtime: Runtime) -> str | None:
+    """Of all that `fingerprint` reads."""
+    programs = filter(None, (runtime.python, runtime.executable))
+    try:
+        records = [record for folder in runtime.package_folders for record in _records(folder).values()]
+    except OSError:
+        return None
+    paths = [*runtime.lock_files.values(), *programs, *records, *runtime.editable_sources.values()]
+    return survey(paths, lambda entry: _is_source(entry.name, entry.is_dir()))
+
+
 def changed_parts(old: Environment, new: Environment) -> list[str]:
     return sorted({name for name, _ in old.items() ^ new.items()})
 
@@ -50,17 +61,19 @@ def _program_hash(path: str, hasher: trees.Hasher) -> str:
     return hasher(path, os.stat(path))
 
 
+def _records(folder: str) -> dict[str, str]:
+    """By package. An installer lists each of its files, with its hash, in RECORD."""
+    names = [name for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info", ".egg-link"))]
+    return {name.rpartition(".")[0]: f"{folder}/{name}/RECORD" for name in names}
+
+
 def _packages(folder: str) -> Environment:
-    """An installer lists each file of a package, with its hash, in RECORD."""
     packages = {}
-    for name in os.listdir(folder):
-        label, _, suffix = name.rpartition(".")
-        if suffix in ("dist-info", "egg-info", "egg-link"):
-            record = f"{folder}/{name}/RECORD"
-            try:
-                packages[f"package {label}"] = _record_hash(record, signature(os.stat(record)))
-            except OSError:  # a system package, or an old one: only its version can be told
-                packages[f"package {label}"] = ""
+    for label, record in _records(folder).items():
+        try:
+            packages[f"package {label}"] = _record_hash(record, signature(os.stat(record)))
+        except OSError:  # a system package, or an old one: only its version can be told
+            packages[f"package {label}"] = ""
     return packages
 
 
@@ -73,10 +86,11 @@ def _record_hash(record: str, _signature: Signature) -> str:
 def _source_hash(path: str, hasher: trees.Hasher) -> str:
     if os.path.isfile(path):
         return hasher(path, os.stat(path))
+    tree = trees.scan(
+        path, hasher, lambda within, is_dir: _is_source(os.path.basename(within), is_dir), follow_links=True
+    )
+    return digest(trees.encode([entry for entry in tree if entry.is_file]))
 
-    def keep(within: str, is_folder: bool) -> bool:
-        name = os.path.basename(within)
-        return name.isidentifier() and name != "__pycache__" if is_folder else name.endswith(_SOURCE_SUFFIXES)
 
-    files = [entry for entry in trees.scan(path, hasher, keep, follow_links=True) if entry.is_file]
-    return digest(trees.encode(files))
+def _is_source(name: str, is_folder: bool) -> bool:
+    return name.isidentifier() and name != "__pycache__" if is_folder else name.endswith(_SOURCE_SUFFIXES)

@@ -17,6 +17,7 @@ from jevctl.controller.core.plan import advance
 from jevctl.controller.core.state import State
 from jevctl.controller.core.timetable import Lane, Timetable
 from jevctl.controller.desk import show_try
+from jevctl.controller.drift import Drift
 from jevctl.controller.effects import Effects
 from jevctl.controller.ending import EndRequests
 from jevctl.controller.notify import Notifier
@@ -26,7 +27,7 @@ from jevctl.controller.stage import Stage
 from jevctl.controller.staging import Stagehand
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError
-from jevctl.ledger.trees import Hasher
+from jevctl.ledger.fingerprint import FileHashes
 from jevctl.ledger.writer import LedgerWriter
 from jevctl.supervisor.clock import seconds_since
 from jevctl.supervisor.executor import Executor
@@ -49,7 +50,7 @@ class Loop:
         state: State,
         writer: LedgerWriter,
         executor: Executor,
-        hasher: Hasher,
+        hashes: FileHashes,
         requests: EndRequests,
         notifier: Notifier,
     ) -> None:
@@ -57,7 +58,8 @@ class Loop:
         self._workspace, self._state, self._ring = workspace, state, state.latest
         self._writer, self._requests, self._notifier = writer, requests, notifier
         self._stagehand = Stagehand(workspace, self._ring, executor.cgroup_parent)
-        self._effects = Effects(Site(workspace, self._stagehand, executor, hasher, self._record), state, self._ring)
+        site = Site(workspace, self._stagehand, executor, Drift(workspace.store, hashes), self._record)
+        self._effects = Effects(site, state, self._ring)
         self._inbox: SimpleQueue[_Report | Effect | Exception] = SimpleQueue()  # an effect: it is over
         self._underway: set[Effect] = set()
         self._chores: list[threading.Thread] = []

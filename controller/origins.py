@@ -16,10 +16,9 @@ from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Job, Ring
 from jevctl.controller.core.tasks import kind_of
-from jevctl.controller.drift import some
 from jevctl.controller.history import History, leading_to
 from jevctl.controller.workspace import Workspace
-from jevctl.errors import UsageError
+from jevctl.errors import UsageError, some
 from jevctl.ledger import trees
 from jevctl.ledger.chain import GENESIS, checked
 from jevctl.ledger.hashing import digest, digest_file

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from jevctl.controller.codetree import scan_code
 from jevctl.controller.core.lock import DataFolder, Pin
-from jevctl.controller.drift import scan_data
 from jevctl.controller.hub import SCHEME, HubAsset
 from jevctl.controller.workspace import Workspace, locate
 from jevctl.errors import IntegrityError, UsageError
@@ -33,11 +32,13 @@ class Pack:
         self.hashes = FileHashes(workspace.hash_cache)
         self.documents: dict[str, bytes] = {}
         self.trees: dict[str, trees.Tree] = {}
+        self.sizes: dict[str, tuple[int, int]] = {}  # of each tree that was read: its files, and their bytes
         self.left_out: dict[str, dict[str, str]] = {}  # by code tree
         self.pins: dict[str, Pin] = {}
         self._pinned, self._known, self._download = pinned, known, download
         self._to_copy: dict[str, Path] = {}
         self._scanned: dict[object, str] = {}
+        self._data: dict[Path, DataFolder] = {}
 
     def store(self, batch: Intake) -> None:
         for document in self.documents.values():
@@ -63,10 +64,17 @@ class Pack:
 
     def data(self, setting: str) -> DataFolder:
         folder = self._data_folder(setting)
-        if folder not in self._scanned:
-            self._scanned[folder] = self._add(scan_data(str(folder), self.hashes))
-        tree = self._scanned[folder]
-        return DataFolder(str(folder), tree, sum(entry.size for entry in self.trees[tree]))
+        if folder not in self._data:
+            scanned = self.hashes.unchanged(str(folder))
+            if scanned is None or not self.workspace.store.is_whole(scanned.tree):
+                scanned, listing = self.hashes.scan_data(str(folder))
+                self.document(listing)
+            self.sizes[scanned.tree] = scanned.size
+            self._data[folder] = DataFolder(str(folder), scanned.tree, scanned.size[1])
+        return self._data[folder]
+
+    def read_tree(self, hash: str) -> trees.Tree:
+        return trees.decode(self.documents.get(hash) or self.workspace.store.read(hash))
 
     def asset(self, source: str) -> str:
         if source not in self._scanned:
@@ -106,7 +114,7 @@ class Pack:
 
     def _add(self, tree: trees.Tree, folder: Path | None = None) -> str:
         hash = self.document(trees.encode(tree))
-        self.trees[hash] = tree
+        self.trees[hash], self.sizes[hash] = tree, trees.size(tree)
         if folder:
             self._to_copy[hash] = folder
         return hash

@@ -3,12 +3,12 @@
 import os
 import shutil
 import tempfile
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import jevctl
 from jevctl.controller.briefs.brief import Briefing
-from jevctl.controller.caches import lend_models
+from jevctl.controller.caches import Models
 from jevctl.controller.core.events import JobStarted
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Command, Project
@@ -43,6 +43,10 @@ class Stagehand:
     def _project(self) -> Project:
         return self._ring.project
 
+    @cached_property
+    def _models(self) -> Models:
+        return Models(self._project.model_caches)
+
     def lend_tools(self) -> None:
         """Let any job run `jevctl`, and any interpreter import `jevctl.job` and its own editable packages."""
         (self._tools / "empty").mkdir(parents=True, exist_ok=True)
@@ -64,7 +68,7 @@ class Stagehand:
             protocol["BRIEF"] = stage.brief
             prompt = lay_out_brief(briefing(self._workspace.store), stage, self.lend)
             program, *arguments = (agents_word(word, stage, prompt) for word in (program, *arguments))
-        models = list(lend_models(project.model_caches, stage.home)) if self._uses_models(command.environment) else []
+        models = self._models.lend(stage.home) if self._uses_models(command.environment) else []
         variables = self._variables(command, start, stage) | {
             f"JEVCTL_{name}": str(each) for name, each in protocol.items()
         }

@@ -48,3 +48,7 @@ def require_extra(extra: str, *modules: str) -> None:
     if missing := [name for name in modules if not find_spec(name)]:
         hint = f'Install the {extra} extra: in a clone of jevctl, run pip install ".[{extra}]"'
         raise UsageError(f"this needs {', '.join(missing)}", hint)
+
+
+def some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")

@@ -7,7 +7,7 @@ name from the file is ever used as a path.
 import os
 import re
 import tarfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +17,7 @@ from blake3 import blake3
 
 from jevctl.errors import IntegrityError, UsageError
 from jevctl.ledger.durable import sync
-from jevctl.ledger.hashing import digest
+from jevctl.ledger.hashing import Sink, digest
 from jevctl.ledger.objects import READ_ONLY, Store
 
 FORMAT = 1
@@ -84,12 +84,12 @@ class Bundle:
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self.check, self.places))
 
-    def check(self, hash: str, copy_to: Callable[[memoryview], object] | None = None) -> None:
+    def check(self, hash: str, copy_to: Sink | None = None) -> None:
         (offset, size), hasher = self.places[hash], blake3()
         for start in range(0, size, _CHUNK_BYTES):
             hasher.update(chunk := self._read(offset + start, min(_CHUNK_BYTES, size - start)))
             if copy_to:
-                copy_to(memoryview(chunk))
+                copy_to(chunk)
         if hasher.hexdigest() != hash:
             raise BundleError(self.file, f"object {hash} was changed")
 
@@ -138,7 +138,7 @@ class Overlay(Store):
     def read(self, hash: str) -> bytes:
         return self._bundle.read(hash) if hash in self._bundle.places else super().read(hash)
 
-    def check(self, hash: str, name: str = "", copy_to: Callable[[memoryview], object] | None = None) -> None:
+    def check(self, hash: str, name: str = "", copy_to: Sink | None = None) -> None:
         if hash not in self._bundle.places:
             super().check(hash, name, copy_to)
         elif copy_to:

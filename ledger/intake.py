@@ -13,7 +13,7 @@ from pathlib import Path
 
 from jevctl.ledger import trees
 from jevctl.ledger.durable import sync, sync_all
-from jevctl.ledger.hashing import LARGE_BYTES, digest, digest_file, digest_private_file
+from jevctl.ledger.hashing import LARGE_BYTES, Sink, digest, digest_file, digest_private_file
 from jevctl.ledger.objects import READ_ONLY, Store
 
 MOST_ENTRIES = 1_000_000
@@ -36,7 +36,7 @@ class Intake:
                 draft.write(data)
         return hash
 
-    def add_verified(self, hash: str, copy: Callable[[Callable[[memoryview], object]], None]) -> None:
+    def add_verified(self, hash: str, copy: Callable[[Sink], None]) -> None:
         """`copy` hands the object's bytes to its argument, and raises unless they have this hash."""
         if self._lacks(hash):
             with open(self._draft(hash), "wb") as draft:

@@ -3,18 +3,19 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from jevctl.errors import IntegrityError
 from jevctl.ledger import trees
-from jevctl.ledger.hashing import digest, digest_file
+from jevctl.ledger.hashing import Sink, digest, digest_file
 
 READ_ONLY = 0o444
 
 
 class DamageError(IntegrityError):
-    def __init__(self, hash: str, fault: str, within: str = "") -> None:
+    def __init__(self, hash: str, fault: str, name: str = "") -> None:
+        within = f" ({os.fsencode(name).decode(errors='backslashreplace')})" if name else ""
         super().__init__(f"stored object {hash}{within} {fault}", "`jevctl verify` shows what depends on it.")
         self.hash = hash
         self.fault = fault
@@ -26,9 +27,7 @@ class Store:
     def __init__(self, objects: Path, scratch: Path) -> None:
         self.objects = objects
         self.scratch = scratch
-        self.synced: set[str] = (
-            set()
-        )  # the paths, of objects and their folders, whose names are known to be on the disk
+        self.synced: set[str] = set()  # the objects and folders whose names are known to be on the disk, by path
         self._verified: dict[str, tuple[int, int, int]] = {}
         self._claims: Counter[str] = Counter()  # only for objects that this instance created
         self._claims_lock = threading.Lock()
@@ -58,16 +57,22 @@ class Store:
     def read_tree(self, hash: str) -> trees.Tree:
         return trees.decode(self.read(hash))
 
-    def check(self, hash: str, name: str = "", copy_to: Callable[[memoryview], object] | None = None) -> None:
+    def check(self, hash: str, name: str = "", copy_to: Sink | None = None) -> None:
         """Raise unless the object is whole. One that was verified before, and looks untouched, is not read again."""
-        within = f" ({os.fsencode(name).decode(errors='backslashreplace')})" if name else ""
         try:
             stamp = self._stamp(hash)
             if (copy_to or self._verified.get(hash) != stamp) and digest_file(self.path(hash), copy_to) != hash:
-                raise DamageError(hash, "was changed", within)
+                raise DamageError(hash, "was changed", name)
         except FileNotFoundError:
-            raise DamageError(hash, "is missing", within) from None
+            raise DamageError(hash, "is missing", name) from None
         self._verified[hash] = stamp
+
+    def is_whole(self, hash: str) -> bool:
+        try:
+            self.check(hash)
+        except DamageError:
+            return False
+        return True
 
     def check_tree(self, hash: str) -> None:
         for entry in self.read_tree(hash):
@@ -80,12 +85,7 @@ class Store:
             present = os.access(self.path(hash), os.F_OK)
             if hash in self._claims or not present:
                 self._claims[hash] += 1
-        if present:
-            try:
-                self.check(hash)
-            except DamageError:
-                return False
-        return present
+        return present and self.is_whole(hash)
 
     def trust(self, hashes: Iterable[str]) -> None:
         """Note objects that were hashed on their way in."""

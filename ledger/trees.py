@@ -1,6 +1,7 @@
 """A tree: the listing of a folder, whose hash stands for all of its content."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from urllib.parse import quote, unquote
 from jevctl.errors import UsageError
 
 HEADER = "jevctl tree 1\n"
+_PLAIN = re.compile(r"[A-Za-z0-9_.~/-]*").fullmatch
 _MOST_HOPS = 40  # past that many links, the kernel gives up on a path
 
 
@@ -89,7 +91,7 @@ def _stays_within(path: str, links: dict[str, str]) -> bool:
 
 
 def _escape(name: str) -> str:
-    return quote(name, errors="surrogateescape")
+    return name if _PLAIN(name) else quote(name, errors="surrogateescape")  # which is slow to find nothing to do
 
 
 def scan(root: str | os.PathLike[str], hasher: Hasher, keep: Filter | None = None, follow_links: bool = False) -> Tree:
@@ -148,6 +150,11 @@ def prune(root: str | os.PathLike[str]) -> list[str]:
             os.unlink(f"{top}/{path}")
             pruned.append(path)
     return sorted(pruned)
+
+
+def size(tree: Tree) -> tuple[int, int]:
+    """Its files, and their bytes."""
+    return sum(entry.is_file for entry in tree), sum(entry.size for entry in tree)
 
 
 def changed_paths(old: Tree, new: Tree) -> list[str]:

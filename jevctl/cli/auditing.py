@@ -9,10 +9,9 @@ from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json
 from jevctl.cli.wording import counted
 from jevctl.controller.audit import audit
-from jevctl.controller.drift import some
 from jevctl.controller.retrieval import retrieve
 from jevctl.controller.workspace import find_workspace
-from jevctl.errors import IntegrityError
+from jevctl.errors import IntegrityError, some
 
 
 @click.command()

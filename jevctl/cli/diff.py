@@ -11,8 +11,8 @@ from jevctl.cli.terminal import show_json
 from jevctl.cli.wording import short, text
 from jevctl.controller.comparison import Comparison, compare
 from jevctl.controller.differences import Difference
-from jevctl.controller.drift import some
 from jevctl.controller.workspace import find_workspace
+from jevctl.errors import some
 
 _MOST_CHANGES = 12
 _MOST_PATCH_LINES = 60

@@ -9,10 +9,10 @@ from jevctl.cli.terminal import show_json
 from jevctl.cli.verdict import reserve_lines, shelved_line
 from jevctl.cli.wording import Tree, counted, short, size, span
 from jevctl.controller.draft import Draft, Request, Source, draft
-from jevctl.controller.drift import some
 from jevctl.controller.forecast import Forecast, forecast
 from jevctl.controller.history import Replay
 from jevctl.controller.result import evidence_in_prospect
+from jevctl.errors import some
 from jevctl.supervisor.progress import encodable
 
 
@@ -100,9 +100,8 @@ def _describe(branch: Tree, drafted: Draft, name: str, described: set[str]) -> N
         for reason, paths in _left_out(drafted, node.code).items():
             code.add((f"left out ({reason}): {some(paths)}", "dim"))
     for asset, hash in node.assets.items():
-        branch.add(
-            f"asset   {asset}: {config.assets[asset]}", f", {_size(drafted, hash)}" * (hash in drafted.pack.trees)
-        )
+        held = f", {_size(drafted, hash)}" if hash in drafted.pack.sizes else ""
+        branch.add(f"asset   {asset}: {config.assets[asset]}", held)
 
 
 def _left_out(drafted: Draft, code: str) -> dict[str, list[str]]:
@@ -113,5 +112,5 @@ def _left_out(drafted: Draft, code: str) -> dict[str, list[str]]:
 
 
 def _size(drafted: Draft, tree: str) -> str:
-    files = [entry for entry in drafted.pack.trees.get(tree, []) if entry.is_file]
-    return f"{counted(len(files), 'file')}, {size(sum(entry.size for entry in files))}"
+    files, bytes = drafted.pack.sizes[tree]
+    return f"{counted(files, 'file')}, {size(bytes)}"
