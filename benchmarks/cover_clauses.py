@@ -2,6 +2,10 @@
 
 python benchmarks/cover_clauses.py CASES DATA [--details]
 python benchmarks/cover_clauses.py CASES DATA --strip OUT   # the same cases, with places in DATA instead of texts
+python benchmarks/cover_clauses.py CASES DATA --reader SPEC --reader SPEC [--replies FILE]   # ask, and keep the replies
+python benchmarks/cover_clauses.py CASES DATA --replies FILE                                 # replay them
+python benchmarks/cover_clauses.py CASES DATA --prompts OUT              # for readers that are reached by no API
+python benchmarks/cover_clauses.py CASES DATA --replies FILE --answers A B   # keep theirs: JSON Lines, a file a reader
 
 A case is a JSON line with id, source (a file under DATA), text, label (decidable, mixed or judgment), fields, records
 (each with fields and complies, which is null where only a judge can say), right (a check or null) and wrong (checks).
@@ -15,13 +19,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from blake3 import blake3
+from cover_replies import Replies, write_prompts
 
 from jevctl.cover import PAPER, Enforcer, Field, Predicate, Rules, Settings, compile_rules
+from jevctl.cover.opinions import question
 from jevctl.cover.study.statistics import share
 from jevctl.errors import UsageError
 from jevctl.jsonl import read_lines, read_text, write_lines
+from jevctl.llm.connect import connect
 
-MODES = {"the paper's gates": PAPER, "with faithfulness": Settings()}
 ALLOWED = {True: {"pass", "not_applicable", "escalated"}, False: {"violation", "escalated"}, None: {"escalated"}}
 
 
@@ -32,11 +38,16 @@ class Outcome(NamedTuple):
     wrongly: int = 0
 
 
-def outcome(case, check, settings):
-    fields = {name: Field(each["type"], True, each["description"]) for name, each in case["fields"].items()}
-    rules = Rules((Predicate("rule", case["text"], check),), fields, "America/New_York", "US")
+def fields_of(case):
+    return {name: Field(each["type"], True, each["description"]) for name, each in case["fields"].items()}
+
+
+def outcome(case, check, settings, readers):
+    rules = Rules((Predicate("rule", case["text"], check),), fields_of(case), "America/New_York", "US")
     try:
-        rulebook = compile_rules(rules, [each["fields"] for each in case["records"]], settings=settings)
+        rulebook = compile_rules(
+            rules, [each["fields"] for each in case["records"]], settings=settings, readers=readers
+        )
     except UsageError as error:
         return Outcome("judge", error.cause)
     enforcer, (admission,) = Enforcer(rulebook), rulebook.predicates
@@ -45,13 +56,13 @@ def outcome(case, check, settings):
     return Outcome(admission.route, admission.reason, decided, sum(v not in ALLOWED[truth] for v, truth in verdicts))
 
 
-def measure(cases, settings):
+def measure(cases, settings, readers=()):
     """For each figure, whether each check counts towards it; and a line for each check that went amiss."""
     figures, amiss = defaultdict(list), []
     for case in cases:
         checks = dict.fromkeys(filter(None, [case["right"], *(each["check"] for each in case["wrong"])]))
         for check in checks:
-            found, is_right = outcome(case, check, settings), check == case["right"]
+            found, is_right = outcome(case, check, settings, readers), check == case["right"]
             admitted, fault = found.route != "judge", found.wrongly > 0
             if case["label"] == "decidable" and is_right:
                 figures["right checks admitted"].append(found.route == "code")
@@ -121,16 +132,39 @@ def main():
     parser.add_argument("cases", type=Path)
     parser.add_argument("data", type=Path)
     parser.add_argument("--strip", type=Path, metavar="OUT")
-    parser.add_argument("--details", action="store_true", help="list each check that went amiss with faithfulness")
+    parser.add_argument("--details", action="store_true", help="list each check that went amiss in the last column")
+    parser.add_argument("--reader", action="append", default=[], metavar="SPEC")
+    parser.add_argument("--replies", type=Path, metavar="FILE")
+    parser.add_argument("--prompts", type=Path, metavar="OUT")
+    parser.add_argument("--answers", type=Path, nargs="+", default=[], metavar="FILE")
     given = parser.parse_args()
     cases = read_cases(given.cases, given.data)
     if given.strip:
         write_lines(given.strip, (json.dumps(stripped(case, given.data), separators=(",", ":")) for case in cases))
         return
-    measured = [measure(cases, settings) for settings in MODES.values()]
-    print(f"| of {len(cases)} clauses, with 95% Wilson intervals | {' | '.join(MODES)} |\n| --- | --- | --- |")
+    questions = [question(case["text"], fields_of(case)) for case in cases]
+    if given.prompts:
+        write_prompts(given.prompts, questions)
+        return
+    replies = Replies(given.replies, questions)
+    for file in given.answers:
+        replies.take(file)
+    modes = {"the paper's gates": (PAPER, ()), "with faithfulness": (Settings(), ())}
+    if readers := replies.readers([connect(spec) for spec in given.reader]):
+        modes["with second readers"] = Settings(), readers
+    if len(readers) == 1:
+        parser.error("one reader cannot confirm a check alone: give two")
+    try:
+        measured = [measure(cases, *mode) for mode in modes.values()]
+    finally:
+        replies.save()
+    print(
+        f"| of {len(cases)} clauses, with 95% Wilson intervals | {' | '.join(modes)} |\n|{' --- |' * (len(modes) + 1)}"
+    )
     for figure in sorted(measured[0][0], key=lambda name: "rwcm".index(name[0])):
         print(f"| {figure} | {' | '.join(str(share(figures[figure])) for figures, _ in measured)} |")
+    for reader in (each for each in readers if each.unanswered):
+        print(f"{reader.name} gave no reply on {len(reader.unanswered)} clauses, which went to the judge")
     if given.details:
         print("", *measured[-1][1], sep="\n")
 

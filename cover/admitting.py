@@ -6,15 +6,19 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from jevctl.cover.asking import Asker
-from jevctl.cover.equivalence import difference
+from jevctl.cover.confirming import compared, joint_reading
+from jevctl.cover.equivalence import difference, idle_condition
 from jevctl.cover.faithfulness import Objection, Text
 from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, try_check
 from jevctl.cover.language import Language
+from jevctl.cover.opinions import gather
 from jevctl.cover.reading.reader import Reading
+from jevctl.cover.reading.vetoes import refuse_code, refuse_reading
+from jevctl.cover.reading.words import Unreadable
 from jevctl.cover.rulebook import Admission
 from jevctl.cover.rules import Predicate, Rules
 from jevctl.cover.samples import survey
-from jevctl.cover.syntax import CheckError, Node
+from jevctl.cover.syntax import CheckError, Node, within
 from jevctl.cover.synthesis import Candidate, fill
 from jevctl.cover.values import Record
 from jevctl.errors import UsageError
@@ -29,9 +33,10 @@ class Gatekeeper:
         settings: Settings,
         asker: Asker,
         extractor: ChatModel | None = None,
+        readers: Sequence[ChatModel] = (),
     ) -> None:
         self.rules, self.records, self.settings = rules, records, settings
-        self._asker, self._extractor = asker, extractor
+        self._asker, self._extractor, self._readers = asker, extractor, readers
         self.language = Language.of(rules)
         self.samples = survey(self._typed(records), rules.fields)
         self._written = {
@@ -44,9 +49,10 @@ class Gatekeeper:
         refused = Admission(predicate.id, "judge", None, "it has no check", predicate.check)
         if when:
             scope = self._scope(when, written, text)
-            if isinstance(scope, Failure):
-                return _stopped(refused, scope)
-            refused = replace(refused, when=str(when), surely=scope and scope.surely)
+            if not isinstance(scope, Failure):
+                refused = replace(refused, when=str(when), surely=scope and scope.surely)
+            elif not self._may_be_reread(refused := _stopped(refused, scope)):
+                return refused
         if predicate.check is not None:
             candidates = [Candidate(predicate.check)]
         if not candidates:
@@ -59,13 +65,15 @@ class Gatekeeper:
         check = self.language_for(candidate).parse(candidate.check)
         if predicate.check is None and not candidate.slots and (failure := self._disagreement(candidates)):
             return _stopped(refused, failure)
-        admitted = replace(refused, route="code", reason="it passed G0 to G3", check=str(check), slots=candidate.slots)
+        admitted = Admission(predicate.id, "code", None, "it passed G0 to G3", str(check), str(when) if when else None)
         if not text or candidate.slots:
-            return replace(admitted, surely=None)
+            return refused if refused.gate else replace(admitted, slots=candidate.slots)
         reading = text.match(check, when)
         if isinstance(reading, Objection):
-            return _stopped(refused, Failure("faithfulness", *reading))
-        return self._routed(admitted, refused, reading)
+            refused = _stopped(refused, Failure("faithfulness", *reading))
+        elif not refused.gate:
+            return self._routed(admitted, refused, reading, "the check says what the text says")
+        return self._reread(predicate, check, admitted, refused) if self._may_be_reread(refused) else refused
 
     def trial(self, predicate: Predicate, candidate: Candidate, text: Text | None = None) -> Trial:
         language = self.language_for(candidate)
@@ -140,15 +148,44 @@ class Gatekeeper:
                 )
         return None
 
-    def _routed(self, admitted: Admission, refused: Admission, reading: Reading) -> Admission:
+    def _may_be_reread(self, refused: Admission) -> bool:
+        """Readers are asked where the text could not be accounted for. No model overrules a counterexample."""
+        return bool(self._readers) and refused.gate == "faithfulness" and refused.counterexample is None
+
+    def _reread(self, predicate: Predicate, check: Node, admitted: Admission, refused: Admission) -> Admission:
+        text, fields, seen, when = (
+            predicate.text,
+            self.rules.fields,
+            self.samples.strings,
+            self._written[predicate.id][1],
+        )
+        whole = within(when, check)
+        if idle := idle_condition(self.language, check, seen):
+            return _stopped(refused, Failure("faithfulness", f"`{idle}` can never change the verdict"))
+        try:
+            refuse_code(text)
+            opinions = [
+                compared(each, whole, self.language, seen) for each in gather(text, fields, self._readers, self._asker)
+            ]
+            admitted, refused = (replace(each, readers=tuple(opinions)) for each in (admitted, refused))
+            for each in (each for each in opinions if each.dissent):
+                return _stopped(refused, Failure("readers", f"{each.model}: {each.dissent}", each.counterexample))
+            outside = f"!({when}) && ({refused.surely})" if refused.surely else "false"
+            reading = joint_reading(opinions, self.language, outside)
+            refuse_reading(text, whole, reading, fields, self.settings.strict)
+        except (Unreadable, CheckError) as error:
+            return _stopped(refused, Failure("faithfulness", f"no reader can confirm it: {error}"))
+        names = " and ".join(each.model for each in opinions)
+        return self._routed(admitted, refused, reading, f"{names} each wrote a check that behaves as it does")
+
+    def _routed(self, admitted: Admission, refused: Admission, reading: Reading, reason: str) -> Admission:
         unread = "; ".join(reading.unread)
         if unread and not self.settings.splitting:
             return _stopped(refused, Failure("faithfulness", f'only a judge can settle "{unread}"'))
-        reason = f'code settles what it can, and a judge "{unread}"' if unread else "the check says what the text says"
         return replace(
             admitted,
             route="split" if unread else "code",
-            reason=reason,
+            reason=f'code settles what it can, and a judge "{unread}"' if unread else reason,
             surely=reading.surely,
             possibly=reading.possibly,
             unread=reading.unread,

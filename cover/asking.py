@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from blake3 import blake3
 from msgspec import Struct
 
 from jevctl.jsonl import write_lines
@@ -90,6 +91,11 @@ def choice_schema(*options: str) -> dict[str, Any]:
 
 def as_json(value: object) -> str:
     return json.dumps(value, default=str)  # escaped to ASCII, so that no character of a record can pass for markup
+
+
+def seal_of(prompt: str) -> str:
+    """No text can hold its own hash, so a reply that was planted in one, and is echoed, lacks the seal."""
+    return blake3(prompt.encode()).hexdigest(8)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from jevctl.cover.admitting import Gatekeeper
 from jevctl.cover.asking import Asker
 from jevctl.cover.gates import Settings
-from jevctl.cover.panel import Votes, corroborate, is_nominated
+from jevctl.cover.panel import Votes, corroborate, is_nominated, refuse_repeats
 from jevctl.cover.rulebook import Admission, Rulebook, pinned
 from jevctl.cover.rules import Predicate, Rules, validate
 from jevctl.cover.syntax import CheckError
@@ -32,13 +32,17 @@ class Compilation:
         panel: Sequence[ChatModel] = (),
         settings: Settings | None = None,
         asker: Asker | None = None,
+        readers: Sequence[ChatModel] = (),
     ) -> None:
         validate(rules)
         if not rules.predicates:
             raise UsageError("the rulebook has no predicates", "Add a [[predicates]] table with an id and a text.")
+        if len(readers) == 1:
+            raise UsageError("one reader cannot confirm a check alone", "Name a second model as a reader, or none.")
+        refuse_repeats(readers, "the readers have")
         self.rules, self.panel = rules, panel
         self.settings, self.asker = settings or Settings(), asker or Asker()
-        self.gatekeeper = Gatekeeper(rules, records, self.settings, self.asker, panel[0] if panel else None)
+        self.gatekeeper = Gatekeeper(rules, records, self.settings, self.asker, panel[0] if panel else None, readers)
         unwritten = [each for each in rules.predicates if each.check is None and panel]
         self._batches = [unwritten[at : at + _BATCH] for at in range(0, len(unwritten), _BATCH)]
         self.steps = len(self._batches) + len(rules.predicates)
@@ -108,9 +112,10 @@ def compile_rules(
     panel: Sequence[ChatModel] = (),
     settings: Settings | None = None,
     asker: Asker | None = None,
+    readers: Sequence[ChatModel] = (),
 ) -> Rulebook:
-    """With no panel, only written checks can reach code."""
-    compilation = Compilation(rules, records, panel, settings, asker)
+    """With no panel, only written checks can reach code. `readers` may confirm those whose text cannot be read."""
+    compilation = Compilation(rules, records, panel, settings, asker, readers)
     for step in range(compilation.steps):
         compilation.take_step(step)
     return compilation.rulebook()

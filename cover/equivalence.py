@@ -1,13 +1,13 @@
 """Telling conditions apart by how they behave at their boundaries."""
 
 from collections.abc import Collection, Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
 from jevctl.cover.language import Language
 from jevctl.cover.probes import UNSEEN, Probe, Prober
-from jevctl.cover.syntax import Node, conditions
+from jevctl.cover.syntax import COMPARISONS, Node, conditions
 from jevctl.cover.values import shown
 
 Seen = Mapping[str, Collection[str]]
@@ -21,11 +21,14 @@ class Difference(NamedTuple):
     first: bool  # what the first condition says of it
 
 
-def difference(language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False) -> Difference | None:
+def difference(
+    language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False, by_hour: bool = False
+) -> Difference | None:
     """A record at some boundary of either, on which they disagree.
 
     Left out are those on which careful people differ: a deadline's last evening, a business day counted from a Sunday,
     a month from the 31st, a value that nobody has seen. Enforcement escalates one if check and text disagree on it.
+    With `by_hour`, events whose order either tests are also tried an hour apart.
     """
     prober = Prober(language, [one, other], seen)
     first, second = prober.nodes
@@ -41,7 +44,7 @@ def difference(language: Language, one: Node, other: Node, seen: Seen, or_unseen
             and (not by_business_days or all(_is_open(language, moment) for moment in moments))
         )
 
-    for probe in prober.probes():
+    for probe in _with_hours(prober) if by_hour else prober.probes():
         a, b = prober.value(first, probe), prober.value(second, probe)
         if {a, b} == {True, False} and is_plain(probe):
             return Difference({name: shown(value) for name, value in prober.shown(probe).items()}, a)
@@ -71,6 +74,16 @@ def idle_condition(language: Language, node: Node, seen: Seen) -> Node | None:
         alike.setdefault(leaves, []).append((path, target))
     idle = (group[0][1] for group in alike.values() if not any(matters(*each) for each in group))
     return next(map(prober.concrete, idle), None)
+
+
+def _with_hours(prober: Prober) -> Iterator[Probe]:
+    events = {Node("name", text=name) for name, kind in prober.language.types.items() if kind == "timestamp"}
+    tests = [part for node in prober.nodes for part in node.walk() if part.op in COMPARISONS]
+    pairs = sorted({(test.args[0].text, test.args[1].text) for test in tests if events.issuperset(test.args)})
+    for probe in prober.probes():
+        yield probe
+        for name in (one for one, other in pairs if probe[one] == probe[other]):
+            yield from ({**probe, name: probe[name] + timedelta(hours=hours)} for hours in (-1, 1))
 
 
 def _takes_both(values: Iterator[Any]) -> bool:

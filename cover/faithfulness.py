@@ -11,7 +11,7 @@ from jevctl.cover.reading.reader import Reading, read, read_scope
 from jevctl.cover.reading.words import Unreadable
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
-from jevctl.cover.syntax import CheckError, Node, literal, simplified
+from jevctl.cover.syntax import CheckError, Node, literal, simplified, within
 
 _UNREADABLE = "the text cannot be read against the check"
 
@@ -46,7 +46,7 @@ class Text:
 
     def match(self, check: Node, when: Node | None) -> Reading | Objection:
         """The reading, if the check agrees with it at every boundary."""
-        whole = Node("||", (Node("!", (when,)), check)) if when else check
+        whole = within(when, check)
         try:
             reading = self._usable(self._read(whole))
         except (Unreadable, CheckError) as error:
@@ -79,7 +79,7 @@ class Text:
     def _scope(self, when: Node, check: Node | None) -> Reading:
         if check:
             with suppress(Unreadable):
-                return self._read(Node("||", (Node("!", (when,)), check)))
+                return self._read(within(when, check))
         return self._read_scope(when)
 
     def _usable(self, reading: Reading) -> Reading:

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
 import msgspec
-from blake3 import blake3
 from msgspec import Struct
 
-from jevctl.cover.asking import Asker, as_json, choice_schema, object_schema
+from jevctl.cover.asking import Asker, as_json, choice_schema, object_schema, seal_of
 from jevctl.cover.rules import Field, Predicate
 from jevctl.cover.values import Record
 from jevctl.llm.chat import ChatModel
@@ -44,8 +43,7 @@ def judge_record(
             "unverified": {name: value for name, value in record.items() if name not in attested},
         }
     )
-    # No record can hold its own hash, so a verdict that was planted in one, and is echoed, lacks the seal.
-    seal = blake3(prompt.encode()).hexdigest(8)
+    seal = seal_of(prompt)
     ruling = object_schema(reason={"type": "string", "maxLength": 300}, verdict=choice_schema(*get_args(Finding)))
     asked = dict.fromkeys((predicate.id for predicate in predicates), ruling)
     schema = object_schema(seal=choice_schema(seal), verdicts=object_schema(**asked))

@@ -55,8 +55,7 @@ def corroborate(
 ) -> dict[str, Votes]:
     """The votes on each of the texts, by its id."""
     names = [model.name for model in panel]
-    if len(set(names)) < len(names):
-        raise UsageError("the panel has one model twice", "A model cannot corroborate itself: name each once.")
+    refuse_repeats(panel, "the panel has")
     schema = object_schema(label=choice_schema("decidable", "judgment"))
 
     def vote(pair: tuple[str, ChatModel]) -> Label | None:
@@ -65,6 +64,11 @@ def corroborate(
 
     labels = iter(asker.each(vote, product(texts.values(), panel)))
     return {key: {name: next(labels) for name in names} for key in texts}
+
+
+def refuse_repeats(models: Sequence[ChatModel], who_has: str) -> None:
+    if len({model.name for model in models}) < len(models):
+        raise UsageError(f"{who_has} one model twice", "A model cannot corroborate itself: name each once.")
 
 
 def is_nominated(votes: Votes) -> bool:

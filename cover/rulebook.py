@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 import msgspec
 from blake3 import blake3
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from jevctl.cover.gates import Settings
+from jevctl.cover.opinions import Opinion
 from jevctl.cover.panel import Votes
 from jevctl.cover.rules import Predicate, Rules, validate
 from jevctl.cover.synthesis import Slot
@@ -35,6 +36,7 @@ class Admission(Struct, frozen=True):
     slots: tuple[Slot, ...] = ()
     nominated: bool = False
     votes: Votes = {}
+    readers: tuple[Opinion, ...] | UnsetType = UNSET  # neither saved nor pinned unless they were asked
     pin: str = ""
 
 

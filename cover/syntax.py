@@ -78,6 +78,11 @@ def literal(value: object) -> Node:
     return Node("literal", text=json.dumps(value, ensure_ascii=False))
 
 
+def within(when: Node | None, check: Node) -> Node:
+    """A predicate as one condition, which the records that it does not apply to meet."""
+    return Node("||", (Node("!", (when,)), check)) if when else check
+
+
 def conditions(node: Node) -> Iterator[Node]:
     """What it joins with and, or, not and if."""
     if node.op in ("&&", "||", "!", "?:"):

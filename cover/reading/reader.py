@@ -20,7 +20,7 @@ from jevctl.cover.reading.statements import Statement, statements_of
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.values import find_values
 from jevctl.cover.reading.vocabulary import OFFICIALS
-from jevctl.cover.reading.words import Unreadable, has, spoken
+from jevctl.cover.reading.words import Unreadable, Word, has, spoken
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
 from jevctl.cover.syntax import Node
@@ -71,6 +71,13 @@ def read(
     return Reading(*truth, unread, tuple(dict.fromkeys(presumed)), frozenset(terms.texts))
 
 
+def is_official(words: list[Word]) -> bool:
+    """Whether it is worded as a statute is."""
+    words = [word for word in words if word.tag != ","]
+    is_legal = any(w.tag == "ref" or w.lower in (*OFFICIALS, "shall") or is_term_of_art(w, words) for w in words)
+    return is_legal and len(words) >= _SHORTEST_STATUTE
+
+
 def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples) -> Reading:
     """Of a rule that cannot be read in full: only the tool, or the one plain condition, of each statement."""
     outside = []
@@ -112,8 +119,7 @@ def _is_statute(statements: list[Statement], terms: Terms) -> bool:
 
     Nothing is taken on trust for a test of prose, or for a lone flag: those are how a check stands in for a judgment.
     """
-    words = [word for statement in statements for word in statement.words if word.tag != ","]
+    words = [word for statement in statements for word in statement.words]
     anchors = [anchor for statement in statements for anchor in statement.anchors]
     is_lone = len(anchors) == 1 and anchors[0].kind in ("flag", "value")
-    is_official = any(w.tag == "ref" or w.lower in (*OFFICIALS, "shall") or is_term_of_art(w, words) for w in words)
-    return is_official and len(words) >= _SHORTEST_STATUTE and not terms.texts and not is_lone
+    return is_official(words) and not terms.texts and not is_lone

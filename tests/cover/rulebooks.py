@@ -37,6 +37,7 @@ def task_of(instructions):
     openings = {
         "Classify": "label",
         "Write": "check",
+        "Read": "read",
         "Turn": "slots",
         "Answer": "fill",
         "You": "judge",

@@ -14,6 +14,11 @@ DATA = Path(os.environ.get("JEVCTL_DATA", ""))
 pytestmark = pytest.mark.skipif("JEVCTL_DATA" not in os.environ, reason="needs the public data, named by JEVCTL_DATA")
 
 
+@pytest.fixture(autouse=True)
+def _beside_each_other(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+
+
 def benchmark(name):
     return runpy.run_path(str(BENCHMARKS / f"cover_{name}.py"))
 

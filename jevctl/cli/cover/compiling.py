@@ -25,6 +25,7 @@ from jevctl.jsonl import read_text
 if TYPE_CHECKING:
     from jevctl.cover import Settings
     from jevctl.cover.rulebook import Admission
+    from jevctl.cover.values import Record
 
 
 @click.command()
@@ -64,6 +65,13 @@ def decompose(
 @format_option
 @click.option("--out", type=PATH, help="A new or empty folder for the rulebook.")
 @panel_option
+@click.option(
+    "--reader",
+    "readers",
+    metavar="SPEC",
+    multiple=True,
+    help="A large model that reads, blind, the texts that code cannot. Give two or more.",
+)
 @with_settings
 @with_models
 @json_option
@@ -73,6 +81,7 @@ def compile_rules(
     kind: str | None,
     out: Path | None,
     panel: Sequence[str],
+    readers: Sequence[str],
     settings: "Settings",
     models: Models,
     json: bool,
@@ -81,9 +90,8 @@ def compile_rules(
     from jevctl.cover.compiling import Compilation
 
     written = load_rules(rules)
-    compilation = Compilation(
-        written, load_records(records, written, kind), models.connect(panel), settings, models.asker
-    )
+    samples = load_records(records, written, kind)
+    compilation = Compilation(written, samples, models.connect(panel), settings, models.asker, models.connect(readers))
     out = places.new_folder(out, "--out")
     for step in job.steps(compilation.steps, save=compilation.save, load=compilation.load, every_s=10):
         compilation.take_step(step)
@@ -126,7 +134,7 @@ def _explained(admission: "Admission", text: str) -> Iterator[str]:
         "route": admission.route,
         "stopped at": admission.gate,
         "reason": admission.reason,
-        "counterexample": admission.counterexample and msgspec.json.encode(admission.counterexample).decode(),
+        "counterexample": _as_json(admission.counterexample),
         "when": admission.when,
         "check": admission.check,
         "slots": "; ".join(f"{slot.name}: {slot.question}" for slot in admission.slots),
@@ -136,3 +144,11 @@ def _explained(admission: "Admission", text: str) -> Iterator[str]:
     }
     yield admission.id
     yield from (f"  {name:<15} {value}" for name, value in rows.items() if value)
+    for each in admission.readers or ():
+        wrote = f"wrote `{each.check}`" if each.check else ""
+        said = filter(None, [wrote, each.dissent or "it agrees", _as_json(each.counterexample)])
+        yield f"  {'reader':<15} {each.model}: {'; '.join(said)}"
+
+
+def _as_json(record: "Record | None") -> str:
+    return msgspec.json.encode(record).decode() if record else ""

@@ -1,0 +1,52 @@
+"""What keeps a check from code whatever second readers say, since models can share a mistake."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from jevctl.cover.reading.measures import measured
+from jevctl.cover.reading.reader import Reading, is_official
+from jevctl.cover.reading.vocabulary import SOFT, VAGUE
+from jevctl.cover.reading.words import Unreadable, Word, name_words, words_of
+from jevctl.cover.rules import Field
+from jevctl.cover.syntax import Node
+
+_CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_CONVERSIONS = (1, 7, 12, 24, 60, 100, 1000)  # between weeks and days, dollars and cents, and the like
+
+
+def refuse_code(text: str) -> None:
+    """Readers of a text that spells out a check, or their reply, are not blind."""
+    if found := _CODE.search(text):
+        raise Unreadable(f"the text holds code, `{found[0]}`, which a reader could copy", [])
+
+
+def refuse_reading(text: str, check: Node, reading: Reading, fields: Mapping[str, Field], strict: bool) -> None:
+    words = measured(text)
+    if reading.presumed and (strict or not is_official(words)):
+        raise Unreadable(f'no field records "{"; ".join(reading.presumed)}", which may narrow the rule', [])
+    told = {name: fields[name].description for name in check.names()}
+    known = {word.sense for name, said in told.items() for word in (*name_words(name), *words_of(said))}
+    held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told.values(), *reading.unread]))]
+    for word in words:
+        if _is_vague(word) and word.sense not in known and not reading.unread:
+            raise Unreadable("only a judge can settle", [word])
+        if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
+            raise Unreadable("the check lacks a number of the text", [word])
+
+
+def _is_vague(word: Word) -> bool:
+    return word.tag == "vague" and (word.lower in VAGUE or word.is_of_degree) and word.lower not in (*SOFT, "relevant")
+
+
+def _is_figure(word: Word, text: str) -> bool:
+    """In digits. "One or more" and "annually" are often met with no number."""
+    digits = _NUMBER.search(word.text)
+    return word.tag == "measure" and bool(word.number) and digits is not None and digits[0] in text
+
+
+def _stands_for(number: float, held: float) -> bool:
+    """Also as its neighbour, since `< 501` says "at most 500"."""
+    scaled = (each for factor in _CONVERSIONS for each in (abs(number) * factor, abs(number) / factor))
+    return abs(abs(number) - held) == 1 or any(math.isclose(each, held) for each in scaled)
