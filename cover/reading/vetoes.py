@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from jevctl.cover.reading.measures import measured
 from jevctl.cover.reading.reader import Reading, is_official
@@ -26,14 +26,30 @@ def refuse_reading(text: str, check: Node, reading: Reading, fields: Mapping[str
     words = measured(text)
     if reading.presumed and (strict or not is_official(words)):
         raise Unreadable(f'no field records "{"; ".join(reading.presumed)}", which may narrow the rule', [])
-    told = {name: fields[name].description for name in check.names()}
-    known = {word.sense for name, said in told.items() for word in (*name_words(name), *words_of(said))}
-    held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told.values(), *reading.unread]))]
+    _refuse_dropped_field(check, reading, fields)
+    known = _spoken_of(check.names(), fields)
+    told = [fields[name].description for name in check.names()]
+    held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told, *reading.unread]))]
     for word in words:
         if _is_vague(word) and word.sense not in known and not reading.unread:
             raise Unreadable("only a judge can settle", [word])
         if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
             raise Unreadable("the check lacks a number of the text", [word])
+
+
+def _refuse_dropped_field(check: Node, reading: Reading, fields: Mapping[str, Field]) -> None:
+    """A reader who cannot tell how to use a field leaves its words out, and so agrees with a check that drops it."""
+    known = _spoken_of(check.names(), fields)
+    left = [word for quote in (*reading.unread, *reading.presumed) for word in words_of(quote) if word.tag == "word"]
+    for name, field in fields.items():
+        if field.attested and not field.is_prose:
+            own = _spoken_of([name], fields) - known
+            if shared := [word for word in left if word.sense in own]:
+                raise Unreadable(f"the check leaves out {name}, which may record", shared[:1])
+
+
+def _spoken_of(names: Iterable[str], fields: Mapping[str, Field]) -> set[str]:
+    return {word.sense for name in names for word in (*name_words(name), *words_of(fields[name].description))}
 
 
 def _is_vague(word: Word) -> bool:
