@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from jevctl.cover.equivalence import difference, idle_condition
 from jevctl.cover.faithfulness import Objection, Text
 from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, try_check
 from jevctl.cover.language import Language
-from jevctl.cover.opinions import gather
+from jevctl.cover.opinions import Opinion, gather
 from jevctl.cover.reading.reader import Reading
 from jevctl.cover.reading.vetoes import refuse_code, refuse_reading
 from jevctl.cover.reading.words import Unreadable
@@ -23,6 +24,16 @@ from jevctl.cover.synthesis import Candidate, fill
 from jevctl.cover.values import Record
 from jevctl.errors import UsageError
 from jevctl.llm.chat import ChatModel
+
+
+class Doubt(NamedTuple):
+    """A check that awaits second readers, with its admission if they confirm it and if they do not."""
+
+    text: str
+    check: Node
+    when: Node | None
+    admitted: Admission
+    refused: Admission
 
 
 class Gatekeeper:
@@ -43,7 +54,7 @@ class Gatekeeper:
             each.id: [self._parsed(each, "check"), self._parsed(each, "when")] for each in rules.predicates
         }
 
-    def admit(self, predicate: Predicate, candidates: Sequence[Candidate] = ()) -> Admission:
+    def admit(self, predicate: Predicate, candidates: Sequence[Candidate] = ()) -> Admission | Doubt:
         """Its written check, or else the first of the synthesized `candidates`, if the others agree with it."""
         (written, when), text = self._written[predicate.id], self._text(predicate)
         refused = Admission(predicate.id, "judge", None, "it has no check", predicate.check)
@@ -73,7 +84,13 @@ class Gatekeeper:
             refused = _stopped(refused, Failure("faithfulness", *reading))
         elif not refused.gate:
             return self._routed(admitted, refused, reading, "the check says what the text says")
-        return self._reread(predicate, check, admitted, refused) if self._may_be_reread(refused) else refused
+        return self._doubt(predicate, check, admitted, refused) if self._may_be_reread(refused) else refused
+
+    def settle(self, outcomes: Sequence[Admission | Doubt]) -> list[Admission]:
+        """Puts all the doubts among them to the second readers at once."""
+        texts = [each.text for each in outcomes if isinstance(each, Doubt)]
+        opinions = gather(texts, self.rules.fields, self._readers, self._asker)
+        return [self._reread(each, opinions[each.text]) if isinstance(each, Doubt) else each for each in outcomes]
 
     def trial(self, predicate: Predicate, candidate: Candidate, text: Text | None = None) -> Trial:
         language = self.language_for(candidate)
@@ -152,29 +169,28 @@ class Gatekeeper:
         """Readers are asked where the text could not be accounted for. No model overrules a counterexample."""
         return bool(self._readers) and refused.gate == "faithfulness" and refused.counterexample is None
 
-    def _reread(self, predicate: Predicate, check: Node, admitted: Admission, refused: Admission) -> Admission:
-        text, fields, seen, when = (
-            predicate.text,
-            self.rules.fields,
-            self.samples.strings,
-            self._written[predicate.id][1],
-        )
-        whole = within(when, check)
-        if idle := idle_condition(self.language, check, seen):
+    def _doubt(self, predicate: Predicate, check: Node, admitted: Admission, refused: Admission) -> Admission | Doubt:
+        if idle := idle_condition(self.language, check, self.samples.strings):
             return _stopped(refused, Failure("faithfulness", f"`{idle}` can never change the verdict"))
         try:
-            refuse_code(text)
-            opinions = [
-                compared(each, whole, self.language, seen) for each in gather(text, fields, self._readers, self._asker)
-            ]
+            refuse_code(predicate.text)
+        except Unreadable as error:
+            return _unconfirmed(refused, error)
+        return Doubt(predicate.text, check, self._written[predicate.id][1], admitted, refused)
+
+    def _reread(self, doubt: Doubt, written: Sequence[Opinion]) -> Admission:
+        text, check, when, admitted, refused = doubt
+        whole = within(when, check)
+        try:
+            opinions = [compared(each, whole, self.language, self.samples.strings) for each in written]
             admitted, refused = (replace(each, readers=tuple(opinions)) for each in (admitted, refused))
             for each in (each for each in opinions if each.dissent):
                 return _stopped(refused, Failure("readers", f"{each.model}: {each.dissent}", each.counterexample))
             outside = f"!({when}) && ({refused.surely})" if refused.surely else "false"
             reading = joint_reading(opinions, self.language, outside)
-            refuse_reading(text, whole, reading, fields, self.settings.strict)
+            refuse_reading(text, whole, reading, self.rules.fields, self.settings.strict)
         except (Unreadable, CheckError) as error:
-            return _stopped(refused, Failure("faithfulness", f"no reader can confirm it: {error}"))
+            return _unconfirmed(refused, error)
         names = " and ".join(each.model for each in opinions)
         return self._routed(admitted, refused, reading, f"{names} each wrote a check that behaves as it does")
 
@@ -191,6 +207,10 @@ class Gatekeeper:
             unread=reading.unread,
             presumed=reading.presumed,
         )
+
+
+def _unconfirmed(refused: Admission, error: Exception) -> Admission:
+    return _stopped(refused, Failure("faithfulness", f"no reader can confirm it: {error}"))
 
 
 def _stopped(admission: Admission, failure: Failure) -> Admission:

@@ -1,6 +1,7 @@
 """Second readers: models that see a rule and its fields, never its check, and write what it demands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -65,10 +66,20 @@ def question(text: str, fields: Mapping[str, Field]) -> dict[str, Any]:
     return {"seal": seal_of(INSTRUCTIONS + as_json(task)), **task}
 
 
-def gather(text: str, fields: Mapping[str, Field], readers: Sequence[ChatModel], asker: Asker) -> list[Opinion]:
-    """One from each reader, blind to the others."""
-    asked = question(text, fields)
-    quotes = {"type": "array", "items": {"type": "string"}}
+def gather(
+    texts: Iterable[str], fields: Mapping[str, Field], readers: Sequence[ChatModel], asker: Asker
+) -> dict[str, list[Opinion]]:
+    """For each text, one from each reader, blind to the others. All are asked at once."""
+    tasks = list(product(dict.fromkeys(texts), readers))
+    opinions = asker.each(lambda task: _opinion(question(task[0], fields), task[1], asker), tasks)
+    gathered: dict[str, list[Opinion]] = {}
+    for (text, _), opinion in zip(tasks, opinions, strict=True):
+        gathered.setdefault(text, []).append(opinion)
+    return gathered
+
+
+def _opinion(asked: Mapping[str, Any], model: ChatModel, asker: Asker) -> Opinion:
+    quotes, prompt = {"type": "array", "items": {"type": "string"}}, as_json(asked)
     schema = object_schema(seal=choice_schema(asked["seal"]), unread=quotes, presumed=quotes, check={"type": "string"})
 
     def read(written: Any) -> _Reply:
@@ -77,10 +88,7 @@ def gather(text: str, fields: Mapping[str, Field], readers: Sequence[ChatModel],
             raise ValueError("it lacks this call's seal")
         return reply
 
-    def opinion(model: ChatModel) -> Opinion:
-        if reply := asker.ask(model, "read", INSTRUCTIONS, as_json(asked), schema, read):
-            return Opinion(model.name, reply.check.strip(), reply.unread, reply.presumed)
-        cause = next(each.error for each in reversed(asker.exchanges) if each.model == model.name)
-        return Opinion(model.name, dissent=f"it gave no answer: {cause}")
-
-    return asker.each(opinion, readers)
+    if reply := asker.ask(model, "read", INSTRUCTIONS, prompt, schema, read):
+        return Opinion(model.name, reply.check.strip(), reply.unread, reply.presumed)
+    errors = [each.error for each in asker.exchanges if (each.model, each.prompt) == (model.name, prompt)]
+    return Opinion(model.name, dissent=f"it gave no answer: {errors[-1]}")

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,32 @@ def test_words_that_any_reader_leaves_to_the_judge_make_a_split():
     text, readers = f"{IMPLIED} Be kind about it.", [reader("a"), reader("b", unread=["Be kind"])]
     assert verdicts(compiled(text, readers=readers), {"amount": 5}, {"amount": 501}) == ["escalated", "violation"]
     assert admission(text, readers=readers, settings=Settings(splitting=False)).route == "judge"
+
+
+@pytest.mark.parametrize("left", ["unread", "presumed"])
+def test_readers_cannot_excuse_a_check_for_dropping_a_field(left):
+    text, readers = f"{STATUTE} No cheques are given.", both(**{left: ["No cheques"]})
+    assert admission(text, readers=readers).route != "judge"
+    found = admission(text, fields=AMOUNT | {"means": Field("string", True, "cash or a cheque")}, readers=readers)
+    assert (found.route, "leaves out means" in found.reason) == ("judge", True)
+
+
+def test_several_predicates_are_read_at_once_and_resume_between_batches(tmp_path):
+    together = threading.Barrier(4, timeout=20)
+
+    def answer(prompt, *_):
+        together.wait()
+        return reply(prompt, f"amount <= {json.loads(prompt)['rule'].split()[-2]}")
+
+    limits = range(500, 600, 10)
+    rules = Rules(tuple(Predicate(f"p{n}", IMPLIED.replace("500", str(n)), f"amount <= {n}") for n in limits), AMOUNT)
+    readers = [Model(name, read=answer) for name in "ab"]
+    first, second = (Compilation(rules, AMOUNTS, readers=readers) for _ in range(2))
+    first.take_step(0)
+    first.save(tmp_path)
+    second.load(tmp_path)
+    second.take_step(1)
+    assert ([each.route for each in second.rulebook().predicates], len(readers[0].asked)) == (["code"] * 10, 10)
 
 
 TIMES = {name: Field("timestamp", True) for name in ("told", "sold")}
