@@ -22,8 +22,8 @@ def compared(opinion: Opinion, check: Node, language: Language, seen: Seen) -> O
         program = language.parse(opinion.check)
     except CheckError as error:
         return replace(opinion, dissent=f"what it wrote is no usable check: {error}")
-    if found := difference(language, check, program, seen, by_hour=True):
-        says = "passes a record that it forbids" if found.first else "fails a record that it allows"
+    if found := difference(language, check, program, seen):
+        says = "passes a record that this reader forbids" if found.first else "fails a record that this reader allows"
         return replace(opinion, dissent=f"the check {says}", counterexample=found.record)
     if not is_sensitive(language, program, seen):  # one that always ends in an error differs from no check
         return replace(opinion, dissent="what it wrote tells no records apart")

@@ -22,13 +22,12 @@ class Difference(NamedTuple):
 
 
 def difference(
-    language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False, by_hour: bool = False
+    language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False
 ) -> Difference | None:
     """A record at some boundary of either, on which they disagree.
 
     Left out are those on which careful people differ: a deadline's last evening, a business day counted from a Sunday,
     a month from the 31st, a value that nobody has seen. Enforcement escalates one if check and text disagree on it.
-    With `by_hour`, events whose order either tests are also tried an hour apart.
     """
     prober = Prober(language, [one, other], seen)
     first, second = prober.nodes
@@ -44,7 +43,7 @@ def difference(
             and (not by_business_days or all(_is_open(language, moment) for moment in moments))
         )
 
-    for probe in _with_hours(prober) if by_hour else prober.probes():
+    for probe in _with_hours(prober):
         a, b = prober.value(first, probe), prober.value(second, probe)
         if {a, b} == {True, False} and is_plain(probe):
             return Difference({name: shown(value) for name, value in prober.shown(probe).items()}, a)
@@ -77,6 +76,7 @@ def idle_condition(language: Language, node: Node, seen: Seen) -> Node | None:
 
 
 def _with_hours(prober: Prober) -> Iterator[Probe]:
+    """Events whose order is tested are also tried an hour apart, which tells `a < b` from a count of days."""
     events = {Node("name", text=name) for name, kind in prober.language.types.items() if kind == "timestamp"}
     tests = [part for node in prober.nodes for part in node.walk() if part.op in COMPARISONS]
     pairs = sorted({(test.args[0].text, test.args[1].text) for test in tests if events.issuperset(test.args)})

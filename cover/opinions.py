@@ -86,9 +86,11 @@ def _opinion(asked: Mapping[str, Any], model: ChatModel, asker: Asker) -> Opinio
         reply = msgspec.convert(written, _Reply)
         if reply.seal != asked["seal"]:
             raise ValueError("it lacks this call's seal")
+        if not all(map(str.strip, (*reply.unread, *reply.presumed))):
+            raise ValueError("one of its quotations is blank")
         return reply
 
     if reply := asker.ask(model, "read", INSTRUCTIONS, prompt, schema, read):
         return Opinion(model.name, reply.check.strip(), reply.unread, reply.presumed)
-    errors = [each.error for each in asker.exchanges if (each.model, each.prompt) == (model.name, prompt)]
-    return Opinion(model.name, dissent=f"it gave no answer: {errors[-1]}")
+    last = next(each for each in reversed(asker.exchanges) if (each.model, each.prompt) == (model.name, prompt))
+    return Opinion(model.name, dissent=f"it gave no answer: {last.error}")

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Mapping
 from jevctl.cover.reading.measures import measured
 from jevctl.cover.reading.reader import Reading, is_official
 from jevctl.cover.reading.vocabulary import SOFT, VAGUE
-from jevctl.cover.reading.words import Unreadable, Word, name_words, words_of
+from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
 from jevctl.cover.rules import Field
-from jevctl.cover.syntax import Node
+from jevctl.cover.syntax import Node, conditions, simplified
 
 _CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_PRESENCE = re.compile(r'(?!\w*days_between).+ (> 0|>= 1|!= 0|!= "")|(0 <|1 <=|0 !=|"" !=) (?!\w*days_between).+')
 _CONVERSIONS = (1, 7, 12, 24, 60, 100, 1000)  # between weeks and days, dollars and cents, and the like
 
 
@@ -26,12 +27,15 @@ def refuse_reading(text: str, check: Node, reading: Reading, fields: Mapping[str
     words = measured(text)
     if reading.presumed and (strict or not is_official(words)):
         raise Unreadable(f'no field records "{"; ".join(reading.presumed)}", which may narrow the rule', [])
+    if reading.unread and has(words, "may") and not has(words, "must", "banned", "not", "only", "only if"):
+        raise Unreadable("a permission that needs judgment does not say what it forbids", [])
     _refuse_dropped_field(check, reading, fields)
-    known = _spoken_of(check.names(), fields)
+    _refuse_stand_ins(check, words, fields)
+    known = _spoken_of(check.names(), fields) | {word.sense for quote in reading.unread for word in words_of(quote)}
     told = [fields[name].description for name in check.names()]
     held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told, *reading.unread]))]
     for word in words:
-        if _is_vague(word) and word.sense not in known and not reading.unread:
+        if _is_vague(word) and word.sense not in known:
             raise Unreadable("only a judge can settle", [word])
         if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
             raise Unreadable("the check lacks a number of the text", [word])
@@ -46,6 +50,18 @@ def _refuse_dropped_field(check: Node, reading: Reading, fields: Mapping[str, Fi
             own = _spoken_of([name], fields) - known
             if shared := [word for word in left if word.sense in own]:
                 raise Unreadable(f"the check leaves out {name}, which may record", shared[:1])
+
+
+def _refuse_stand_ins(check: Node, words: list[Word], fields: Mapping[str, Field]) -> None:
+    """That there is some of a thing, or that the agent uses a keyword, is how a check stands in for a judgment."""
+    quoted = " ".join(word.lower for word in words if word.tag == "quote")
+    for test in conditions(simplified(check)):
+        sought = [part.value for part in test.walk() if isinstance(part.value, str) and part.value]
+        if sought and any(fields[name].is_prose for name in test.names()):
+            if any(each.lower() not in quoted for each in sought):
+                raise Unreadable(f"`{test}` searches what the agent says for something that the text does not quote", [])
+        elif _PRESENCE.fullmatch(str(test)) and not has(words, "measure"):
+            raise Unreadable(f"`{test}` takes any amount for enough, and the text names none", [])
 
 
 def _spoken_of(names: Iterable[str], fields: Mapping[str, Field]) -> set[str]:
