@@ -1,6 +1,8 @@
 """Taking one predicate through the gates."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from jevctl.cover.asking import Asker
 from jevctl.cover.confirming import compared, joint_reading
 from jevctl.cover.equivalence import difference, idle_condition
 from jevctl.cover.faithfulness import Objection, Text
-from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, try_check
+from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, reword, try_check
 from jevctl.cover.language import Language
 from jevctl.cover.opinions import Opinion, gather
 from jevctl.cover.reading.reader import Reading
@@ -49,10 +51,13 @@ class Gatekeeper:
         self.rules, self.records, self.settings = rules, records, settings
         self._asker, self._extractor, self._readers = asker, extractor, readers
         self.language = Language.of(rules)
-        self.samples = survey(self._typed(records), rules.fields)
+        self._values = [self.language.values(record) for record in records]
+        self._reworded = lru_cache(2)(self._values_reworded)
+        self.samples = survey(self._values, rules.fields)
         self._written = {
             each.id: [self._parsed(each, "check"), self._parsed(each, "when")] for each in rules.predicates
         }
+        self._uses = Counter(name for key in self._written for name in self._read_by(key))
 
     def admit(self, predicate: Predicate, candidates: Sequence[Candidate] = ()) -> Admission | Doubt:
         """Its written check, or else the first of the synthesized `candidates`, if the others agree with it."""
@@ -101,33 +106,41 @@ class Gatekeeper:
         slots, fields, extractor = candidate.slots, self.rules.fields, self._extractor
         if refusal := refuse_slots(check, slots, predicate.text) if slots else refuse_fields(check, fields):
             return Trial(refusal=refusal)
+        places = self._within(predicate)[predicate.check is None :]
+        if not (slots and extractor):
+            return self._try(check, places, text.of_form(check) if text else ())
 
-        def values_of(records: Sequence[Record]) -> list[Record]:
-            if slots and extractor:
-                records = self._asker.each(lambda record: fill(slots, record, fields, extractor, self._asker), records)
-            return [language.values(record) for record in records]
+        def filled(record: Record) -> Record:
+            return language.values(fill(slots, record, fields, extractor, self._asker))
 
-        verbatim = text.of_form(check) if text and not slots else ()
-        return try_check(check, language, self.samples.strings, self.applicable(predicate), values_of, verbatim)
+        records = [self.records[at] for at in places]
+        values, reworded = self._asker.each(filled, records), self._asker.each(filled, map(reword, records))
+        return try_check(check, language, self.samples.strings, records, values, reworded)
 
     def example(self, predicate: Predicate) -> Record:
         """The record that a synthesizer is shown. It stays out of the gates."""
-        return next(iter(self._within(predicate)), {})
-
-    def applicable(self, predicate: Predicate) -> list[Record]:
-        return self._within(predicate)[predicate.check is None :]
+        return next((self.records[at] for at in self._within(predicate)), {})
 
     def language_for(self, candidate: Candidate) -> Language:
         slots = {slot.name: slot.type for slot in candidate.slots}
         return Language(slots, self.language.calendar) if slots else self.language
 
-    def _within(self, predicate: Predicate) -> list[Record]:
+    def _within(self, predicate: Predicate) -> Sequence[int]:
+        """The places of the samples that it may apply to."""
         when = self._written[predicate.id][1]
         applies = self.language.program(when) if when else None
-        return [each for each in self.records if not applies or applies(self.language.values(each)) is not False]
+        return [at for at, values in enumerate(self._values) if not applies or applies(values) is not False]
 
-    def _typed(self, records: Sequence[Record]) -> list[Record]:
-        return [self.language.values(record) for record in records]
+    def _try(self, check: Node, places: Sequence[int], verbatim: Collection[str] = ()) -> Trial:
+        columns = self.records, self._values, self._reworded(frozenset(verbatim))
+        records, values, reworded = ([column[at] for at in places] for column in columns)
+        return try_check(check, self.language, self.samples.strings, records, values, reworded)
+
+    def _values_reworded(self, verbatim: frozenset[str]) -> list[Record]:
+        return [self.language.values(reword(record, verbatim)) for record in self.records]
+
+    def _read_by(self, key: str) -> set[str]:
+        return {name for node in self._written[key] if node for name in node.names()}
 
     def _parsed(self, predicate: Predicate, key: str) -> Node | None:
         source = getattr(predicate, key)
@@ -140,14 +153,13 @@ class Gatekeeper:
     def _text(self, predicate: Predicate) -> Text | None:
         if not self.settings.faithfulness:
             return None
-        others = [node for key, nodes in self._written.items() if key != predicate.id for node in nodes if node]
-        spoken_for = {name for node in others for name in node.names()}
+        spoken_for = set(self._uses - Counter(self._read_by(predicate.id)))
         return Text(predicate.text, self.rules.fields, self.language, self.samples, spoken_for, self.settings.strict)
 
     def _scope(self, when: Node, check: Node | None, text: Text | None) -> Reading | Failure | None:
-        failure = refuse_fields(when, self.rules.fields) or try_check(
-            when, self.language, self.samples.strings, self.records, self._typed
-        ).failure(self.settings)
+        failure = refuse_fields(when, self.rules.fields) or self._try(when, range(len(self.records))).failure(
+            self.settings
+        )
         if failure:
             return failure._replace(reason=f"`when`: {failure.reason}")
         scope = text.match_scope(when, check) if text else None

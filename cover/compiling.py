@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -55,8 +56,7 @@ class Compilation:
         if step < len(self._batches):
             self._votes |= corroborate({each.id: each.text for each in self._batches[step]}, self.panel, self.asker)
             return
-        nominees_first = sorted(self.rules.predicates, key=lambda each: not self._is_nominated(each))
-        predicates = nominees_first[(step - len(self._batches)) * self._stride :][: self._stride]
+        predicates = self._nominees_first[(step - len(self._batches)) * self._stride :][: self._stride]
         admissions = self.gatekeeper.settle([self._admit(each) for each in predicates])
         for predicate, admission in zip(predicates, admissions, strict=True):
             voted = replace(admission, nominated=self._is_nominated(predicate), votes=self._votes.get(predicate.id, {}))
@@ -86,6 +86,11 @@ class Compilation:
         )
         found = [each for each in written if each and each.check.strip()]
         return [each for each in found if self._is_valid(each)] or found[:1]
+
+    @cached_property
+    def _nominees_first(self) -> list[Predicate]:
+        """Once all votes are in."""
+        return sorted(self.rules.predicates, key=lambda each: not self._is_nominated(each))
 
     def _admit(self, predicate: Predicate) -> Admission | Doubt:
         if predicate.check is not None or not self.panel:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from markdown_it import MarkdownIt
@@ -71,14 +71,15 @@ def sentences_of(policy: str) -> Iterator[Sentence]:
     section = ""
     leads: dict[int, str] = {}  # by depth
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code").parse(policy)
-    for opener, token in zip([None, *tokens], tokens, strict=False):
+    lines = re.split(r"\r\n?|\n", policy)  # as the parser counts them, which is not at a form feed
+    for at, (opener, token) in enumerate(zip([None, *tokens], tokens, strict=False)):
         if opener and opener.type in ("td_open", "th_open"):
             continue
         if token.type.endswith("list_close"):
             leads = {level: lead for level, lead in leads.items() if level <= token.level}
         line = token.map[0] + 1 if token.map else 0
         if token.type in ("tr_open", "fence"):
-            text = token.content or policy.splitlines()[line - 1].strip("| ")
+            text = token.content or lines[line - 1].strip("| ")
         elif token.type == "inline":
             text = "".join(
                 f"`{each.content}`" if each.type == "code_inline" else each.content or " " * each.type.endswith("break")
@@ -92,14 +93,9 @@ def sentences_of(policy: str) -> Iterator[Sentence]:
         parts = split_sentences(text)
         if leads and parts:
             parts[0] = f"{leads[max(leads)]} {parts[0]}"
-        if parts and parts[-1].endswith(":") and _opens_a_list(tokens, token):
+        if parts and parts[-1].endswith(":") and any(t.type.endswith("list_open") for t in tokens[at + 2 : at + 3]):
             leads[token.level] = parts.pop()
         yield from (Sentence(line, section, part) for part in parts)
-
-
-def _opens_a_list(tokens: list[Any], token: Any) -> bool:
-    at = next(at for at, each in enumerate(tokens) if each is token)
-    return any(each.type.endswith("list_open") for each in tokens[at + 2 : at + 3])
 
 
 def _drafted(batch: list[Sentence], model: ChatModel, asker: Asker) -> list[tuple[str, list[Sentence]]]:

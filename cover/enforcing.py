@@ -1,13 +1,14 @@
 """Applying a compiled rulebook to records. Whatever code cannot settle is escalated."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from jevctl.cover.asking import Asker, as_json
 from jevctl.cover.judge import judge_record
-from jevctl.cover.language import Language, Program
+from jevctl.cover.language import Language
 from jevctl.cover.rulebook import Admission, Rulebook
 from jevctl.cover.syntax import Node, simplified
 from jevctl.cover.synthesis import fill
@@ -99,7 +100,7 @@ class _Route:
         self.check = self.slots.parse(admission.check) if admission.check and admission.route != "judge" else None
         self.when = language.parse(admission.when) if admission.when else None
         self._applies = language.program(self.when) if self.when else None
-        self._programs: dict[Node, Program] = {}
+        self._program, self._described = cache(self.slots.program), cache(_described)
         inside = "0"
         if self.check and not admission.slots:
             passes, fails = (self._confirmed(each) for each in (admission.surely, admission.possibly))
@@ -117,17 +118,15 @@ class _Route:
         return self._applies is None or self._applies(values) is True
 
     def run(self, node: Node, values: Record) -> Any:
-        if node not in self._programs:
-            self._programs[node] = self.slots.program(node)
-        return self._programs[node](values)
+        return self._program(node)(values)
 
     def grounds(self, verdict: Verdict, values: Record) -> Grounds:
         if verdict == "escalated":
             return Grounds(None, reason=self._doubt(values))
         clause = self.when if verdict == "not_applicable" else self.check
         assert clause is not None
-        clause = clause if clause is self.when else self._deciding(clause, values)
-        return Grounds("code", str(clause), {name: shown(values[name]) for name in sorted(clause.names())})
+        written, names = self._described(clause if clause is self.when else self._deciding(clause, values))
+        return Grounds("code", written, {name: shown(values[name]) for name in names})
 
     def _confirmed(self, reading: str | None) -> str | None:
         """None where there is no reading, or it is the check itself."""
@@ -152,4 +151,8 @@ class _Route:
             return "the check ended in an error"
         if self.admission.unread:
             return f'only a judge can settle "{"; ".join(self.admission.unread)}"'
-        return "the check and the text disagree on this record"
+        return f"the check and {'a second reader' if self.admission.readers else 'the text'} disagree on this record"
+
+
+def _described(clause: Node) -> tuple[str, list[str]]:
+    return str(clause), sorted(clause.names())

@@ -21,9 +21,7 @@ class Difference(NamedTuple):
     first: bool  # what the first condition says of it
 
 
-def difference(
-    language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False
-) -> Difference | None:
+def difference(language: Language, one: Node, other: Node, seen: Seen, or_unseen: bool = False) -> Difference | None:
     """A record at some boundary of either, on which they disagree.
 
     Left out are those on which careful people differ: a deadline's last evening, a business day counted from a Sunday,

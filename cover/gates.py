@@ -1,7 +1,7 @@
 """The paper's four gates: how a check behaves on sample records."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
@@ -75,17 +75,16 @@ def try_check(
     language: Language,
     seen: Seen,
     records: Sequence[Record],
-    values_of: Callable[[Sequence[Record]], Sequence[Record]],
-    verbatim: Collection[str] = (),
+    values: Iterable[Record],
+    reworded: Iterable[Record],
 ) -> Trial:
-    """`values_of` reads the slots of records. The wording of the `verbatim` fields is the very thing checked."""
+    """`values` are the slots of each record, and `reworded` those that were read once it was reworded."""
     program = language.program(check)
 
-    def verdicts(given: Sequence[Record]) -> list[bool | None]:
-        return [program(values) if program.names <= values.keys() else None for values in values_of(given)]
+    def verdicts(given: Iterable[Record]) -> list[bool | None]:
+        return [program(each) if program.names <= each.keys() else None for each in given]
 
-    reworded = [reword(record, verbatim) for record in records]
-    return Trial(records, verdicts(records), verdicts(reworded), None, is_sensitive(language, check, seen))
+    return Trial(records, verdicts(values), verdicts(reworded), None, is_sensitive(language, check, seen))
 
 
 def refuse_fields(check: Node, fields: Mapping[str, Field]) -> Failure | None:
@@ -113,7 +112,7 @@ def refuse_slots(check: Node, slots: Sequence[Slot], text: str) -> Failure | Non
 
 
 def reword(record: Record, verbatim: Collection[str] = ()) -> Record:
-    """The same facts: in another order, another time zone, and other words."""
+    """The same facts: in another order, another time zone, and other words. The `verbatim` fields are left alone."""
     return {name: value if name in verbatim else _reworded(value) for name, value in reversed(list(record.items()))}
 
 

@@ -4,10 +4,10 @@ import math
 import random
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from jevctl.cover.language import Language, Program
+from jevctl.cover.language import Language
 from jevctl.cover.syntax import COMPARISONS, MACROS, Node, conditions, literal
 from jevctl.cover.values import MOMENTS, element_of
 
@@ -27,7 +27,7 @@ class Prober:
         self._stand_ins: dict[str, Node] = {}
         self.nodes = [self._abstracted(node) for node in nodes]
         self.language = language.extended({name: language.type_of(node) for name, node in self._stand_ins.items()})
-        self._programs: dict[Node, Program] = {}
+        self._program = cache(self.language.program)
         self._random = random.Random(0)
         self._names = sorted(set().union(*(node.names() for node in self.nodes)))
         parts = [part for node in self.nodes for part in node.walk()]
@@ -42,9 +42,7 @@ class Prober:
         self.by_clock = any(part.op in ("duration", ".getHours", ".getMinutes", ".getSeconds") for part in parts)
 
     def value(self, node: Node, probe: Probe) -> Any:
-        if node not in self._programs:
-            self._programs[node] = self.language.program(node)
-        return self._programs[node](probe)
+        return self._program(node)(probe)
 
     def is_rounding(self, probe: Probe) -> bool:
         """Whether only the rounding of floats keeps some comparison from a tie."""

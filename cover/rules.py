@@ -20,30 +20,9 @@ from jevctl.jsonl import read_text
 Label = Literal["decidable", "judgment"]
 Table = TypeVar("Table", bound=Struct)
 
-_RESERVED = frozenset(
-    [
-        "as",
-        "break",
-        "const",
-        "continue",
-        "else",
-        "false",
-        "for",
-        "function",
-        "if",
-        "import",
-        "in",
-        "let",
-        "loop",
-        "namespace",
-        "null",
-        "package",
-        "return",
-        "true",
-        "var",
-        "void",
-        "while",
-    ]
+_RESERVED = re.compile(
+    "as|break|const|continue|else|false|for|function|if|import|in|"
+    "let|loop|namespace|null|package|return|true|var|void|while"
 )
 
 
@@ -162,7 +141,7 @@ def _table(written: object, kind: type[Table], what: str) -> Table:
 
 
 def _validate_field(name: str, field: Field) -> None:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name in _RESERVED:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or _RESERVED.fullmatch(name):
         raise UsageError(f"field {name}: a check could not name it", "Use letters, digits and _, and no word of CEL.")
     if field.type not in TYPES:
         raise UsageError(f"field {name}: there is no type {field.type}", suggest(field.type, TYPES))

@@ -1,7 +1,8 @@
 """Finding a record's fields in a chat, or in an event of the ledger."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jmespath
@@ -18,20 +19,41 @@ class _Result(NamedTuple):
     value: Any
 
 
+class _Results:
+    """What the tools of a chat have answered so far."""
+
+    def __init__(self) -> None:
+        self.by_tool: defaultdict[str | None, list[_Result]] = defaultdict(list)
+        self._waiting: list[Call] = []
+
+    def take(self, message: Message) -> None:
+        if message.calls:
+            self._waiting = list(message.calls)  # logs use an id again in later turns
+        elif message.role == "tool" and (
+            call := next((c for c in self._waiting if message.call_id in ("", c.id)), None)
+        ):
+            self._waiting.remove(call)
+            self.by_tool[call.name].append(_Result(call, _decoded(message.text)))
+
+
 def step_records(messages: Sequence[Message], fields: Mapping[str, Field]) -> Iterator[Record]:
     """One for each tool call, and one for each message of the assistant's that makes none."""
-    for place, message in enumerate(messages):
+    results = _Results()
+    for message in messages:
         if message.role == "assistant":
-            results = _results(messages[:place])
             for call in message.calls or (NO_CALL,):
                 yield _Step(fields, results, message, call).record()
+        results.take(message)
 
 
 def call_record(history: Sequence[Message], call: Call, fields: Mapping[str, Field]) -> Record:
     """For a call that is only proposed. What its turn has said or called so far may end the history."""
     begun = history[-1] if history and history[-1].role == "assistant" else Message("assistant")
     message = Message("assistant", begun.text, (*begun.calls, call))
-    return _Step(fields, _results(history), message, call).record()
+    results = _Results()
+    for earlier in history:
+        results.take(earlier)
+    return _Step(fields, results, message, call).record()
 
 
 def event_record(event: Mapping[str, Any], fields: Mapping[str, Field]) -> Record:
@@ -45,7 +67,7 @@ def event_record(event: Mapping[str, Any], fields: Mapping[str, Field]) -> Recor
 
 class _Step(NamedTuple):
     fields: Mapping[str, Field]
-    results: list[_Result]
+    results: _Results
     message: Message
     call: Call
 
@@ -66,12 +88,10 @@ class _Step(NamedTuple):
         wanted = {key: self.read(other) for key, other in source.where.items()}
         if None in wanted.values():
             return None
-        for call, value in reversed(self.results):
-            if call.name == source.tool:
-                items = value if wanted and isinstance(value, list) else [value]
-                found = [_search(source.result, item) for item in items if _is_about(item, call, wanted)]
-                if found:
-                    return found[0] if all(each == found[0] for each in found) else None
+        for call, value in reversed(self.results.by_tool[source.tool]):
+            items = value if wanted and isinstance(value, list) else [value]
+            if found := [_search(source.result, item) for item in items if _is_about(item, call, wanted)]:
+                return found[0] if all(each == found[0] for each in found) else None
         return None
 
 
@@ -85,18 +105,6 @@ def _is_about(item: Any, call: Call, wanted: Mapping[str, Any]) -> bool:
     return True
 
 
-def _results(messages: Iterable[Message]) -> list[_Result]:
-    results: list[_Result] = []
-    waiting: list[Call] = []
-    for message in messages:
-        if message.calls:
-            waiting = list(message.calls)  # logs use an id again in later turns
-        elif message.role == "tool" and (call := next((c for c in waiting if message.call_id in ("", c.id)), None)):
-            waiting.remove(call)
-            results.append(_Result(call, _decoded(message.text)))
-    return results
-
-
 def _decoded(text: str) -> Any:
     try:
         return json.loads(text)
@@ -105,6 +113,8 @@ def _decoded(text: str) -> Any:
 
 
 def _search(path: str | None, value: Any) -> Any:
+    if path and path.isidentifier() and type(value) is dict:  # most paths are one key, and need no interpreter
+        return value.get(path)
     try:
         return jmespath.search(path, value) if path else None
     except (ValueError, TypeError):

@@ -59,7 +59,9 @@ def _refuse_stand_ins(check: Node, words: list[Word], fields: Mapping[str, Field
         sought = [part.value for part in test.walk() if isinstance(part.value, str) and part.value]
         if sought and any(fields[name].is_prose for name in test.names()):
             if any(each.lower() not in quoted for each in sought):
-                raise Unreadable(f"`{test}` searches what the agent says for something that the text does not quote", [])
+                raise Unreadable(
+                    f"`{test}` searches what the agent says for something that the text does not quote", []
+                )
         elif _PRESENCE.fullmatch(str(test)) and not has(words, "measure"):
             raise Unreadable(f"`{test}` takes any amount for enough, and the text names none", [])
 
