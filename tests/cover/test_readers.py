@@ -233,6 +233,8 @@ def test_readers_are_budgeted_cached_and_explained(project, scripted):
     shown = project.run("cover", "explain", "split").stdout
     assert f"openai:a: wrote `{RIGHT}`; it agrees" in shown
     assert 'openai:c: wrote `amount < 500`; the check passes a record that this reader forbids; {"amount":500}' in shown
+    words = ["cover", "compile", "rules.toml", "--records", "samples.jsonl", "--out", "paper", "--paper"]
+    assert "no reader is asked" in project.run(*words, *(f"--reader={server.spec(model=n)}" for n in "ab")).stderr
 
 
 def test_the_benchmark_asks_once_a_clause_and_replays_without_its_text(project, scripted):

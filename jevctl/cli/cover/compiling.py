@@ -18,7 +18,7 @@ from jevctl.cli.cover.shared import (
     with_settings,
 )
 from jevctl.cli.options import PATH, json_option
-from jevctl.cli.terminal import show, show_json
+from jevctl.cli.terminal import show, show_json, tell
 from jevctl.errors import UsageError, suggest
 from jevctl.jsonl import read_text
 
@@ -89,6 +89,8 @@ def compile_rules(
     """Route each predicate to code or to the judge."""
     from jevctl.cover.compiling import Compilation
 
+    if readers and not settings.faithfulness:  # no error, since a ring ablates it under the same command
+        tell("warning: faithfulness is off, so no reader is asked, and wrong checks will be admitted")
     written = load_rules(rules)
     samples = load_records(records, written, kind)
     compilation = Compilation(written, samples, models.connect(panel), settings, models.asker, models.connect(readers))
@@ -146,7 +148,8 @@ def _explained(admission: "Admission", text: str) -> Iterator[str]:
     yield from (f"  {name:<15} {value}" for name, value in rows.items() if value)
     for each in admission.readers or ():
         wrote = f"wrote `{each.check}`" if each.check else ""
-        said = filter(None, [wrote, each.dissent or "it agrees", _as_json(each.counterexample)])
+        left = [f'left "{words}" to the judge' for words in each.unread if each.check]
+        said = filter(None, [wrote, *left, each.dissent or "it agrees", _as_json(each.counterexample)])
         yield f"  {'reader':<15} {each.model}: {'; '.join(said)}"
 
 
