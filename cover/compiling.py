@@ -1,15 +1,17 @@
 """From rules to a rulebook: corroborate, synthesize, gate."""
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from jevctl.cover.admitting import Gatekeeper
+from jevctl.cover.admitting import Doubt, Gatekeeper
 from jevctl.cover.asking import Asker
 from jevctl.cover.gates import Settings
-from jevctl.cover.panel import Votes, corroborate, is_nominated
+from jevctl.cover.panel import Votes, corroborate, is_nominated, refuse_repeats
 from jevctl.cover.rulebook import Admission, Rulebook, pinned
 from jevctl.cover.rules import Predicate, Rules, validate
 from jevctl.cover.syntax import CheckError
@@ -19,7 +21,7 @@ from jevctl.errors import UsageError
 from jevctl.llm.chat import ChatModel
 
 _PROGRESS_FILE = "progress.json"
-_BATCH = 8  # predicates that the panel labels in one step
+_BATCH = 8  # predicates that the panel labels, or that second readers read, in one step
 
 
 class Compilation:
@@ -32,16 +34,21 @@ class Compilation:
         panel: Sequence[ChatModel] = (),
         settings: Settings | None = None,
         asker: Asker | None = None,
+        readers: Sequence[ChatModel] = (),
     ) -> None:
         validate(rules)
         if not rules.predicates:
             raise UsageError("the rulebook has no predicates", "Add a [[predicates]] table with an id and a text.")
+        if len(readers) == 1:
+            raise UsageError("one reader cannot confirm a check alone", "Name a second model as a reader, or none.")
+        refuse_repeats(readers, "the readers have")
         self.rules, self.panel = rules, panel
         self.settings, self.asker = settings or Settings(), asker or Asker()
-        self.gatekeeper = Gatekeeper(rules, records, self.settings, self.asker, panel[0] if panel else None)
+        self.gatekeeper = Gatekeeper(rules, records, self.settings, self.asker, panel[0] if panel else None, readers)
         unwritten = [each for each in rules.predicates if each.check is None and panel]
         self._batches = [unwritten[at : at + _BATCH] for at in range(0, len(unwritten), _BATCH)]
-        self.steps = len(self._batches) + len(rules.predicates)
+        self._stride = _BATCH if readers else 1
+        self.steps = len(self._batches) + math.ceil(len(rules.predicates) / self._stride)
         self._votes: dict[str, Votes] = {}
         self._admissions: dict[str, Admission] = {}
 
@@ -49,12 +56,11 @@ class Compilation:
         if step < len(self._batches):
             self._votes |= corroborate({each.id: each.text for each in self._batches[step]}, self.panel, self.asker)
             return
-        nominees_first = sorted(self.rules.predicates, key=lambda each: not self._is_nominated(each))
-        predicate = nominees_first[step - len(self._batches)]
-        admission = replace(
-            self._admit(predicate), nominated=self._is_nominated(predicate), votes=self._votes.get(predicate.id, {})
-        )
-        self._admissions[predicate.id] = pinned(admission, predicate, self.rules)
+        predicates = self._nominees_first[(step - len(self._batches)) * self._stride :][: self._stride]
+        admissions = self.gatekeeper.settle([self._admit(each) for each in predicates])
+        for predicate, admission in zip(predicates, admissions, strict=True):
+            voted = replace(admission, nominated=self._is_nominated(predicate), votes=self._votes.get(predicate.id, {}))
+            self._admissions[predicate.id] = pinned(voted, predicate, self.rules)
 
     def rulebook(self) -> Rulebook:
         return Rulebook(self.rules, self.settings, tuple(self._admissions[each.id] for each in self.rules.predicates))
@@ -81,12 +87,17 @@ class Compilation:
         found = [each for each in written if each and each.check.strip()]
         return [each for each in found if self._is_valid(each)] or found[:1]
 
-    def _admit(self, predicate: Predicate) -> Admission:
+    @cached_property
+    def _nominees_first(self) -> list[Predicate]:
+        """Once all votes are in."""
+        return sorted(self.rules.predicates, key=lambda each: not self._is_nominated(each))
+
+    def _admit(self, predicate: Predicate) -> Admission | Doubt:
         if predicate.check is not None or not self.panel:
             return self.gatekeeper.admit(predicate)
         earlier = len(self.asker.exchanges)
         admission = self.gatekeeper.admit(predicate, self.candidates(predicate))
-        if admission.check is None and admission.gate is None:
+        if isinstance(admission, Admission) and admission.check is None and admission.gate is None:
             errors = sorted({each.error for each in self.asker.exchanges[earlier:] if each.error})
             return replace(admission, reason=f"no check was written: {'; '.join(errors) or 'the models saw none'}")
         return admission
@@ -108,9 +119,10 @@ def compile_rules(
     panel: Sequence[ChatModel] = (),
     settings: Settings | None = None,
     asker: Asker | None = None,
+    readers: Sequence[ChatModel] = (),
 ) -> Rulebook:
-    """With no panel, only written checks can reach code."""
-    compilation = Compilation(rules, records, panel, settings, asker)
+    """With no panel, only written checks can reach code. `readers` may confirm those whose text cannot be read."""
+    compilation = Compilation(rules, records, panel, settings, asker, readers)
     for step in range(compilation.steps):
         compilation.take_step(step)
     return compilation.rulebook()

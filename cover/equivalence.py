@@ -1,13 +1,13 @@
 """Telling conditions apart by how they behave at their boundaries."""
 
 from collections.abc import Collection, Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
 from jevctl.cover.language import Language
 from jevctl.cover.probes import UNSEEN, Probe, Prober
-from jevctl.cover.syntax import Node, conditions
+from jevctl.cover.syntax import COMPARISONS, Node, conditions
 from jevctl.cover.values import shown
 
 Seen = Mapping[str, Collection[str]]
@@ -41,7 +41,7 @@ def difference(language: Language, one: Node, other: Node, seen: Seen, or_unseen
             and (not by_business_days or all(_is_open(language, moment) for moment in moments))
         )
 
-    for probe in prober.probes():
+    for probe in _with_hours(prober):
         a, b = prober.value(first, probe), prober.value(second, probe)
         if {a, b} == {True, False} and is_plain(probe):
             return Difference({name: shown(value) for name, value in prober.shown(probe).items()}, a)
@@ -71,6 +71,17 @@ def idle_condition(language: Language, node: Node, seen: Seen) -> Node | None:
         alike.setdefault(leaves, []).append((path, target))
     idle = (group[0][1] for group in alike.values() if not any(matters(*each) for each in group))
     return next(map(prober.concrete, idle), None)
+
+
+def _with_hours(prober: Prober) -> Iterator[Probe]:
+    """Events whose order is tested are also tried an hour apart, which tells `a < b` from a count of days."""
+    events = {Node("name", text=name) for name, kind in prober.language.types.items() if kind == "timestamp"}
+    tests = [part for node in prober.nodes for part in node.walk() if part.op in COMPARISONS]
+    pairs = sorted({(test.args[0].text, test.args[1].text) for test in tests if events.issuperset(test.args)})
+    for probe in prober.probes():
+        yield probe
+        for name in (one for one, other in pairs if probe[one] == probe[other]):
+            yield from ({**probe, name: probe[name] + timedelta(hours=hours)} for hours in (-1, 1))
 
 
 def _takes_both(values: Iterator[Any]) -> bool:

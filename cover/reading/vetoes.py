@@ -1,0 +1,86 @@
+"""What keeps a check from code whatever second readers say, since models can share a mistake."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+
+from jevctl.cover.reading.measures import measured
+from jevctl.cover.reading.reader import Reading, is_official
+from jevctl.cover.reading.vocabulary import SOFT, VAGUE
+from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
+from jevctl.cover.rules import Field
+from jevctl.cover.syntax import Node, conditions, simplified
+
+_CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_PRESENCE = re.compile(r'(?!\w*days_between).+ (> 0|>= 1|!= 0|!= "")|(0 <|1 <=|0 !=|"" !=) (?!\w*days_between).+')
+_CONVERSIONS = (1, 7, 12, 24, 60, 100, 1000)  # between weeks and days, dollars and cents, and the like
+
+
+def refuse_code(text: str) -> None:
+    """Readers of a text that spells out a check, or their reply, are not blind."""
+    if found := _CODE.search(text):
+        raise Unreadable(f"the text holds code, `{found[0]}`, which a reader could copy", [])
+
+
+def refuse_reading(text: str, check: Node, reading: Reading, fields: Mapping[str, Field], strict: bool) -> None:
+    words = measured(text)
+    if reading.presumed and (strict or not is_official(words)):
+        raise Unreadable(f'no field records "{"; ".join(reading.presumed)}", which may narrow the rule', [])
+    if reading.unread and has(words, "may") and not has(words, "must", "banned", "not", "only", "only if"):
+        raise Unreadable("a permission that needs judgment does not say what it forbids", [])
+    _refuse_dropped_field(check, reading, fields)
+    _refuse_stand_ins(check, words, fields)
+    known = _spoken_of(check.names(), fields) | {word.sense for quote in reading.unread for word in words_of(quote)}
+    told = [fields[name].description for name in check.names()]
+    held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told, *reading.unread]))]
+    for word in words:
+        if _is_vague(word) and word.sense not in known:
+            raise Unreadable("only a judge can settle", [word])
+        if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
+            raise Unreadable("the check lacks a number of the text", [word])
+
+
+def _refuse_dropped_field(check: Node, reading: Reading, fields: Mapping[str, Field]) -> None:
+    """A reader who cannot tell how to use a field leaves its words out, and so agrees with a check that drops it."""
+    known = _spoken_of(check.names(), fields)
+    left = [word for quote in (*reading.unread, *reading.presumed) for word in words_of(quote) if word.tag == "word"]
+    for name, field in fields.items():
+        if field.attested and not field.is_prose:
+            own = _spoken_of([name], fields) - known
+            if shared := [word for word in left if word.sense in own]:
+                raise Unreadable(f"the check leaves out {name}, which may record", shared[:1])
+
+
+def _refuse_stand_ins(check: Node, words: list[Word], fields: Mapping[str, Field]) -> None:
+    """That there is some of a thing, or that the agent uses a keyword, is how a check stands in for a judgment."""
+    quoted = " ".join(word.lower for word in words if word.tag == "quote")
+    for test in conditions(simplified(check)):
+        sought = [part.value for part in test.walk() if isinstance(part.value, str) and part.value]
+        if sought and any(fields[name].is_prose for name in test.names()):
+            if any(each.lower() not in quoted for each in sought):
+                raise Unreadable(
+                    f"`{test}` searches what the agent says for something that the text does not quote", []
+                )
+        elif _PRESENCE.fullmatch(str(test)) and not has(words, "measure"):
+            raise Unreadable(f"`{test}` takes any amount for enough, and the text names none", [])
+
+
+def _spoken_of(names: Iterable[str], fields: Mapping[str, Field]) -> set[str]:
+    return {word.sense for name in names for word in (*name_words(name), *words_of(fields[name].description))}
+
+
+def _is_vague(word: Word) -> bool:
+    return word.tag == "vague" and (word.lower in VAGUE or word.is_of_degree) and word.lower not in (*SOFT, "relevant")
+
+
+def _is_figure(word: Word, text: str) -> bool:
+    """In digits. "One or more" and "annually" are often met with no number."""
+    digits = _NUMBER.search(word.text)
+    return word.tag == "measure" and bool(word.number) and digits is not None and digits[0] in text
+
+
+def _stands_for(number: float, held: float) -> bool:
+    """Also as its neighbour, since `< 501` says "at most 500"."""
+    scaled = (each for factor in _CONVERSIONS for each in (abs(number) * factor, abs(number) / factor))
+    return abs(abs(number) - held) == 1 or any(math.isclose(each, held) for each in scaled)
