@@ -1,7 +1,6 @@
 """Fingerprinting what a job runs on: by content, so that the same packages in another place are the same."""
 
 import os
-import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,8 +13,6 @@ from jevctl.ledger.hashing import digest
 Environment = dict[str, str]  # what it is -> its hash; stored, and named by its own hash
 
 _SOURCE_SUFFIXES = (".py", ".so")
-# Lines of a RECORD that tell where or how a package was installed, rather than what.
-_INCIDENTAL = re.compile(rb"^\.\./|,,$|^[^/]*\.pth,|^__editable__|\.dist-info/")
 
 
 def fingerprint(runtime: Runtime, hasher: trees.Hasher) -> Environment:
@@ -80,7 +77,10 @@ def _packages(folder: str) -> Environment:
 @lru_cache(maxsize=8192)
 def _record_hash(record: str, _signature: Signature) -> str:
     lines = Path(record).read_bytes().splitlines()
-    return digest(b"\n".join(sorted(line for line in lines if not _INCIDENTAL.search(line))))
+    # Less those that tell where or how it was installed, rather than what.
+    lines = [line for line in lines if line[-2:] != b",," and not line.startswith((b"../", b"__editable__"))]
+    lines = [line for line in lines if b".dist-info/" not in line and b".pth," not in line.partition(b"/")[0]]
+    return digest(b"\n".join(sorted(lines)))
 
 
 def _source_hash(path: str, hasher: trees.Hasher) -> str:

@@ -12,6 +12,8 @@ from jevctl.controller.core.tallies import summary_of
 from jevctl.controller.core.tasks import Engineering, Maker, Output, Training
 from jevctl.controller.core.timetable import HURRIED_TAIL_S
 
+_BEARING_ON_ALL = {ev.DamageFound, ev.EndRequested, ev.SearchEnded, ev.SelectionEnded}
+
 
 def apply(state: State, event: ev.Event) -> State:
     """Updates `state` in place, since a copy for each event would make a replay quadratic."""
@@ -26,7 +28,7 @@ def apply(state: State, event: ev.Event) -> State:
             ring.work[event.task.key].jobs.append(job)
             ring.jobs_by_node.setdefault(event.node, []).append(job)
             ring.news.append(event.task.key)
-            if isinstance(event.task, Training | Engineering):
+            if isinstance(event.task, (Training, Engineering)):
                 ring.admitted.add(event.node)
             if isinstance(event.task, Engineering) and event.node not in ring.project.grown:
                 grow(ring, event.node, Grown(event.task.parent))
@@ -121,7 +123,7 @@ def apply(state: State, event: ev.Event) -> State:
             ring.tallies += event.tallies
             for tally in event.tallies:
                 _count_tally(state, tally)
-    if isinstance(event, ev.DamageFound | ev.EndRequested | ev.SearchEnded | ev.SelectionEnded):
+    if type(event) in _BEARING_ON_ALL:
         ring.memo.clear()
     return state
 
