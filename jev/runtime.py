@@ -42,9 +42,6 @@ def load_scorer(model: Model, training: Settings | None = None) -> "Scorer":
 
     import torch
 
-    from jevctl.jev.scorers.encoder import EncoderScorer
-    from jevctl.jev.scorers.letters import LetterScorer
-
     if training:
         torch.manual_seed(training.seed)
         torch.use_deterministic_algorithms(True)
@@ -53,7 +50,12 @@ def load_scorer(model: Model, training: Settings | None = None) -> "Scorer":
     if model.scorer == "encoder":
         if "OMP_NUM_THREADS" not in os.environ:  # on work this small a second thread gains little, and loses under load
             torch.set_num_threads(1)
+        from jevctl.jev.scorers.encoder import EncoderScorer
+
         return EncoderScorer(model, device, rank)
+
+    from jevctl.jev.scorers.letters import LetterScorer
+
     scorer = LetterScorer(model, device, rank)
     if training and training.max_tokens:
         scorer.most_tokens = min(scorer.most_tokens, training.max_tokens)

@@ -1,7 +1,7 @@
 """Texts to vectors, each the sum of its tokens, and each made once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -10,9 +10,21 @@ PIECE_TOKENS = 256  # sentence encoders are trained on short texts, and attentio
 PASS_TOKENS = 512  # small passes over pieces of like length spend little on padding
 
 
+class Encoder(Protocol):
+    @property
+    def size(self) -> int:
+        """Of a vector."""
+
+    def pieces(self, texts: Sequence[str]) -> list[tuple[str, list[int]]]:
+        """Each text with its tokens; a long one again for each further piece."""
+
+    def sums(self, pieces: Sequence[list[int]]) -> Tensor:
+        """For each piece the sum of its tokens' vectors, in one pass."""
+
+
 class Embedder:
-    def __init__(self, network: Any, tokenizer: Any, most_kept: int | None) -> None:
-        self._network, self._tokenizer, self._most_kept = network, tokenizer, most_kept
+    def __init__(self, encoder: Encoder, most_kept: int | None) -> None:
+        self._encoder, self._most_kept = encoder, most_kept
         self.kept: dict[str, Tensor] = {}
 
     def __getitem__(self, text: str) -> Tensor:
@@ -31,15 +43,11 @@ class Embedder:
         """A long text is read in pieces, and never cut."""
         if not (distinct := sorted(set(texts))):
             return {}
-        limit = min(PIECE_TOKENS, self._tokenizer.model_max_length)
-        encoded = self._tokenizer(distinct, truncation=True, max_length=limit, return_overflowing_tokens=True)
-        pieces, owners = encoded["input_ids"], encoded["overflow_to_sample_mapping"]
+        owners, pieces = zip(*self._encoder.pieces(distinct), strict=True)
         sums: dict[str, Tensor] = {}
         for group in _passes(pieces):
-            batch = self._tokenizer.pad({"input_ids": [pieces[index] for index in group]}, return_tensors="pt")
-            tokens = self._network(**batch.to(self._network.device)).last_hidden_state
-            for index, total in zip(group, (tokens * batch["attention_mask"][..., None]).sum(1), strict=True):
-                text = distinct[owners[index]]
+            for index, total in zip(group, self._encoder.sums([pieces[index] for index in group]), strict=True):
+                text = owners[index]
                 sums[text] = sums[text] + total if text in sums else total
         return sums
 

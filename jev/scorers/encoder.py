@@ -1,6 +1,5 @@
 """The default scorer: a text encoder that reads each turn and each option once, and a head that compares them."""
 
-import copy
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
@@ -8,23 +7,15 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
-from torch import Tensor
-from transformers import AutoModel
+from torch import Tensor, nn
 
 from jevctl.jev.decisions import Prompt
 from jevctl.jev.models import HEAD_FILE, Model
-from jevctl.jev.scorers.embedder import Embedder
+from jevctl.jev.scorers.embedder import Embedder, Encoder
 from jevctl.jev.scorers.head import Embedded, Head
-from jevctl.jev.scorers.network import (
-    adapter_weights,
-    load_tokenizer,
-    loading,
-    save_adapter,
-    save_tensors,
-    with_adapter,
-)
+from jevctl.jev.scorers.minilm import is_minilm, load_minilm
 from jevctl.jev.scorers.reading import Reading, read
-from jevctl.jev.scorers.scorer import Scorer
+from jevctl.jev.scorers.scorer import Scorer, loading, save_tensors
 from jevctl.jev.words import Turn
 
 # LoRA adapts how people's words are read. All else is read by the base, so its embeddings outlast training.
@@ -35,17 +26,22 @@ _MOST_KEPT = 50_000  # embeddings, in a model that may serve for ever
 class EncoderScorer(Scorer):
     def __init__(self, model: Model, device: torch.device, rank: int | None) -> None:
         """With a `rank` it can be trained."""
+        self._base_name, self.adapter = model.base.name, nn.ParameterList()
+        plain: Encoder
+        adapted: Encoder
         with loading(model):
-            tokenizer = load_tokenizer(model)
-            base = AutoModel.from_pretrained(model.base_folder, dtype=torch.float32).to(device).requires_grad_(False)
-            twin = copy.deepcopy(base, {id(weight): weight for weight in base.parameters()})
-            self._network = with_adapter(twin, model, "FEATURE_EXTRACTION", rank).eval()  # dropout is slow on a CPU
-            self.head = Head(base.config.hidden_size).to(device)
+            if rank is None and is_minilm(model):
+                plain, adapted = load_minilm(model, device)
+            else:
+                from jevctl.jev.scorers.network import adapter_weights, load_encoder  # slow to import
+
+                plain, adapted = load_encoder(model, device, rank)
+                self._network = adapted.network
+                self.adapter = adapter_weights(self._network)
+            self.head = Head(plain.size).to(device)
             if model.adapter_folder:
                 self.head.load_state_dict(safetensors.torch.load_file(model.adapter_folder / HEAD_FILE))
-        self.adapter, self._base_name = adapter_weights(self._network), model.base.name
-        most_kept = None if rank else _MOST_KEPT
-        self._plain, self._adapted = (Embedder(each, tokenizer, most_kept) for each in (base.eval(), self._network))
+        self._plain, self._adapted = (Embedder(each, None if rank else _MOST_KEPT) for each in (plain, adapted))
         self._read: Callable[..., Reading] = read
         self._trains = rank is not None
 
@@ -79,6 +75,8 @@ class EncoderScorer(Scorer):
         self._adapted.kept.clear()
 
     def save(self, folder: Path) -> None:
+        from jevctl.jev.scorers.network import save_adapter
+
         save_adapter(self._network, self._base_name, folder)
         save_tensors(self.head.state_dict(), folder / HEAD_FILE)
 

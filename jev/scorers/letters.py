@@ -15,8 +15,8 @@ from transformers import AutoModelForCausalLM, DynamicCache
 from jevctl.errors import UsageError
 from jevctl.jev.decisions import Prompt
 from jevctl.jev.models import Model
-from jevctl.jev.scorers.network import adapter_weights, load_tokenizer, loading, save_adapter, with_adapter
-from jevctl.jev.scorers.scorer import Scorer
+from jevctl.jev.scorers.network import adapter_weights, load_tokenizer, save_adapter, with_adapter
+from jevctl.jev.scorers.scorer import Scorer, loading
 from jevctl.llm.tournament import tournament
 
 LETTERS = ascii_uppercase + ascii_lowercase

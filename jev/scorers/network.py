@@ -1,29 +1,50 @@
-"""A pretrained network with its tokenizer and its LoRA adapter."""
+"""A pretrained network with its tokenizer and its LoRA adapter, by transformers and PEFT."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import safetensors.torch
+import torch
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
 from torch import Tensor, nn
-from transformers import AutoTokenizer
+from transformers import AutoModel, AutoTokenizer
 
 from jevctl.errors import UsageError
 from jevctl.jev.models import ADAPTER_WEIGHTS_FILE, Model
+from jevctl.jev.scorers.embedder import PIECE_TOKENS
+from jevctl.jev.scorers.scorer import save_tensors
 
 _UNADAPTED = ("pooler", "lm_head")  # the one is not used, and the other is as large as the vocabulary
 
 
-@contextmanager
-def loading(model: Model) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
-        cause = f"cannot load {model.adapter_folder or model.base.name}: {error}"
-        raise UsageError(cause, "Check that its files are whole, and that it is an encoder or a causal LM.") from None
+class PretrainedEncoder(NamedTuple):
+    network: Any
+    tokenizer: Any
+
+    @property
+    def size(self) -> int:
+        return int(self.network.config.hidden_size)
+
+    def pieces(self, texts: Sequence[str]) -> list[tuple[str, list[int]]]:
+        limit = min(PIECE_TOKENS, self.tokenizer.model_max_length)
+        encoded = self.tokenizer(texts, truncation=True, max_length=limit, return_overflowing_tokens=True)
+        owners = (texts[index] for index in encoded["overflow_to_sample_mapping"])
+        return list(zip(owners, encoded["input_ids"], strict=True))
+
+    def sums(self, pieces: Sequence[list[int]]) -> Tensor:
+        batch = self.tokenizer.pad({"input_ids": pieces}, return_tensors="pt").to(self.network.device)
+        sums: Tensor = (self.network(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
+        return sums
+
+
+def load_encoder(model: Model, device: torch.device, rank: int | None) -> tuple[PretrainedEncoder, PretrainedEncoder]:
+    """Without the adapter, and with it. The two share their weights."""
+    tokenizer = load_tokenizer(model)
+    base = AutoModel.from_pretrained(model.base_folder, dtype=torch.float32).to(device).requires_grad_(False)
+    twin = copy.deepcopy(base, {id(weight): weight for weight in base.parameters()})
+    adapted = with_adapter(twin, model, "FEATURE_EXTRACTION", rank)
+    return PretrainedEncoder(base.eval(), tokenizer), PretrainedEncoder(adapted.eval(), tokenizer)  # dropout is slow
 
 
 def load_tokenizer(model: Model) -> Any:
@@ -57,7 +78,3 @@ def save_adapter(network: Any, base_name: str, folder: Path) -> None:
     config.inference_mode = True
     config.save_pretrained(folder)
     save_tensors(get_peft_model_state_dict(network, save_embedding_layers=False), folder / ADAPTER_WEIGHTS_FILE)
-
-
-def save_tensors(tensors: dict[str, Tensor], file: Path) -> None:
-    file.write_bytes(safetensors.torch.save(tensors, {"format": "pt"}))  # save_file would make it private

@@ -1,14 +1,17 @@
 """What training asks of a model. To everything else it is a `Chooser`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
 from jevctl.errors import UsageError
 from jevctl.jev.decisions import Prompt
+from jevctl.jev.models import Model
 
 
 class Scorer(ABC):
@@ -38,3 +41,16 @@ class Scorer(ABC):
         if logits.isnan().any() or not logits.max().isfinite():
             raise UsageError("the model's output is not a finite number", "Its weights are damaged: train it again.")
         return dict(zip(options, logits.double().softmax(0).tolist(), strict=True))
+
+
+@contextmanager
+def loading(model: Model) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
+        cause = f"cannot load {model.adapter_folder or model.base.name}: {error}"
+        raise UsageError(cause, "Check that its files are whole, and that it is an encoder or a causal LM.") from None
+
+
+def save_tensors(tensors: dict[str, Tensor], file: Path) -> None:
+    file.write_bytes(safetensors.torch.save(tensors, {"format": "pt"}))  # save_file would make it private

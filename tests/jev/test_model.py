@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from jevctl.errors import UsageError
-from jevctl.jev.decisions import Decision
+from jevctl.jev.decisions import Decision, Prompt, read_decisions
 from jevctl.jev.models import DEFAULT_BASE, find_model
 from jevctl.jev.runtime import load_scorer
 
@@ -122,6 +122,36 @@ def test_damaged_weights_give_no_predictions(jev, trained, inputs, tmp_path):
     result = jev("predict", inputs / "decisions.jsonl", "--model", "damaged", "--out", "out", code=2)
     assert "not a finite number" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_model_in_use_gives_the_very_numbers_of_transformers_and_peft(trained, monkeypatch):
+    prompts = read_decisions(SAMPLE / "held-out.jsonl")[:12]
+    prompts.append(Prompt("user: Où est [SEP] 東京? " + "A long text. " * 300, "?", prompts[0].options))
+
+    def logits():
+        scorer = load_scorer(find_model(str(trained)))
+        scorer.prepare(prompts)  # in padded passes
+        with torch.no_grad():
+            return torch.cat(scorer.logits(prompts))
+
+    own = logits()
+    monkeypatch.setattr("jevctl.jev.scorers.encoder.is_minilm", lambda _: False)
+    assert torch.equal(own, logits())
+
+
+def test_an_adapter_that_lacks_a_layer_is_refused(trained, tmp_path):
+    from safetensors.torch import load_file, save_file
+
+    file = shutil.copytree(trained, tmp_path / "damaged") / "adapter_model.safetensors"
+    save_file(dict(list(load_file(file).items())[1:]), file)
+    with pytest.raises(UsageError, match="the adapter does not fit"):
+        load_scorer(find_model(str(file.parent)))
+
+
+def test_a_model_in_use_loads_neither_transformers_nor_peft(python, trained, inputs, tmp_path):
+    command = "-X", "importtime", "-m", "jevctl", "jev", "predict", "decisions.jsonl", "--model", trained
+    loaded = python(*command, "--out", tmp_path / "out", cwd=inputs).stderr.split()
+    assert {"torch", "transformers", "peft"}.intersection(loaded) == {"torch"}
 
 
 def test_peft_loads_the_folder(trained):
