@@ -55,7 +55,7 @@ def cross_validated(make, tuned_on, reported):
 
 
 def bfcl(data):
-    decisions = read_logs(data / "bfcl/BFCL_v4_live_multiple.json", offer_none=False)
+    decisions = list(read_logs(data / "bfcl/BFCL_v4_live_multiple.json", offer_none=False))
     training, test = parts(decisions, 0.2)
     others = {
         "BM25": Bm25(decisions),
@@ -73,7 +73,7 @@ def bfcl(data):
             f"  seed {seed}: trained in {time.monotonic() - began:.0f} s, {accuracy(tested(model, test))}", flush=True
         )
     tasks = {each.task for each in test}
-    slots = read_logs(data / "bfcl/BFCL_v4_live_multiple.json", offer_none=False, arguments=True)
+    slots = list(read_logs(data / "bfcl/BFCL_v4_live_multiple.json", offer_none=False, arguments=True))
     training, test = (
         [e for e in slots if e.point == "argument" and (e.task in tasks) == side] for side in (False, True)
     )
@@ -82,7 +82,7 @@ def bfcl(data):
 
 
 def when2call(data):
-    decisions = read_logs(data / "when2call/when2call_test_llm_judge.jsonl")
+    decisions = list(read_logs(data / "when2call/when2call_test_llm_judge.jsonl"))
     tuned_on, reported = parts(decisions, 0.5)
     constant = Counter(each.answer[0] for each in reported).most_common(1)[0][1] / len(reported)
     print(f"When2Call, {len(reported)} decisions: the best constant label {constant:.1%}")
@@ -94,9 +94,9 @@ def when2call(data):
 
 def tau(data):
     file = data / "tau-bench/gpt-4o-airline.json"
-    tuning_tasks = {each.task for each in next(parts(read_logs(file), 0.5))}
+    tuning_tasks = {each.task for each in next(parts(list(read_logs(file)), 0.5))}
     for offer_none in True, False:
-        decisions = read_logs(file, offer_none=offer_none)
+        decisions = list(read_logs(file, offer_none=offer_none))
         tuned_on, reported = ([e for e in decisions if (e.task in tuning_tasks) == side] for side in (True, False))
         print(f"tau-bench, {len(reported)} {'steps' if offer_none else 'tool calls'}")
         makers = {"BM25": Bm25, "template": TemplateLookup}

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from sys import intern
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from blake3 import blake3
+from msgspec.structs import replace
 
 from jevctl.errors import suggest
 from jevctl.jsonl import Line, read_lines
@@ -99,4 +101,6 @@ def _parse(line: Line, kind: type[_Kind]) -> _Kind:
     parsed = line.parse(kind, _SHAPE)
     if not parsed.options:
         raise line.error("`options` is empty", 'Give at least one option, as {"name": "description"}.')
-    return parsed
+    # Most decisions repeat the same tools, whose texts would be most of the memory.
+    options = dict(zip(map(intern, parsed.options), map(intern, parsed.options.values()), strict=True))
+    return replace(parsed, options=options)

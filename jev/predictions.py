@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
 
-from jevctl.jev.decisions import Prompt, require_options
+from jevctl.jev.decisions import Probability, Prompt, require_options
 from jevctl.jsonl import Line, read_lines
 
 PREDICTIONS_FILE = "predictions.jsonl"
@@ -18,7 +17,7 @@ _ONE_EACH = "Write one prediction for each decision, in the same order and with 
 
 class Prediction(msgspec.Struct, frozen=True):
     id: str
-    probabilities: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]
+    probabilities: dict[str, Probability]
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -26,12 +25,13 @@ class Prediction(msgspec.Struct, frozen=True):
 
 def read_predictions(file: Path, prompts: Sequence[Prompt]) -> list[Prediction]:
     """Exactly one sound prediction for each prompt."""
-    lines = read_lines(file)
-    predictions = [_parse(line, prompt) for line, prompt in zip(lines, prompts, strict=False)]
-    if len(lines) > len(prompts):
-        raise lines[len(prompts)].error(f"a prediction too many, for {len(prompts)} decisions", _ONE_EACH)
-    if len(lines) < len(prompts):
-        raise lines[-1].error(f"the predictions end after {len(lines)} of {len(prompts)} decisions", _ONE_EACH)
+    predictions: list[Prediction] = []
+    for line in read_lines(file):
+        if len(predictions) == len(prompts):
+            raise line.error(f"a prediction too many, for {len(prompts)} decisions", _ONE_EACH)
+        predictions.append(_parse(line, prompts[len(predictions)]))
+    if len(predictions) < len(prompts):
+        raise line.error(f"the predictions end after {len(predictions)} of {len(prompts)} decisions", _ONE_EACH)
     return predictions
 
 

@@ -1,8 +1,10 @@
 """Reading JSON Lines so that every fault is named by its line, and writing them."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,6 +13,9 @@ import msgspec
 from jevctl.errors import UsageError
 
 Record = TypeVar("Record")
+
+# A backslash, a whole surrogate pair, or half of one.
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w))")
 
 
 class Line(NamedTuple):
@@ -43,54 +48,87 @@ class Line(NamedTuple):
         raise self.error(f"{name} is not a finite number", "Correct the program that wrote it.")
 
     def _refuse_repeats(self, pairs: list[tuple[str, Any]]) -> None:
-        for key, count in Counter(key for key, _ in pairs).items():
-            if count > 1:
-                raise self.error(f"the key {key!r} occurs {count} times", "Give each option or field its own name.")
+        if len(pairs) > 1 and len(dict(pairs)) < len(pairs):
+            key, count = Counter(key for key, _ in pairs).most_common(1)[0]
+            raise self.error(f"the key {key!r} occurs {count} times", "Give each option or field its own name.")
 
 
-def read_lines(file: Path) -> list[Line]:
-    """The lines that are not blank; there is at least one."""
-    return _lines(file, read_text(file))
+def read_lines(file: Path) -> Iterator[Line]:
+    """The lines that are not blank; there is at least one. The file is never held whole."""
+    empty = True
+    for line in _every_line(file):
+        if not line.text.isspace():
+            empty = False
+            yield line._replace(text=line.text.removesuffix("\n"))
+    if empty:
+        raise _empty(file)
 
 
-def read_documents(file: Path) -> list[Line]:
-    """JSON Lines; or one JSON document, however it is indented, of which an array gives its elements."""
-    text = read_text(file)
-    try:
-        whole = msgspec.json.decode(text, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError) as error:
-        if "trailing characters" in str(error) or not text.strip():
-            return _lines(file, text)
-        return [Line(file, 1, text)]  # parsing it names the fault
-    parts = msgspec.json.decode(whole, type=list[msgspec.Raw]) if text.lstrip().startswith("[") else [whole]
-    documents, start, number = [], 0, 1
-    for part in (bytes(each).decode() for each in parts):
-        found = text.index(part, start)
-        number += text.count("\n", start, found)
-        documents.append(Line(file, number, part))
-        start, number = found + len(part), number + part.count("\n")
-    return documents or _lines(file, "")
+def read_log(file: Path) -> Iterator[Line]:
+    """JSON Lines; or one JSON document, however it is indented, of which an array gives its elements.
+
+    Agents cut texts in the middle of an emoji, so half of a surrogate pair is read as U+FFFD.
+    """
+    lines = (line._replace(text=_mended(line.text)) for line in read_lines(file))
+    first = list(islice(lines, 2))
+    if first[1:] and _is_json(first[0].text):
+        return chain(first, lines)
+    return _parts(Line(file, 1, _mended(read_text(file))))
 
 
 def read_text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}", "Give the path of a text file.") from None
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{file}, line {number}: not UTF-8 text", "Save the file as UTF-8.") from None
-
-
-def _lines(file: Path, text: str) -> list[Line]:
-    # Not splitlines(), which also breaks at characters that a JSON string may hold.
-    lines = [Line(file, number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if not lines:
-        raise UsageError(f"{file} is empty", "Write one JSON object on each line.")
-    return lines
+    return "".join(line.text for line in _every_line(file))
 
 
 def write_lines(file: Path, lines: Iterable[str]) -> None:
+    """If making a line fails, no file is left."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("x", encoding="utf-8", newline="\n") as out:
-        out.writelines(f"{line}\n" for line in lines)
+    out = file.open("x", encoding="utf-8", newline="\n")
+    try:
+        with out:
+            out.writelines(f"{line}\n" for line in lines)
+    except BaseException:
+        file.unlink()
+        raise
+
+
+def _every_line(file: Path) -> Iterator[Line]:
+    try:
+        with file.open(encoding="utf-8-sig", errors="surrogateescape") as texts:  # so that a bad byte has a line
+            for number, text in enumerate(texts, 1):
+                text.encode()
+                yield Line(file, number, text)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}", "Give the path of a text file.") from None
+    except UnicodeEncodeError:
+        raise Line(file, number, text).error("not UTF-8 text", "Save the file as UTF-8.") from None
+
+
+def _parts(whole: Line) -> Iterator[Line]:
+    if not (whole.text.lstrip().startswith("[") and _is_json(whole.text)):
+        yield whole  # if it is faulty, parsing it says where
+        return
+    if not (parts := msgspec.json.decode(whole.text, type=list[msgspec.Raw])):
+        raise _empty(whole.file)
+    start, number = 0, 1
+    for part in (bytes(each).decode() for each in parts):
+        found = whole.text.index(part, start)
+        number += whole.text.count("\n", start, found)
+        yield Line(whole.file, number, part)
+        start, number = found + len(part), number + part.count("\n")
+
+
+def _is_json(text: str) -> bool:
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
+
+
+def _mended(text: str) -> str:
+    return _ESCAPE.sub(lambda found: r"\ufffd" if found["half"] else found[0], text)
+
+
+def _empty(file: Path) -> UsageError:
+    return UsageError(f"{file} is empty", "Write one JSON object on each line.")

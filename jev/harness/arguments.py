@@ -50,15 +50,6 @@ def slot(messages: Sequence[Message], tool: Tool, name: str, chosen: Mapping[str
     return Slot(name, prompt, {option: value for option, (value, _) in found.items()})
 
 
-def slots_of(messages: Sequence[Message], tool: Tool, call: Call) -> Iterator[tuple[Slot | None, dict[str, Any]]]:
-    """The questions that lead to a call, each with the arguments before it."""
-    before: dict[str, Any] = {}
-    for name in parameters(tool):
-        yield slot(messages, tool, name, before), dict(before)
-        if name in call.arguments:
-            before[name] = call.arguments[name]
-
-
 def _branches(tool: Tool, schema: Any) -> list[dict[str, Any]]:
     """Its alternatives but for null, with references to the tool's own definitions followed."""
     definitions = {f"#/$defs/{name}": each for name, each in tool.parameters.get("$defs", {}).items()}

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from jevctl.jev.decisions import NO_TOOL, Prompt
-from jevctl.jev.harness.arguments import OTHER, Slot, parameters, slot, slots_of
+from jevctl.jev.harness.arguments import OTHER, Slot, parameters, slot
+from jevctl.jev.harness.choices import arguments_chosen, tools_chosen
 from jevctl.jev.harness.control import Control
 from jevctl.jev.harness.environment import Environment, TextEnvironment
 from jevctl.jev.prompts import NO, YES, tool_prompt, yes_or_no_prompt
@@ -60,8 +61,7 @@ class Turn:
     def writes_free_text(self, call: Call | None) -> bool:
         if call is None or call.name not in self._tools:
             return True
-        slots = (each for each, _ in slots_of(self.messages, self._tools[call.name], call))
-        return any(each is None or each.option_for(call.arguments) == OTHER for each in slots)
+        return any(each.option == OTHER for each in arguments_chosen(self.messages, self._tools, [call]))
 
     def _fill(self, tool: Tool, doubts: bool) -> Call | Offer:
         """Where the decision model has doubts, the large one is paid anyway, and so gets the whole choice back."""
@@ -70,7 +70,7 @@ class Turn:
             question = slot(self.messages, tool, name, arguments)
             if question is None:
                 return self.everything if doubts else Offer([tool], True)
-            right = self._right_values(question, tool, arguments)
+            right = self._right_values(question, tool.name, arguments)
             left = self._control.narrow(question.prompt, right, question.values if tool.read_only else ())
             doubts |= left.deferred
             if left.taken in (None, OTHER):
@@ -80,30 +80,30 @@ class Turn:
         return Call(tool.name, arguments)
 
     def _choices_in(self, calls: Sequence[Call]) -> Iterator[tuple[Prompt, list[str] | None, list[str]]]:
-        """Of calls made at once, every tool, and the arguments of the first."""
-        names = list(dict.fromkeys(call.name for call in calls)) or [NO_TOOL]
+        """Each watched question, with the key's answer and the large model's."""
+        names = tools_chosen(calls)
         if self._has_tools and self._control.watches("stop"):
             yield *self._stop_question(), [YES if (self._finish or NO_TOOL) in names else NO]
         if self._has_tools and self._control.watches("tool"):
             yield *self._tool_question(), names
-        if (tool := self._tools.get(names[0])) and self._control.watches("argument" if self._has_tools else "action"):
-            for each, before in slots_of(self.messages, tool, calls[0]):
-                if each:
-                    yield each.prompt, self._right_values(each, tool, before), [each.option_for(calls[0].arguments)]
+        if self._control.watches("argument" if self._has_tools else "action"):
+            for question, before, option in arguments_chosen(self.messages, self._tools, calls):
+                if question:
+                    yield question.prompt, self._right_values(question, names[0], before), [option]
 
     def _tool_question(self) -> tuple[Prompt, list[str] | None]:
         prompt = tool_prompt(self.messages, self._tools.values(), offer_none=not self._finish)
-        return prompt, None if self.key is None else list(dict.fromkeys(call.name for call in self.key)) or [NO_TOOL]
+        return prompt, None if self.key is None else tools_chosen(self.key)
 
     def _stop_question(self) -> tuple[Prompt, list[str] | None]:
         right = None if self.key is None else [YES if all(call.name == self._finish for call in self.key) else NO]
         return yes_or_no_prompt(self.messages, "stop"), right
 
-    def _right_values(self, question: Slot, tool: Tool, before: dict[str, Any]) -> list[str] | None:
+    def _right_values(self, question: Slot, tool: str, before: dict[str, Any]) -> list[str] | None:
         """Empty once the call can no longer come right."""
         if self.key is None:
             return None
-        return list(dict.fromkeys(question.option_for(call.arguments) for call in self._matching(tool.name, before)))
+        return list(dict.fromkeys(question.option_for(call.arguments) for call in self._matching(tool, before)))
 
     def _matching(self, name: str, arguments: dict[str, Any], whole: bool = False) -> list[Call]:
         """The key's calls that agree with these arguments. The key leaves free text out."""

@@ -9,6 +9,7 @@ import msgspec
 from jevctl.errors import UsageError
 from jevctl.jev.decisions import NO_TOOL, Decision, task_named_for
 from jevctl.jev.harness.arguments import LEFT_OUT, parameters, slot
+from jevctl.jev.logs.tools import tools_by_name
 from jevctl.jev.prompts import tool_prompt
 from jevctl.jsonl import Line, read_lines
 from jevctl.llm.chat import Message, Role, Tool
@@ -70,9 +71,7 @@ def _read_answers(file: Path) -> dict[str, _Calls]:
 
 
 def _decision(line: Line, row: _Row, answers: dict[str, _Calls], offer_none: bool) -> Decision:
-    tools = {function.name: function.description for function in row.function}
-    if len(tools) < len(row.function) or NO_TOOL in tools:
-        raise line.error(f"two tools share a name, or one is called {NO_TOOL!r}", "Give each tool its own name.")
+    tools = tools_by_name(line, row.function)
     # Offered on every row or on no row: were it only where it is right, its presence would be the answer.
     prompt = tool_prompt(row.messages, row.function, offer_none=offer_none)
 

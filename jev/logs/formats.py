@@ -1,5 +1,6 @@
 """Telling the formats apart."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from jevctl.errors import UsageError
@@ -7,7 +8,7 @@ from jevctl.jev.decisions import Decision
 from jevctl.jev.logs.bfcl import read_bfcl
 from jevctl.jev.logs.chats import read_chats
 from jevctl.jev.logs.when2call import read_when2call
-from jevctl.jsonl import read_documents
+from jevctl.jsonl import read_log
 
 _OPTIONS = {"BFCL": ("--answers", "--no-none", "--arguments"), "chats": ("--successful", "--no-none"), "When2Call": ()}
 
@@ -19,8 +20,9 @@ def read_logs(
     offer_none: bool = True,
     successful_only: bool = False,
     arguments: bool = False,
-) -> list[Decision]:
-    fields = read_documents(file)[0].fields()
+) -> Iterable[Decision]:
+    """Chats give theirs one by one, since together they can be many times the size of the log."""
+    fields = next(read_log(file)).fields()
     kind = "When2Call" if "correct_answer" in fields else "BFCL" if {"function", "question"} <= fields else "chats"
     if "options" in fields and "state" in fields:
         raise UsageError(f"{file} holds decisions already", "Give it to `jevctl jev train` as it is.")

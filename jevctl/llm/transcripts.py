@@ -1,13 +1,14 @@
 """Reading OpenAI-style chats: one request's messages and tools, or a file of recorded runs."""
 
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from jevctl.jsonl import Line, read_documents
+from jevctl.jsonl import Line, read_log
 from jevctl.llm.chat import Call, Message, Role, Tool
 
 _SHAPE = 'A chat looks like {"messages": [{"role": "user", "content": "…"}, …], "tools": […]}, or is that list alone.'
@@ -73,7 +74,7 @@ class _Run(Struct):
 
 
 class Transcript(NamedTuple):
-    source: Line
+    source: Line  # to name in an error
     messages: list[Message]
     tools: list[Tool] | None  # None where the log does not say what was offered
     task: str | int | None
@@ -82,23 +83,31 @@ class Transcript(NamedTuple):
 
 def read_transcripts(file: Path) -> list[Transcript]:
     """From JSON Lines, or from one JSON document."""
-    documents = read_documents(file)
-    if "role" in documents[0].fields():  # the whole file is one chat
+    documents = read_log(file)
+    first = next(documents)
+    documents = chain([first], documents)
+    if "role" in first.fields():  # the whole file is one chat
         messages = [document.parse(WireMessage, _SHAPE).read() for document in documents]
-        return [Transcript(documents[0], messages, None, None, None)]
-    return [_transcript(document) for document in documents]
+        return [Transcript(first, messages, None, None, None)]
+    known: dict[bytes, Any] = {}
+    return [_transcript(document, known) for document in documents]
 
 
-def _transcript(source: Line) -> Transcript:
+def _transcript(source: Line, known: dict[bytes, Any]) -> Transcript:
+    def read_once(wire: WireMessage | WireTool) -> Any:
+        """A log of requests repeats its tools and messages at every step, and would not fit in memory."""
+        key = msgspec.json.encode(wire)
+        return known.get(key) or known.setdefault(key, wire.read())
+
     parsed: _Run | list[WireMessage] = source.parse(_Run | list[WireMessage], _SHAPE)  # type: ignore[arg-type]
     run = parsed if isinstance(parsed, _Run) else _Run(parsed)
     messages = [*(run.messages or run.traj), *(choice.message for choice in run.choices[:1])]
     if not messages:
         raise source.error("there are no messages", _SHAPE)
     return Transcript(
-        source,
-        [message.read() for message in messages],
-        None if run.tools is None else [tool.read() for tool in run.tools],
+        source._replace(text=""),
+        list(map(read_once, messages)),
+        None if run.tools is None else list(map(read_once, run.tools)),
         run.task_id if run.task is None else run.task,
         run.reward >= 1 if run.success is None and run.reward is not None else run.success,
     )

@@ -59,7 +59,7 @@ def test_an_array_of_runs_without_tools_offers_those_that_were_called(tmp_path):
 )
 def test_a_bad_chat_is_named_by_its_line(write_jsonl, second, said):
     with pytest.raises(UsageError, match=said):
-        read_logs(write_jsonl("log", [{"messages": CHAT}, second]))
+        list(read_logs(write_jsonl("log", [{"messages": CHAT}, second])))
 
 
 def test_a_made_up_tool_costs_one_step_and_repeated_chats_keep_their_weight(jev, write_jsonl, tmp_path):
@@ -69,8 +69,16 @@ def test_a_made_up_tool_costs_one_step_and_repeated_chats_keep_their_weight(jev,
     write_jsonl("log", [good, bad, good])
     assert "line 2: message 2 calls 'cancle'" in jev("import", "log", "--out", "out").stderr
     assert [each.answer for each in read_decisions(tmp_path / "out")] == [["orders"]] * 2
-    with pytest.raises(UsageError, match="line 1: message 2 calls 'cancle'"):
-        read_logs(write_jsonl("bad", [bad]))
+    assert "line 1: message 2 calls 'cancle'" in jev("import", write_jsonl("bad", [bad]), "--out=no", code=2).stderr
+    assert not (tmp_path / "no").exists()
+
+
+@pytest.mark.parametrize("write", [json.dumps, lambda chats: "\n".join(map(json.dumps, chats))], ids=["array", "lines"])
+def test_half_an_emoji_costs_only_itself(tmp_path, write):
+    texts = ["cut \ud83d", "\ude00 cut", "whole \U0001f600", "spelt \\ud83d"]
+    (tmp_path / "log").write_text(write([[{"role": "user", "content": text}, CHAT[1]] for text in texts]))
+    states = [each.state.removeprefix("user: ") for each in read_logs(tmp_path / "log")]
+    assert states == ["cut \ufffd", "\ufffd cut", *texts[2:]]
 
 
 def test_no_key_of_a_result_passes_for_a_turn():

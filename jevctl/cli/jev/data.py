@@ -1,15 +1,17 @@
 """The commands that prepare decisions."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from jevctl import job, places
 from jevctl.cli.jev.shared import file_argument, seed_option
 from jevctl.cli.options import PATH, json_option
 from jevctl.cli.terminal import show, show_json, tell
 from jevctl.errors import UsageError
-from jevctl.jev.decisions import parse_decision, read_decisions
+from jevctl.jev.decisions import Decision, parse_decision, read_decisions
 from jevctl.jev.logs.formats import read_logs
 from jevctl.jev.split import hold_out
 from jevctl.jev.views import DECISIONS_FILE, write_view
@@ -33,12 +35,17 @@ def import_logs(
         places.input_file(logs), answers=answers, offer_none=none, successful_only=successful, arguments=arguments
     )
     out = places.new_file(out, "--out", DECISIONS_FILE)
-    write_lines(out, (decision.to_json() for decision in decisions))
-    tasks = len({decision.task for decision in decisions})
+    sizes: Counter[object] = Counter()  # of the tasks
+
+    def counted(decision: Decision) -> str:
+        sizes[decision.task] += 1
+        return decision.to_json()
+
+    write_lines(out, map(counted, decisions))
     if json:
-        show_json({"n": len(decisions), "tasks": tasks, "path": str(out)})
+        show_json({"n": sizes.total(), "tasks": len(sizes), "path": str(out)})
     else:
-        show(f"{out}: {len(decisions)} decisions over {tasks} tasks")
+        show(f"{out}: {sizes.total()} decisions over {len(sizes)} tasks")
 
 
 @click.command()
@@ -50,8 +57,8 @@ def import_logs(
 @json_option
 def split(file: Path, train: Path | None, held_out: Path | None, share: float, seed: int | None, json: bool) -> None:
     """Split decisions in two, keeping each task on one side."""
-    lines = read_lines(places.input_file(file))
-    decisions = [parse_decision(line) for line in lines]
+    lines = list(read_lines(places.input_file(file)))
+    decisions = [replace(parse_decision(line), options={}) for line in lines]  # the lines hold those already
     train = places.new_file(train, "--train", "train.jsonl")
     held_out = places.new_file(held_out, "--held-out", "held-out.jsonl")
     if train.resolve() == held_out.resolve():
