@@ -5,7 +5,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class Arena:
     reflects: bool = False
     guard: Guard | None = None
     llm_name: str = ""
+    budget: Budget = field(default_factory=Budget)
 
     def play(
         self,
@@ -47,7 +48,15 @@ class Arena:
         slips: float = 0.0,
     ) -> Episode:
         llm, fast = self.llm(environment), self.fast(environment) if self.fast else None
-        return Agent(llm, decider, modes or {}, fast, self.reflects, self.guard, slips).run(environment, notes)
+        episode = Agent(llm, decider, modes or {}, fast, self.reflects, self.guard, slips).run(environment, notes)
+        if self.budget.refusal:  # a guard blocks a call that its judge could not be paid for, which spoils the task
+            raise self.budget.refusal
+        return episode
+
+    def required_teacher(self) -> Teacher:
+        if not self.teacher:
+            raise UsageError("OPD needs a teacher", "Name one with --teacher.")
+        return self.teacher
 
 
 def open_arena(
@@ -81,6 +90,7 @@ def open_arena(
         reflects,
         guard,
         stand_in.StandIn.name if llm == stand_in.STAND_IN else parse_spec(llm).name,
+        budget or Budget(),
     )
 
 

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import kl_div
 
-from jevctl.errors import UsageError
 from jevctl.jev.arena import Arena
 from jevctl.jev.decider import Answer, Decider, Deciding
 from jevctl.jev.decisions import POINTS, Decision, Point, Prompt
@@ -66,9 +65,7 @@ class Distillation(_Online):
     """The student acts, and the teacher scores the same states."""
 
     def losses(self, step: int, dice: Random) -> Iterator[Tensor]:
-        teacher, taught = self.arena.teacher, []
-        if teacher is None:
-            raise UsageError("OPD needs a teacher", "Name one with --teacher.")
+        teacher, taught = self.arena.required_teacher(), []
         for asked in (each for (episode,) in self.groups(step, dice, 1) for each in episode.asked):
             chances = teacher(asked.prompt, asked.right)
             taught.append(

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from typing import NoReturn
 
 from jevctl.errors import UsageError
 from jevctl.llm.chat import ModelError
@@ -26,6 +27,7 @@ class Budget:
         self.calls, self.dollars = calls, dollars
         self.spent_calls = 0
         self.spent_dollars = 0.0  # NaN once a model without prices has answered
+        self.refusal: BudgetSpentError | None = None  # once a call has been turned away
         self._ceilings: list[float] = []  # of the calls under way
         self._settled = threading.Condition()
 
@@ -34,9 +36,9 @@ class Budget:
         with self._settled:
             self._settled.wait_for(lambda: not (self._ceilings and self._is_spent_with(math.fsum(self._ceilings))))
             if self.calls is not None and self.spent_calls >= self.calls:
-                raise BudgetSpentError(f"the budget of {self.calls} calls is spent", "Raise it to go on.")
+                self._refuse(f"{self.calls} calls")
             if self._is_spent_with(0):
-                raise BudgetSpentError(f"the budget of ${self.dollars:g} is spent", "Raise it to go on.")
+                self._refuse(f"${self.dollars:g}")
             self.spent_calls += 1
             self._ceilings.append(ceiling)
 
@@ -46,6 +48,10 @@ class Budget:
             self._ceilings.remove(ceiling)
             self.spent_dollars += ceiling if math.isnan(cost) else cost
             self._settled.notify_all()
+
+    def _refuse(self, limit: str) -> NoReturn:
+        self.refusal = BudgetSpentError(f"the budget of {limit} is spent", "Raise it to go on.")
+        raise self.refusal
 
     def _is_spent_with(self, more: float) -> bool:
         return self.dollars is not None and self.spent_dollars + more >= self.dollars

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jevctl.cli.jev.shared import base_option, model_option, with_guard
+from jevctl.cli.jev.shared import base_option, judge_option, model_option, open_guard, rules_option
 from jevctl.cli.options import PATH
 from jevctl.cli.terminal import tell
 from jevctl.errors import UsageError
 from jevctl.jev import runtime
-from jevctl.jev.guard import Guard
 from jevctl.jev.serving.log import Log
 
 if TYPE_CHECKING:
@@ -37,7 +36,8 @@ _max_bytes_option = partial(
 @_port_option
 @click.option("--log", type=PATH, help="A file to add each question and its answer to.")
 @_max_bytes_option(show_default="1 MiB")
-@with_guard
+@rules_option
+@judge_option
 def serve(
     model: str | None,
     base: str | None,
@@ -45,9 +45,11 @@ def serve(
     port: int,
     log: Path | None,
     max_bytes: int | None,
-    guard: Guard | None,
+    rules: Path | None,
+    judge: str | None,
 ) -> None:
     """Answer System One's questions with a decision model, and say when to defer."""
+    guard = open_guard(rules, judge)
     listener, token = _listen(host, port)
 
     from jevctl.jev.serving.systemone import MAX_BYTES, systemone_app
@@ -70,7 +72,8 @@ def serve(
 @click.option("--log", type=PATH, help="A file to add each request and its reply to, for `jev import`.")
 @click.option("--route-labels", type=PATH, help="In shadow, also ask the fast model, and add a decision to this file.")
 @_max_bytes_option(show_default="32 MiB")
-@with_guard
+@rules_option
+@judge_option
 def proxy(
     strong: str,
     fast: str | None,
@@ -82,13 +85,15 @@ def proxy(
     log: Path | None,
     route_labels: Path | None,
     max_bytes: int | None,
-    guard: Guard | None,
+    rules: Path | None,
+    judge: str | None,
 ) -> None:
     """Record an agent that speaks OpenAI's API, and send its routine steps to a cheaper model."""
     if not model and (base or (fast and not route_labels)):
         raise UsageError(f"{'--base' if base else '--fast'} does nothing without a decision model", "Add --model DIR.")
     if log and route_labels and log.resolve() == route_labels.resolve():
         raise UsageError("--log and --route-labels name the same file", "Give each a file of its own.")
+    guard = open_guard(rules, judge)
     listener, token = _listen(host, port)
 
     from jevctl.jev.serving.proxy import MAX_BYTES, proxy_app

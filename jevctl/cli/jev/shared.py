@@ -35,28 +35,24 @@ trained_option = click.option(
 base_option = click.option("--base", metavar="NAME_OR_FOLDER", help="The base of a trained --model, if it has moved.")
 seed_option = click.option("--seed", type=int, help="Seed of every random choice.", show_default="the ring's, or 0")
 share_type = click.FloatRange(0, 1, min_open=True, max_open=True)
+rules_option = click.option("--rules", type=PATH, help="A rulebook from `jevctl cover compile`, which calls must obey.")
+judge_option = click.option(
+    "--judge", metavar="SPEC", help="The model that answers its escalations; without one they block."
+)
 
 
-def with_guard(command: Command) -> Command:
-    """Gives the command a `guard`: a compiled rulebook, or None."""
-
-    @click.option("--rules", type=PATH, help="A rulebook from `jevctl cover compile`, which calls must obey.")
-    @click.option("--judge", metavar="SPEC", help="The model that answers its escalations; without one they block.")
-    @wraps(command)
-    def guarded(rules: Path | None, judge: str | None, **others: Any) -> None:
-        if judge and not rules:
+def open_guard(
+    rules: Path | None, judge: str | None, budget: Budget | None = None, cache: Path | None = None
+) -> Guard | None:
+    if not rules:
+        if judge:
             raise UsageError("--judge does nothing without a rulebook", "Add --rules DIR.")
-        command(guard=rules and _rulebook_guard(rules, judge), **others)
-
-    return guarded
-
-
-def _rulebook_guard(folder: Path, judge: str | None) -> Guard:
+        return None
     runtime.require_extra("cel_expr_python")
 
     from jevctl.cover.guard import RulebookGuard
 
-    return RulebookGuard.load(places.input_file(folder), connect(judge) if judge else None)
+    return RulebookGuard.load(places.input_file(rules), connect(judge, budget=budget, cache=cache) if judge else None)
 
 
 _ARENA_OPTIONS = (
@@ -69,6 +65,8 @@ _ARENA_OPTIONS = (
     click.option("--reflect", is_flag=True, help="Let the large model reflect after a failed call."),
     click.option("--max-cost", type=click.FloatRange(min=0), help="Dollars that model calls may cost."),
     click.option("--cache", type=PATH, help="A folder that keeps the replies, so that none is paid for twice."),
+    rules_option,
+    judge_option,
 )
 
 
@@ -84,16 +82,18 @@ def with_arena(command: Command) -> Command:
         reflect: bool,
         max_cost: float | None,
         cache: Path | None,
-        guard: Guard | None,
+        rules: Path | None,
+        judge: str | None,
         **others: Any,
     ) -> None:
         budget = Budget(dollars=max_cost)
+        guard = open_guard(rules, judge, budget, cache)
         command(
             arena=open_arena(source, llm, fast, teacher, reflects=reflect, guard=guard, budget=budget, cache=cache),
             **others,
         )
 
-    return reduce(lambda done, option: option(done), reversed(_ARENA_OPTIONS), with_guard(opened))
+    return reduce(lambda done, option: option(done), reversed(_ARENA_OPTIONS), opened)
 
 
 def part_name(part: str, seed: int | None) -> str:

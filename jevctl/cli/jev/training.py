@@ -108,8 +108,8 @@ def train(
 def improve(arena: Arena, model: str, base: str | None, out: Path | None, json: bool, **options: Any) -> None:
     """Train a model further on the tasks of SOURCE, as it acts in them."""
     settings, out = choose_settings(**options), places.new_folder(out, "--out")
-    if settings.stage == "opd" and not arena.teacher:
-        raise UsageError("OPD needs a teacher", "Name one with --teacher.")
+    if settings.stage == "opd":
+        arena.required_teacher()  # before a model is loaded
     start = _trained_model(model, base)
 
     from jevctl.jev.training.stages import practise
