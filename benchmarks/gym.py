@@ -36,9 +36,12 @@ def main(folder: Path, seed: int, hard_tasks: int = 1000) -> None:
             file.write_text(json.dumps(work() | {"took_s": time.monotonic() - began}))
         return json.loads(file.read_text())
 
+    def run(name: str, words: list) -> dict:
+        line = ["jevctl", *words, "--json"]
+        return once(name, lambda: json.loads(subprocess.check_output(line, cwd=folder, stderr=subprocess.DEVNULL)))
+
     def jev(name: str, command: str) -> dict:
-        words = ["jevctl", "jev", *shlex.split(command.removeprefix("jevctl jev ")), "--json"]
-        return once(name, lambda: json.loads(subprocess.check_output(words, cwd=folder, stderr=subprocess.DEVNULL)))
+        return run(name, ["jev", *shlex.split(command.removeprefix("jevctl jev "))])
 
     folder.mkdir(parents=True, exist_ok=True)
     params = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in NODES["model"]["params"].items())
@@ -64,24 +67,7 @@ def main(folder: Path, seed: int, hard_tasks: int = 1000) -> None:
 
     print("guarantee", once("guarantee", lambda: guarantee(folder / "model", seed)), flush=True)
     rules = files("jevctl").joinpath("runs/decision-model/data/train")
-    once(
-        "rules",
-        lambda: json.loads(
-            subprocess.check_output(
-                [
-                    "jevctl",
-                    "cover",
-                    "compile",
-                    rules / "rules.toml",
-                    "--records",
-                    rules / "samples.jsonl",
-                    "--out",
-                    folder / "rules",
-                    "--json",
-                ]
-            )
-        ),
-    )
+    run("rules", ["cover", "compile", rules / "rules.toml", "--records", rules / "samples.jsonl", "--out", "rules"])
     print("never deferring", once("ruled", lambda: never_deferring(folder)), flush=True)
     for stage in "opd --teacher stand-in", "grpo":
         name = stage.split()[0]

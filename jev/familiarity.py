@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from math import ceil
-from zlib import crc32
 
 from msgspec import Struct
 
 from jevctl.jev.decisions import Decision, Prompt, task_named_for
-from jevctl.jev.words import Turn, outline, turns_of
+from jevctl.jev.words import Turn, hashed_phrases, turns_of
 
 USUAL_SHARE = 0.95  # of the calibration tasks, for each role
 
@@ -57,5 +55,4 @@ def _turns(prompt: Prompt) -> Iterator[Turn]:
 
 @lru_cache(maxsize=1 << 15)
 def _phrases(text: str) -> frozenset[int]:
-    words = outline(text)
-    return frozenset(crc32(phrase.encode()) for phrase in (*words, *map(" ".join, pairwise(words))))
+    return frozenset(hashed_phrases(text))

@@ -1,5 +1,6 @@
 """Running many tasks: to record decisions, or to compare ways of sharing control."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -41,10 +42,13 @@ def collect(
     other states than the large model's do, and those are the states to calibrate on.
     """
     modes: Modes = {point: "coached" if decider and point in CASCADE else "shadow" for point in points}
+    notes = _Notes()
 
     def one(number: int, earlier: Sequence[Played]) -> Played:
         environment = arena.tasks(part, number)
-        episode = arena.play(environment, decider, modes, _notes(environment.series, earlier), slips)
+        episode = arena.play(
+            environment, decider, modes, notes.after(earlier[notes.tasks :], environment.series), slips
+        )
         decisions = episode.decisions()
         try:
             if teacher := arena.teacher:
@@ -71,6 +75,7 @@ def compare(
     """Each task with the large model alone, and then under each control."""
     arms: dict[str, Modes] = {"alone": {}} | {spell(modes): checked(modes) for modes in controls}
     seen = decider.seen if isinstance(decider, Decider) else None
+    notes = {name: _Notes() for name in arms}
 
     def one(number: int, earlier: Sequence[dict[str, Played]]) -> dict[str, Played]:
         played = {}
@@ -78,9 +83,8 @@ def compare(
             environment = arena.tasks(part, number)
             if seen and seen.has_task(f"task {environment.task}"):
                 raise UsageError(f"the model was trained on the task {environment.task}", "Give another --part.")
-            episode = arena.play(
-                environment, decider, modes, _notes(environment.series, (each[name] for each in earlier))
-            )
+            new = (each[name] for each in earlier[notes[name].tasks :])
+            episode = arena.play(environment, decider, modes, notes[name].after(new, environment.series))
             played[name] = Played(episode.tally.judged(), environment.series, episode.notes)
             _stop_if_down([*(each[name].tally for each in earlier[-MOST_FAULTS:]), episode.tally])
         return played
@@ -101,5 +105,16 @@ def _stop_if_down(latest: Sequence[Tally]) -> None:
         raise ModelError(f"{len(latest)} tasks in a row failed: {latest[-1].fault}", "Check the spec, and its server.")
 
 
-def _notes(series: str | None, earlier: Iterable[Played]) -> list[str]:
-    return [note for each in earlier if each.series == series for note in each.notes] if series else []
+class _Notes:
+    """What earlier tasks left for the later ones of their series."""
+
+    def __init__(self) -> None:
+        self.tasks = 0
+        self._by_series: defaultdict[str, list[str]] = defaultdict(list)
+
+    def after(self, new: Iterable[Played], series: str | None) -> list[str]:
+        """`new` follows the `tasks` that it has taken in: one more, or after a resume all so far."""
+        for each in new:
+            self.tasks += 1
+            self._by_series[each.series or ""] += each.notes
+        return self._by_series[series] if series else []

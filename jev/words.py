@@ -1,8 +1,11 @@
 """A state taken apart: its turns, and their words and identifiers."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
+from zlib import crc32
 
 ROLES = ("text", "system", "user", "assistant", "tool", "question")
 
@@ -52,6 +55,16 @@ def is_identifier(atom: str) -> bool:
 def outline(text: str) -> tuple[str, ...]:
     """Its words, with identifiers and numbers by their shapes."""
     return tuple(shape(word) if is_identifier(word) else word for word in words_of(text).words)
+
+
+def hashed_phrases(text: str) -> list[int]:
+    """The words of its outline and their pairs, each once."""
+    words = outline(text)
+    return hashed([*words, *map(" ".join, pairwise(words))])
+
+
+def hashed(texts: Iterable[str]) -> list[int]:
+    return [crc32(text.encode()) for text in dict.fromkeys(texts)]
 
 
 @lru_cache(maxsize=1 << 15)

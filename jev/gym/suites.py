@@ -1,6 +1,5 @@
 """The gym's kinds of task, by name."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from jevctl.jev.gym.house import House
@@ -61,7 +60,3 @@ def stand_in_for(task: Environment, cheap: bool = False) -> StandIn:
     if cheap:
         return StandIn(task, _CHEAP_SUCCESS, FAST_PRICE)
     return StandIn(task, SUITES[task.task.partition("/")[0]].stand_in_success)
-
-
-def environments(suite: str, part: str, count: int) -> Iterator[Environment]:
-    return (environment(suite, part, number) for number in range(count))

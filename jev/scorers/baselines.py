@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from jevctl.jev.decisions import Decision, Prompt
 from jevctl.jev.words import outline, turns_of, words_of
@@ -14,20 +15,22 @@ class Bm25:
     """Each option is a document, and the state is the query. Rarity is counted over all the prompts' options."""
 
     def __init__(self, prompts: Iterable[Prompt]) -> None:
-        documents = [_document(*option) for option in {each for prompt in prompts for each in prompt.options.items()}]
-        counts = Counter(word for document in documents for word in set(document))
-        self._rarity = {word: math.log((len(documents) + 1) / (count + 0.5)) for word, count in counts.items()}
-        self._mean_length = max(sum(map(len, documents)) / len(documents), 1)
+        options = {each for prompt in prompts for each in prompt.options.items()}
+        counts = Counter(word for option in options for word in _document(*option))
+        self._rarity = {word: math.log((len(options) + 1) / (count + 0.5)) for word, count in counts.items()}
+        self._mean_length = max(sum(_document(*option).total() for option in options) / len(options), 1)
+        self._weights = lru_cache(maxsize=1 << 15)(self._weigh)
 
     def probabilities(self, state: str, question: str, options: Mapping[str, str]) -> dict[str, float]:
         query = {word for turn in turns_of(state) for word in words_of(turn.text).words}
-        scores = {name: self._score(query, _document(name, description)) for name, description in options.items()}
-        return _shares({name: math.exp(score - max(scores.values())) for name, score in scores.items()})
+        scores = [sum([weight for word, weight in self._weights(*each) if word in query]) for each in options.items()]
+        best = max(scores)
+        return _shares({name: math.exp(score - best) for name, score in zip(options, scores, strict=True)})
 
-    def _score(self, query: set[str], document: tuple[str, ...]) -> float:
-        damping = _K1 * (1 - _B + _B * len(document) / self._mean_length)
-        counts = Counter(word for word in document if word in query)
-        return sum(self._rarity.get(word, 0) * count * (_K1 + 1) / (count + damping) for word, count in counts.items())
+    def _weigh(self, name: str, description: str) -> list[tuple[str, float]]:
+        document = _document(name, description)
+        damping = _K1 * (1 - _B + _B * document.total() / self._mean_length)
+        return [(word, self._rarity.get(word, 0) * n * (_K1 + 1) / (n + damping)) for word, n in document.items()]
 
 
 class TemplateLookup:
@@ -47,8 +50,8 @@ class TemplateLookup:
         return _shares(dict.fromkeys(options, 1.0))
 
 
-def _document(name: str, description: str) -> tuple[str, ...]:
-    return words_of(name).words + words_of(description).words
+def _document(name: str, description: str) -> Counter[str]:
+    return Counter(words_of(name).words + words_of(description).words)
 
 
 def _likeness(name: str, description: str) -> tuple[str, ...]:

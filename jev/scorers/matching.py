@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
-from zlib import crc32
+from itertools import chain
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from jevctl.jev.words import Turn, outline, shape, words_of
+from jevctl.jev.words import Turn, hashed, hashed_phrases, outline, shape, words_of
 
 PAIR_FEATURES = 9
 BUCKETS = 8192
@@ -77,19 +76,17 @@ def relations(turns: Sequence[Turn]) -> list[tuple[int, ...]]:
             later_records.update(words)
         else:
             later_records.clear()
-        rows.append(_hashed(facts))
+        rows.append(_buckets(hashed(facts)))
     return rows[::-1]
 
 
 @lru_cache(maxsize=1 << 15)
 def terms(text: str) -> tuple[int, ...]:
-    """Its words and pairs of words, hashed."""
-    words = outline(text)
-    return _hashed([*words, *map(" ".join, pairwise(words))])
+    return _buckets(hashed_phrases(text))
 
 
-def _hashed(texts: Sequence[str]) -> tuple[int, ...]:
-    return tuple(crc32(text.encode()) % BUCKETS for text in dict.fromkeys(texts))
+def _buckets(hashes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(each % BUCKETS for each in hashes)
 
 
 def _overlap(weights: Matrix, present: Matrix) -> Matrix:

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import msgspec
-from blake3 import blake3
 from msgspec import Struct
 
+from jevctl.jev.decisions import task_named_for
 from jevctl.llm.chat import Message, Tool
 from jevctl.llm.transcripts import WireMessage, WireTool
 
@@ -27,5 +27,5 @@ def read_step(body: dict[str, Any], task: str | None) -> Step:
     request = msgspec.convert(body, _Request)
     messages = [message.read() for message in request.messages]
     first_user_turn = next((n for n, message in enumerate(messages) if message.role == "user"), 0)
-    task = task or blake3(msgspec.json.encode(messages[: first_user_turn + 1])).hexdigest(8)
+    task = task or task_named_for(messages[: first_user_turn + 1])
     return Step(body, messages, [tool.read() for tool in request.tools or ()], task)

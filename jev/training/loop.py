@@ -12,10 +12,9 @@ from torch import Tensor, nn
 from jevctl import job
 from jevctl.integrations.pytorch import steps
 from jevctl.jev.decisions import Decision, Prompt
+from jevctl.jev.resumable import CHECKPOINT_EVERY_S
 from jevctl.jev.scorers.scorer import Scorer
 from jevctl.jev.training.settings import Settings
-
-CHECKPOINT_EVERY_S = 30.0
 
 Item = TypeVar("Item")
 

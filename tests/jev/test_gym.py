@@ -7,13 +7,17 @@ import pytest
 
 from jevctl.jev import trials
 from jevctl.jev.arena import open_arena
-from jevctl.jev.gym.suites import SUITES, environments
+from jevctl.jev.gym.suites import SUITES, environment
 from jevctl.jev.gym.tasks import FAMILIES
 from jevctl.jev.gym.wording import Wording
 from jevctl.jev.history import render
 from jevctl.llm.chat import Call
 
 SHOPS = [name for name, suite in SUITES.items() if suite.shop]
+
+
+def environments(suite, part, count):
+    return (environment(suite, part, number) for number in range(count))
 
 
 def until(shop, wanted):

@@ -11,7 +11,6 @@ from jevctl.jev import trials
 from jevctl.jev.arena import open_arena
 from jevctl.jev.decider import Answer
 from jevctl.jev.decisions import POINTS
-from jevctl.jev.gym.suites import environments
 from jevctl.jev.harness.agent import Agent
 from jevctl.jev.harness.environment import Toolbox
 from jevctl.jev.harness.modes import CASCADE, parse_modes
@@ -50,7 +49,7 @@ class Scripted:
 
 
 def cancelling():
-    return next(shop for shop in environments("standard", "test", 50) if shop.family == "cancel")
+    return next(shop for number in range(50) if (shop := SHOP.tasks("test", number)).family == "cancel")
 
 
 def knowing(shop, reason="confident"):
