@@ -1,5 +1,7 @@
 """`jevctl jev`: decision models. torch is imported only once the input has been checked."""
 
+import gc
+
 import click
 
 from jevctl.cli.jev.data import import_logs, split, view
@@ -28,3 +30,6 @@ _COMMANDS = [
 @click.group(commands=_COMMANDS)
 def jev_command() -> None:
     """Record an agent, train a decision model, find out whether it may take over, and serve it."""
+    # torch and a file of decisions are each a great many objects that last, which the collector need not keep visiting.
+    gc.set_threshold(20_000)
+    click.get_current_context().call_on_close(gc.freeze)
