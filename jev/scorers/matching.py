@@ -41,7 +41,12 @@ class _Options:
         return matrix
 
 
-_indexed = lru_cache(maxsize=256)(_Options)
+_kept_small, _kept_large = (lru_cache(maxsize=size)(_Options) for size in (64, 2))
+
+
+def _indexed(options: tuple[tuple[str, str], ...]) -> _Options:
+    """An index grows with the square of its options, to 80 MB for 1,000, so a server can keep few large ones."""
+    return (_kept_small if len(options) <= 128 else _kept_large)(options)
 
 
 def pair_features(options: tuple[tuple[str, str], ...], turns: Sequence[Turn]) -> Matrix:
