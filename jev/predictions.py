@@ -1,6 +1,6 @@
 """Predictions: a line of probabilities for each decision, in the decisions' order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -23,16 +23,14 @@ class Prediction(msgspec.Struct, frozen=True):
         return msgspec.json.encode(self).decode()
 
 
-def read_predictions(file: Path, prompts: Sequence[Prompt]) -> list[Prediction]:
-    """Exactly one sound prediction for each prompt."""
-    predictions: list[Prediction] = []
-    for line in read_lines(file):
-        if len(predictions) == len(prompts):
+def read_predictions(file: Path, prompts: Sequence[Prompt]) -> Iterator[Prediction]:
+    """Exactly one sound prediction for each prompt. Read it to the end, where it finds one too many."""
+    for count, line in enumerate(read_lines(file), 1):
+        if count > len(prompts):
             raise line.error(f"a prediction too many, for {len(prompts)} decisions", _ONE_EACH)
-        predictions.append(_parse(line, prompts[len(predictions)]))
-    if len(predictions) < len(prompts):
-        raise line.error(f"the predictions end after {len(predictions)} of {len(prompts)} decisions", _ONE_EACH)
-    return predictions
+        yield _parse(line, prompts[count - 1])
+    if count < len(prompts):
+        raise line.error(f"the predictions end after {count} of {len(prompts)} decisions", _ONE_EACH)
 
 
 def _parse(line: Line, prompt: Prompt) -> Prediction:

@@ -57,7 +57,8 @@ def score(predictions: Path | None, truth: Path | None, seen: Path | None, json:
     """Measure predictions against their decisions' answers. A score job needs no arguments."""
     predictions = places.scored_file(predictions, "PREDICTIONS", job.predictions(), PREDICTIONS_FILE)
     decisions = read_decisions(places.scored_file(truth, "TRUTH", job.truth(), DECISIONS_FILE))
-    outcomes = list(map(judge, decisions, (each.probabilities for each in read_predictions(predictions, decisions))))
+    pairs = zip(decisions, read_predictions(predictions, decisions), strict=True)
+    outcomes = [judge(decision, each.probabilities) for decision, each in pairs]
     summary = summarize(outcomes, _read_seen(seen))
     _publish({"score": summary["accuracy"], **summary, "items": task_accuracies(outcomes)}, "score.json", json)
 
