@@ -1,7 +1,7 @@
 """Texts to vectors, each the sum of its tokens, and each made once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
@@ -23,8 +23,8 @@ class Encoder(Protocol):
 
 
 class Embedder:
-    def __init__(self, encoder: Encoder, most_kept: int | None) -> None:
-        self._encoder, self._most_kept = encoder, most_kept
+    def __init__(self, encoder: Encoder, device: torch.device, most_kept: int | None) -> None:
+        self._encoder, self._device, self._most_kept = encoder, device, most_kept
         self.kept: dict[str, Tensor] = {}
 
     def __getitem__(self, text: str) -> Tensor:
@@ -32,6 +32,13 @@ class Embedder:
         if text not in self.kept:
             self.keep([text])
         return self.kept[text]
+
+    def state_dict(self) -> dict[str, Any]:
+        vectors = torch.stack(list(self.kept.values())) if self.kept else torch.empty(0)
+        return {"texts": list(self.kept), "vectors": vectors}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.kept = dict(zip(state["texts"], state["vectors"].to(self._device), strict=True))
 
     @torch.no_grad()
     def keep(self, texts: Iterable[str]) -> None:

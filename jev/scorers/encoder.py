@@ -41,7 +41,9 @@ class EncoderScorer(Scorer):
             self.head = Head(plain.size).to(device)
             if model.adapter_folder:
                 self.head.load_state_dict(safetensors.torch.load_file(model.adapter_folder / HEAD_FILE))
-        self._plain, self._adapted = (Embedder(each, None if rank else _MOST_KEPT) for each in (plain, adapted))
+        most_kept = None if rank else _MOST_KEPT
+        self._plain, self._adapted = (Embedder(each, device, most_kept) for each in (plain, adapted))
+        self.caches = {"plain": self._plain, "adapted": self._adapted}
         self._read: Callable[..., Reading] = read
         self._trains = rank is not None
 

@@ -10,13 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from jevctl.errors import UsageError
+from jevctl.integrations.pytorch import Stateful
 from jevctl.jev.decisions import Prompt
 from jevctl.jev.models import Model
 
 
 class Scorer(ABC):
-    adapter: nn.ParameterList  # with `head`, all that training changes and that a checkpoint holds of the model
+    adapter: nn.ParameterList  # with `head`, all that training changes
     head: nn.Module
+    caches: Mapping[str, Stateful] = {}  # worth a place in a checkpoint, since they take long to fill
     most_options: int | None = None  # that a prompt may have in training
 
     @abstractmethod

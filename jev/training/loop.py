@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from torch import Tensor, nn
 
 from jevctl import job
-from jevctl.integrations.pytorch import steps
+from jevctl.integrations.pytorch import Stateful, steps
 from jevctl.jev.decisions import Decision, Prompt
 from jevctl.jev.resumable import CHECKPOINT_EVERY_S
 from jevctl.jev.scorers.scorer import Scorer
@@ -60,10 +60,14 @@ def train(objective: Objective) -> Iterator[Progress]:
     groups = [{"params": scorer.adapter, "lr": settings.lr}, {"params": head, "lr": settings.head_lr}]
     optimizer = torch.optim.AdamW(groups, fused=True)
     scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, [_ramp(adapter_from, total), _ramp(0, total)])
-    parts = {"adapter": scorer.adapter, "head": scorer.head, "objective": objective}
-    for count, step in enumerate(
-        steps(total, every_s=CHECKPOINT_EVERY_S, optimizer=optimizer, scheduler=scheduler, **parts)
-    ):
+    parts: dict[str, Stateful] = {
+        "adapter": scorer.adapter,
+        "head": scorer.head,
+        "objective": objective,
+        **scorer.caches,
+    }
+    resumable = steps(total, every_s=CHECKPOINT_EVERY_S, optimizer=optimizer, scheduler=scheduler, **parts)
+    for count, step in enumerate(resumable):
         if not count:  # not before the checkpoint is loaded
             scorer.prepare(objective.known)
         scorer.adapter.requires_grad_(step >= adapter_from)

@@ -10,6 +10,7 @@ from jevctl.errors import UsageError
 from jevctl.jev.decisions import Decision, Prompt, read_decisions
 from jevctl.jev.models import DEFAULT_BASE, find_model
 from jevctl.jev.runtime import load_scorer
+from jevctl.jev.training.settings import Settings
 
 torch = pytest.importorskip("torch")
 
@@ -71,7 +72,7 @@ def test_training_cut_off_twice_in_a_ring_writes_the_same_bytes(train_in_ring, t
     assert last.files == {file.name: file.read_bytes() for file in trained.iterdir()}
     progress = [json.loads(line) for line in last.progress.read_text().splitlines()]
     assert [(each["step"], each["total"]) for each in progress if "loss" in each] == [(3, 6), (4, 6), (5, 6), (6, 6)]
-    # The adapter, the head and Adam's two moments; the encoder is 90 MB.
+    # The adapter, the head, Adam's two moments and the embeddings; the encoder is 90 MB.
     assert sum(file.stat().st_size for file in second.checkpoint.iterdir()) < 30e6
 
 
@@ -82,6 +83,23 @@ def test_training_on_cuda_resumes_to_the_same_bytes(train_in_ring):
     saved = torch.load(cut.checkpoint / "rank-0-of-1.pt", weights_only=True)
     assert all(weight.is_cuda for weight in (saved["parts"]["adapter"] | saved["parts"]["head"]).values())
     assert train_in_ring({}, resume=cut.checkpoint).files == train_in_ring({}).files
+
+
+def test_a_resumed_training_embeds_nothing_again(encoder, inputs, new_job, monkeypatch):
+    def train(job):
+        monkeypatch.setattr("jevctl.job._stepping", False)
+        for name, value in job.env.items():
+            monkeypatch.setenv(name, value)
+        fine_tune(model, Settings(epochs=1, adapter_steps=0), read_decisions(inputs / "decisions.jsonl"))
+
+    from jevctl.jev.training.stages import fine_tune
+
+    model = find_model(str(encoder))
+    with pytest.raises(SystemExit):
+        train(cut := new_job(wrap_up=True))
+    monkeypatch.delattr("jevctl.jev.scorers.network.PretrainedEncoder.sums")
+    train(resumed := new_job(resume=cut.checkpoint))
+    assert json.loads(resumed.progress.read_text().splitlines()[-1])["step"] == 2
 
 
 def test_training_beats_the_untrained_encoder(jev, trained, inputs):
