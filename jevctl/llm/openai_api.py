@@ -123,7 +123,7 @@ class OpenAIChat:
         spec, expected = self._endpoint.spec, Expectation(tools, must_call, schema)
         body = _body(spec, messages, spec.max_tokens) | spec.sampling(temperature)
         if tools:
-            body |= {"tools": list(map(_tool, tools)), "tool_choice": "required" if must_call else "auto"}
+            body |= {"tools": list(map(wire_tool, tools)), "tool_choice": "required" if must_call else "auto"}
         if schema is not None:  # not `strict`, under which OpenAI refuses most schemas
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": dict(schema)}}
         paid = self._endpoint.ask(body, lambda reply: expected.check(read_reply(reply)), sample)
@@ -192,10 +192,10 @@ def _read_labels(labels: str, completion: Any) -> list[float]:
 
 def _body(spec: Spec, messages: Sequence[Message], max_tokens: int) -> dict[str, Any]:
     limit = "max_tokens" if spec.url else "max_completion_tokens"  # OpenAI has retired the name that others know
-    return {"messages": list(map(_message, with_call_ids(messages))), limit: max_tokens}
+    return {"messages": list(map(wire_message, with_call_ids(messages))), limit: max_tokens}
 
 
-def _message(message: Message) -> dict[str, Any]:
+def wire_message(message: Message) -> dict[str, Any]:
     wire: dict[str, Any] = {"role": message.role, "content": message.text}
     if message.calls:
         wire["tool_calls"] = list(map(_call, message.calls))
@@ -209,6 +209,6 @@ def _call(call: Call) -> dict[str, Any]:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
-def _tool(tool: Tool) -> dict[str, Any]:
+def wire_tool(tool: Tool) -> dict[str, Any]:
     definition = {"name": tool.name, "description": tool.description, "parameters": parameters(tool)}
     return {"type": "function", "function": definition}
