@@ -1,12 +1,11 @@
 """Predictions: a line of probabilities for each decision, in the decisions' order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
 
-from jevctl.jev.decisions import Prompt, require_options
+from jevctl.jev.decisions import Probability, Prompt, require_options
 from jevctl.jsonl import Line, read_lines
 
 PREDICTIONS_FILE = "predictions.jsonl"
@@ -18,21 +17,20 @@ _ONE_EACH = "Write one prediction for each decision, in the same order and with 
 
 class Prediction(msgspec.Struct, frozen=True):
     id: str
-    probabilities: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]
+    probabilities: dict[str, Probability]
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
 
 
-def read_predictions(file: Path, prompts: Sequence[Prompt]) -> list[Prediction]:
-    """Exactly one sound prediction for each prompt."""
-    lines = read_lines(file)
-    predictions = [_parse(line, prompt) for line, prompt in zip(lines, prompts, strict=False)]
-    if len(lines) > len(prompts):
-        raise lines[len(prompts)].error(f"a prediction too many, for {len(prompts)} decisions", _ONE_EACH)
-    if len(lines) < len(prompts):
-        raise lines[-1].error(f"the predictions end after {len(lines)} of {len(prompts)} decisions", _ONE_EACH)
-    return predictions
+def read_predictions(file: Path, prompts: Sequence[Prompt]) -> Iterator[Prediction]:
+    """Exactly one sound prediction for each prompt. Read it to the end, where it finds one too many."""
+    for count, line in enumerate(read_lines(file), 1):
+        if count > len(prompts):
+            raise line.error(f"a prediction too many, for {len(prompts)} decisions", _ONE_EACH)
+        yield _parse(line, prompts[count - 1])
+    if count < len(prompts):
+        raise line.error(f"the predictions end after {count} of {len(prompts)} decisions", _ONE_EACH)
 
 
 def _parse(line: Line, prompt: Prompt) -> Prediction:
