@@ -18,9 +18,10 @@ import msgspec
 from blake3 import blake3
 from measuring import JEVCTL, run, timed, write_many, write_sweep
 
+from jevctl.controller.core.events import decode
 from jevctl.controller.history import Replay
 from jevctl.controller.workspace import Workspace
-from jevctl.ledger.chain import GENESIS, link_hash
+from jevctl.ledger.chain import GENESIS, checked, link_hash
 from jevctl.ledger.durable import sync
 from jevctl.ledger.intake import intake
 from jevctl.ledger.objects import Store
@@ -56,10 +57,12 @@ class Rows:
         self._peers, self._kept = peers, kept
         self._work = (peers / "python", Path(__file__).resolve().with_name("peer_work.py"))
 
-    def trivial_jobs(self, count: int) -> Row:
+    def trivial_jobs(self, count: int, python: str) -> Row:
+        """The jobs' environment is that of the Python in the folder `python`."""
+
         def ours(folder: Path) -> float:
             write_sweep(folder, range(count))
-            return timed(run, folder, JEVCTL, "start", "--lock") / count
+            return timed(run, folder, "env", f"PATH={python}:/usr/bin:/bin", JEVCTL, "start", "--lock") / count
 
         def floor(folder: Path) -> float:
             with ThreadPoolExecutor(2) as pool:
@@ -151,7 +154,7 @@ class Rows:
 
         return Row(ours, floor, lambda folder: self._said(folder, "mlflow_events", count) / count)
 
-    def replay(self, nodes: int) -> Row:
+    def replay(self, nodes: int, folded: bool) -> Row:
         def workspace() -> Workspace:
             return Workspace(self._swept(nodes) / "runs")
 
@@ -163,8 +166,12 @@ class Rows:
             for seq, at, type, prev, hash, data in sqlite3.connect(file).execute("SELECT * FROM event ORDER BY seq"):
                 assert link_hash(seq, at, type, prev, data) == hash and msgspec.json.decode(data)
 
+        def read() -> None:
+            for record in checked(workspace().ledger.records(), GENESIS):
+                decode(record.type, record.data)
+
         return Row(
-            lambda _: timed(Replay(workspace()).catch_up) / count(),
+            lambda _: timed(Replay(workspace()).catch_up if folded else read) / count(),
             lambda _: timed(check_and_parse, workspace().ledger.path) / count(),
             lambda folder: self._said(folder, "mlflow_replay", count()) / count(),
         )

@@ -8,15 +8,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from measuring import publish, table, write_large, write_many
+from measuring import JEVCTL, publish, table, write_large, write_many
 from rows import Row, Rows
 
+BARE, FULL = "/usr/bin", str(JEVCTL.parent)
 LARGE, MANY = partial(write_large, mebibytes=1024), partial(write_many, count=10_000)
 
 # The work, its peer, what it is held against, and the most that it may take of that time.
 TABLE: list[tuple[str, str, str, float, Callable[[Rows], Row]]] = [
-    ("a trivial job, of 50", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(50)),
-    ("a trivial job, of 500", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(500)),
+    ("a trivial job, of 50", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(50, BARE)),
+    ("a trivial job, of 50, in a full environment", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(50, FULL)),
+    ("a trivial job, of 500, in a full one", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(500, FULL)),
     ("store 1 GiB", "MLflow", "peer", 0.5, lambda rows: rows.store(LARGE)),
     ("restore it as a copy", "MLflow", "floor", 1.25, lambda rows: rows.restore(LARGE)),
     ("restore it for a resume", "MLflow", "peer", 0.5, lambda rows: rows.restore(LARGE, share=True)),
@@ -26,7 +28,8 @@ TABLE: list[tuple[str, str, str, float, Callable[[Rows], Row]]] = [
     ("`status`, 5 nodes", "Metaflow", "peer", 0.5, lambda rows: rows.status(5)),
     ("`status`, 500 nodes", "Metaflow", "peer", 0.5, lambda rows: rows.status(500)),
     ("a durable event", "MLflow", "peer", 0.5, lambda rows: rows.durable_events(1000)),
-    ("replay an event", "MLflow", "peer", 0.5, lambda rows: rows.replay(2000)),
+    ("replay an event", "MLflow", "peer", 0.5, lambda rows: rows.replay(2000, folded=False)),
+    ("replay an event into the state", "MLflow", "peer", 0.5, lambda rows: rows.replay(2000, folded=True)),
     ("a decision among 69 options", "sentence-transformers", "peer", 0.5, Rows.decision),
     ("a CoVer verdict", "", "floor", 2.5, Rows.verdict),
 ]

@@ -14,6 +14,8 @@ from jevctl.ledger import migrations
 from jevctl.ledger.chain import BUSY_TIMEOUT_S, REVISION, Head, Ledger, Record, link_hash
 from jevctl.ledger.durable import sync
 
+# A rollback journal, since WAL does not work across hosts; kept between commits, to save two syncs.
+_PRAGMAS = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL"
 _APPEND = f"INSERT INTO event ({', '.join(Record._fields)}) VALUES (?, ?, ?, ?, ?, ?)"
 
 
@@ -24,8 +26,7 @@ class LedgerWriter:
         revision = Ledger(path).revision()
         with self._explaining():
             self._connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level="IMMEDIATE")
-            # A rollback journal, since WAL does not work across hosts; kept between commits, to save two syncs.
-            self._connection.executescript("PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL")
+            self._connection.executescript(_PRAGMAS)
             if revision is None:
                 with self._connection:
                     self._connection.executescript(migrations.HEAD.read_text())

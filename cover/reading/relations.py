@@ -105,7 +105,13 @@ def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anc
 
 def _is_owed(gloss: Gloss, statement: Statement) -> int:
     """The signs that a field holds what the duty brings about: its verb, an act of providing, a place."""
-    said = {word.sense for word in statement.words}
+    # In "the tasks specified in the mandate", the place says which there are, and not where they must be put.
+    said = {word.sense for word in takewhile(lambda word: not _picks_out(word, statement), statement.words)}
     places = [b for a, b in pairwise(word for word in gloss.core if word.tag != "the") if a.lower in ("in", "on")]
     provides = any(word.is_participle and word.sense in EFFECTING for word in gloss.words)
     return (statement.verb.sense in gloss.known) + provides + any(word.sense in said for word in places)
+
+
+def _picks_out(word: Word, statement: Statement) -> bool:
+    is_placed = word.lower in ("in", "on") and word.previous.is_participle and word.previous is not statement.verb
+    return word.at > statement.verb.at and (word.tag == "cites" or is_placed)

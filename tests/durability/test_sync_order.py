@@ -16,8 +16,7 @@ REMOVED = {
     "folder before event": "import jevctl.ledger.intake as m; real = m.sync_all\n"
     "m.sync_all = lambda paths: real([path for path in paths if not path.endswith('/objects')])",
     "event before launch, event before answer, event before manifest": "import jevctl.ledger.writer as m\n"
-    "real = m.LedgerWriter._connect\n"
-    "m.LedgerWriter._connect = lambda self: real(self).execute('PRAGMA synchronous = OFF').connection",
+    "m._PRAGMAS = m._PRAGMAS.replace('FULL', 'OFF')",
     "manifest synced": "import jevctl.controller.manifests as m\n"
     "m.write_durably = lambda path, data: [(draft := path.with_suffix('')).write_bytes(data), draft.replace(path)]",
 }

@@ -29,10 +29,10 @@ def next_parent(ring: Ring, board: Board) -> str | None:
     project, seen = ring.project, visits(ring, board)
     assert project.engineer and project.scorer
     scores = {name: project.scorer.sign * (each.screen.mean or 0) for name, each in board.items() if is_sound(each)}
-    ordered, exploration = sorted(scores.values()), project.engineer.exploration
+    ordered, exploration, total = sorted(scores.values()), project.engineer.exploration, math.log(1 + seen.total())
 
     def bound(name: str) -> float:
         rank = bisect_right(ordered, scores[name]) / len(ordered)
-        return rank + exploration * math.sqrt(math.log(1 + seen.total()) / (1 + seen[name]))
+        return rank + exploration * math.sqrt(total / (1 + seen[name]))
 
     return max(scores, key=bound, default=None)
