@@ -51,12 +51,10 @@ def _digest_while_copying(descriptor: int, copy_to: Sink) -> str:
     return hasher.hexdigest()
 
 
-def digest_private_file(path: str) -> str:
+def digest_private_file(descriptor: int) -> str:
     """Faster for a large file, but only safe if nobody else can write to it."""
-    hasher, size = blake3(max_threads=blake3.AUTO), os.path.getsize(path)
-    with open(path, "rb") as file:
-        for start in range(0, size, _WINDOW_BYTES):
-            length = min(_WINDOW_BYTES, size - start)
-            with mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ, offset=start) as window:
-                hasher.update(window)
+    hasher, size = blake3(max_threads=blake3.AUTO), os.fstat(descriptor).st_size
+    for start in range(0, size, _WINDOW_BYTES):  # or all of it would count as this process's memory
+        with mmap.mmap(descriptor, min(_WINDOW_BYTES, size - start), access=mmap.ACCESS_READ, offset=start) as window:
+            hasher.update(window)
     return hasher.hexdigest()

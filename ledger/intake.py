@@ -26,6 +26,7 @@ class Intake:
         self._device = store.scratch.stat().st_dev
         self._claimed: set[str] = set()
         self._staged: dict[str, str] = {}  # hash -> a file that holds its bytes
+        self._linked: dict[str, os.stat_result] = {}
         self._drafts: list[str] = []
         self._syncs: list[Future[None]] = []
 
@@ -63,8 +64,9 @@ class Intake:
         sync_all(self._staged.values())
         store = self._store
         # An object that was there already may have been linked by a controller that died before it synced.
-        unsynced = {store.path(hash) for hash in self._claimed} - store.synced | set(map(store.path, self._staged))
-        shards = set(map(os.path.dirname, unsynced))
+        places = {hash: store.path(hash) for hash in self._claimed}
+        unsynced = {place for hash, place in places.items() if hash in self._staged or place not in store.synced}
+        shards = {place.rpartition("/")[0] for place in unsynced}
         new_shards = shards - store.synced
         for shard in new_shards:
             with suppress(FileExistsError):
@@ -72,14 +74,14 @@ class Intake:
         for hash, source in self._staged.items():
             os.chmod(source, READ_ONLY)
             try:
-                os.link(source, store.path(hash))
+                os.link(source, places[hash])
             except FileExistsError:  # damaged, or brought in by another thread just now
                 spare = f"{store.scratch}/{os.urandom(8).hex()}"
                 os.link(source, spare)
-                os.replace(spare, store.path(hash))
+                os.replace(spare, places[hash])
         sync_all(shards | {str(store.objects)} if new_shards else shards)
         store.synced |= unsynced | shards
-        store.trust(self._staged)
+        store.trust({hash: self._linked.get(hash) or os.stat(source) for hash, source in self._staged.items()})
 
     def give_up(self) -> None:
         """A claim that was left standing would keep a later try's objects from ever being released."""
@@ -92,17 +94,21 @@ class Intake:
     def _take_file(self, path: str, info: os.stat_result) -> str:
         # A link shares its mode and its bytes with the original.
         linkable = info.st_nlink == 1 and info.st_dev == self._device and not info.st_mode & stat.S_IXUSR
-        if not linkable or may_have_writers(path):
-            hash = digest_file(path)
-            self._copy(path, hash)
+        if not linkable or (unwritten := _open_unless_written(path)) is None:
+            self._copy(path, hash := digest_file(path))
             return hash
-        if info.st_size < LARGE_BYTES:
-            hash = digest_file(path)
-        else:
-            self._syncs.append(_SYNCS.submit(sync, path))
-            hash = digest_private_file(path)
+        try:
+            if info.st_size < LARGE_BYTES:
+                hash = digest(data := os.read(unwritten, info.st_size + 1))
+                if len(data) != info.st_size:
+                    raise trees.UnstorableError(f"{path} changed while it was being stored")
+            else:
+                self._syncs.append(_SYNCS.submit(sync, path))
+                hash = digest_private_file(unwritten)
+        finally:
+            os.close(unwritten)
         if self._lacks(hash):
-            self._staged[hash] = path
+            self._staged[hash], self._linked[hash] = path, info
         return hash
 
     def _copy(self, path: str, hash: str) -> None:
@@ -138,14 +144,18 @@ def intake(store: Store) -> Iterator[Intake]:
 
 
 def may_have_writers(path: str) -> bool:
-    """The kernel grants a read lease only on a file that nobody has open for writing."""
+    if (descriptor := _open_unless_written(path)) is not None:
+        os.close(descriptor)
+    return descriptor is None
+
+
+def _open_unless_written(path: str) -> int | None:
+    """The kernel grants a read lease only on a file that nobody has open for writing. Closing it ends the lease."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease sends SIGIO by default, which kills
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except OSError:
-        return True
-    finally:
         os.close(descriptor)
-    return False
+        return None
+    return descriptor

@@ -3,7 +3,8 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 
 from jevctl.errors import IntegrityError
@@ -11,6 +12,8 @@ from jevctl.ledger import trees
 from jevctl.ledger.hashing import Sink, digest, digest_file
 
 READ_ONLY = 0o444
+
+_stamp = attrgetter("st_ino", "st_size", "st_mtime_ns")  # not ctime, which every hard link changes
 
 
 class DamageError(IntegrityError):
@@ -27,13 +30,14 @@ class Store:
     def __init__(self, objects: Path, scratch: Path) -> None:
         self.objects = objects
         self.scratch = scratch
+        self._prefix = f"{objects}/"
         self.synced: set[str] = set()  # the objects and folders whose names are known to be on the disk, by path
         self._verified: dict[str, tuple[int, int, int]] = {}
         self._claims: Counter[str] = Counter()  # only for objects that this instance created
         self._claims_lock = threading.Lock()
 
     def path(self, hash: str) -> str:
-        return f"{self.objects}/{hash[:2]}/{hash}"
+        return f"{self._prefix}{hash[:2]}/{hash}"
 
     def hashes(self, prefix: str = "") -> list[str]:
         shards = [self.objects / prefix[:2]] if len(prefix) >= 2 else self.objects.glob("??")
@@ -41,7 +45,8 @@ class Store:
 
     def read(self, hash: str) -> bytes:
         try:
-            data = Path(self.path(hash)).read_bytes()
+            with open(self.path(hash), "rb", buffering=0) as file:
+                data = file.read()
         except FileNotFoundError:
             raise DamageError(hash, "is missing") from None
         if digest(data) != hash:
@@ -60,8 +65,8 @@ class Store:
     def check(self, hash: str, name: str = "", copy_to: Sink | None = None) -> None:
         """Raise unless the object is whole. One that was verified before, and looks untouched, is not read again."""
         try:
-            stamp = self._stamp(hash)
-            if (copy_to or self._verified.get(hash) != stamp) and digest_file(self.path(hash), copy_to) != hash:
+            stamp = _stamp(os.stat(path := self.path(hash)))
+            if (copy_to or self._verified.get(hash) != stamp) and digest_file(path, copy_to) != hash:
                 raise DamageError(hash, "was changed", name)
         except FileNotFoundError:
             raise DamageError(hash, "is missing", name) from None
@@ -87,9 +92,9 @@ class Store:
                 self._claims[hash] += 1
         return present and self.is_whole(hash)
 
-    def trust(self, hashes: Iterable[str]) -> None:
+    def trust(self, objects: Mapping[str, os.stat_result]) -> None:
         """Note objects that were hashed on their way in."""
-        self._verified.update((hash, self._stamp(hash)) for hash in hashes)
+        self._verified.update(zip(objects, map(_stamp, objects.values()), strict=True))
 
     def release(self, tree: str) -> None:
         """Undo one intake of a tree."""
@@ -104,7 +109,3 @@ class Store:
                     del self._claims[hash]
                     self.synced.discard(self.path(hash))
                     Path(self.path(hash)).unlink(missing_ok=True)
-
-    def _stamp(self, hash: str) -> tuple[int, int, int]:
-        info = os.stat(self.path(hash))
-        return info.st_ino, info.st_size, info.st_mtime_ns  # not ctime, which every hard link changes

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace
@@ -39,17 +40,19 @@ def proposal_of(project: Project, name: str) -> Proposal:
 def programs_for(project: Project, parent: str) -> dict[str, Command]:
     """By first word, what a child may run: only the lock has resolved and fingerprinted a program."""
     base = project.nodes[parent]
-    nodes = [node for name, node in project.nodes.items() if name not in project.grown and node.env == base.env]
+    written = map(project.nodes.__getitem__, takewhile(lambda name: name not in project.grown, project.order))
+    nodes = [node for node in written if node.env == base.env]
     return {each.words[0]: each for node in (*nodes, base) for each in (node.predict, node.train) if each}
 
 
 def with_grown(project: Project, grown: Mapping[str, Grown]) -> Project:
     """One whose parent or program the project no longer has stays out of its nodes, until that comes back."""
     grew = replace(project, nodes=dict(project.nodes), grown=project.grown | dict(grown))
-    for name in sorted(grown, key=number_of):
+    for name in (names := sorted(grown, key=number_of)):
         if node := _node_of(grew, grown[name]):
             grew.nodes[name] = node
-    return replace(grew, order=(*project.order, *(name for name in grew.nodes if name not in project.nodes)))
+    new = tuple(name for name in names if name in grew.nodes and name not in project.nodes)
+    return replace(grew, order=project.order + new)
 
 
 def _node_of(project: Project, grown: Grown) -> Node | None:

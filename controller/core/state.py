@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import proxy
 
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.bound import Verdict
@@ -102,7 +103,7 @@ class Ring:
     def kept(self, kind: Callable[["Ring"], _Kept]) -> _Kept:
         """The ring's one `kind`. It is made anew after an event that bears on every node."""
         if kind not in self.memo:
-            self.memo[kind] = kind(self)
+            self.memo[kind] = kind(proxy(self))  # no cycle, so that a ring is freed as soon as it is let go
         found: _Kept = self.memo[kind]
         return found
 

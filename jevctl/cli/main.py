@@ -51,7 +51,8 @@ class _Commands(click.Group):
             raise UsageError("rings need Linux", "Use WSL 2 or a container. `jev` and `cover` run anywhere.")
         module = import_module(f"jevctl.cli.{_MODULES[cmd_name]}")
         gc.freeze()  # spares the collector all that was imported, now and at exit
-        gc.set_threshold(50_000, 5, 5)  # rings are large, and make little garbage that counting does not free
+        if cmd_name not in _PORTABLE:
+            gc.set_threshold(500_000, 5, 5)  # rings are large, and make little garbage that counting does not free
         gc.enable()
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return folder_option(command)
