@@ -124,3 +124,23 @@ def test_mlflow_is_kept_out_of_a_database_that_is_not_its_own(chain):
     before = ledger.read_bytes()
     assert "not an MLflow store" in chain.run("export", "--format", "mlflow", "--out", ledger, code=2).stderr
     assert ledger.read_bytes() == before
+
+
+def test_a_ring_that_only_hands_a_node_on_has_no_row_for_it(project, tmp_path):
+    saver = "(job.output() / 'weights').write_text(json.dumps(job.params()))"
+    for name in "kept", "changed", "gone":
+        project.node(name, saver, params={"name": name})
+    project.start()
+    project.go_on()
+    project.nodes["changed"]["params"]["name"] = "anew"
+    project.go_on()
+    del project.nodes["gone"]
+    project.go_on()
+    project.go_on()
+    project.run("export", "--format", "csv", "--out", tmp_path / "table.csv")
+    rows = [row for row in rows_of(tmp_path / "table.csv") if row["source"] == "state"]
+    rings = {name: [row["ring"] for row in rows if row["node"] == name] for name in ("kept", "changed", "gone")}
+    assert rings == {"kept": ["r1", "r5"], "changed": ["r1", "r3", "r5"], "gone": ["r1", "r3"]}
+    assert [segment["ring"] for segment in project.segments("kept")] == ["r1", "r2", "r3", "r4", "r5"]
+    project.run("report", "--out", str(tmp_path / "page.html"))
+    assert "last in r3" in (tmp_path / "page.html").read_text()

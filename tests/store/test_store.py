@@ -1,4 +1,5 @@
 import os
+import random
 import tempfile
 import time
 from pathlib import Path
@@ -156,3 +157,49 @@ def test_a_file_is_read_again_only_if_its_stat_data_changed(tmp_path, monkeypatc
     os.utime(folder / "b", ns=(old.st_atime_ns, old.st_mtime_ns))
     after = trees.scan(folder, fingerprint.FileHashes(tmp_path / "cache"))
     assert (reads, trees.changed_paths(before, after)) == (["a", "b", "b"], ["b"])
+
+
+DATA_CHANGES = {
+    "a write of the same size and date": lambda data: [
+        old := (data / "sub/a").stat(),
+        (data / "sub/a").write_bytes(b"A"),
+        os.utime(data / "sub/a", ns=(old.st_atime_ns, old.st_mtime_ns)),
+    ],
+    "a new file": lambda data: (data / "sub/c").touch(),
+    "a deleted file": lambda data: (data / "sub/a").unlink(),
+    "a renamed folder": lambda data: (data / "sub").rename(data / "other"),
+    "a write behind a link": lambda data: (data.parent / "outside/b").write_bytes(b"B"),
+    "a new file behind a link": lambda data: (data.parent / "outside/c").touch(),
+}
+
+
+@pytest.mark.parametrize("change", DATA_CHANGES)
+def test_a_data_folder_is_known_by_its_survey_until_anything_in_it_changes(tmp_path, monkeypatch, change):
+    monkeypatch.setattr(fingerprint, "_SETTLED_NS", 20_000_000)
+    data = build(tmp_path / "data", {"sub": {"a": (b"a", False)}})
+    (data / "link").symlink_to(build(tmp_path / "outside", {"b": (b"b", False)}))
+    time.sleep(0.05)
+    before, _ = (first := fingerprint.FileHashes(tmp_path / "cache")).scan_data(str(data))
+    first.save()
+    hashes = fingerprint.FileHashes(tmp_path / "cache")
+    assert hashes.unchanged(str(data)).tree == before.tree
+    DATA_CHANGES[change](data)
+    time.sleep(0.05)
+    assert hashes.unchanged(str(data)) is None
+    assert hashes.scan_data(str(data))[0].tree != before.tree
+
+
+def test_no_survey_vouches_for_a_file_that_was_written_just_now(tmp_path):
+    assert fingerprint.survey([str(build(tmp_path / "data", {"a": (b"a", False)}))]) is None
+
+
+def test_a_file_of_many_windows_and_chunks_is_stored_and_copied_whole_and_its_last_byte_is_checked(store, tmp_path):
+    content = random.Random(0).randbytes((65 << 20) + 1)
+    tree = take(store, build(tmp_path / "out", {"weights": (content, False)}))
+    restore(store, tree, tmp_path / "copy")
+    assert (tmp_path / "copy/weights").read_bytes() == content
+    (stored := Path(store.path(blake3(content).hexdigest()))).chmod(0o644)
+    stored.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+    with pytest.raises(DamageError, match="was changed"):
+        restore(store, tree, tmp_path / "again")
+    assert not (tmp_path / "again").exists()
