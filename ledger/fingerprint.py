@@ -84,7 +84,9 @@ class FileHashes:
     def __init__(self, cache: Path) -> None:
         self._cache, self._saved, self._used = cache, _Cache(), _Cache()
         with suppress(OSError, msgspec.DecodeError):
-            self._saved = msgspec.msgpack.decode(cache.read_bytes(), type=_Cache)
+            checksum, _, packed = cache.read_bytes().partition(b"\n")
+            if checksum == digest(packed).encode():  # or a damaged hash would go into a lock
+                self._saved = msgspec.msgpack.decode(packed, type=_Cache)
 
     def __call__(self, path: str, info: os.stat_result) -> str:
         return _hash(self._saved.files, self._used.files, path, info)
@@ -108,15 +110,15 @@ class FileHashes:
 
     def save(self) -> None:
         if self._used != self._saved:
-            write_durably(self._cache, msgspec.msgpack.encode(self._used))
+            packed = msgspec.msgpack.encode(self._used)
+            write_durably(self._cache, f"{digest(packed)}\n".encode() + packed)
 
     @cached_property
     def _of_data(self) -> dict[Signature, str]:
         """From all folders, since a file may have been moved between them."""
         hashes: dict[Signature, str] = {}
         for folder in self._saved.folders.values():
-            with suppress(msgspec.DecodeError):
-                hashes |= msgspec.msgpack.decode(folder.hashes, type=dict[Signature, str])
+            hashes |= msgspec.msgpack.decode(folder.hashes, type=dict[Signature, str])
         return hashes
 
 

@@ -1,6 +1,6 @@
 """One history, read once, so that all parts of a page or an export agree even while its ring runs."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -15,6 +15,7 @@ from jevctl.controller.lineage import Chapter, Lineage, chapter_of, jobs_of, lin
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.status import Status, status_of
 from jevctl.controller.workspace import Workspace
+from jevctl.ledger.chain import GENESIS, checked
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Chronicle:
 
 def read_chronicle(workspace: Workspace, ring: str | None = None) -> Chronicle:
     was_controlled = has_controller(workspace)  # it may seal the ring, and leave, while that is being read
+    deque(checked(workspace.ledger.records(), GENESIS), maxlen=0)  # all of it, since quota is spent in every fork
     history, rings, statuses = History(workspace), list[Ring](), dict[str, Status]()
     chapters: defaultdict[str, list[Chapter]] = defaultdict(list)
     read = (

@@ -2,11 +2,17 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from projects import spoil
+
+from jevctl.cli.watch import follow
+from jevctl.controller.history import History
+from jevctl.controller.workspace import Workspace
+from jevctl.ledger import fingerprint
 
 
 @pytest.fixture
@@ -92,3 +98,38 @@ def test_readers_name_a_ledger_that_lacks_its_first_event_or_holds_no_json(chain
     for command in ("status r1", "lineage long", "verify"):
         chain.run(*command.split(), code=3)
     assert chain.events()[0]["data"] == {"damaged": "{"}
+
+
+def test_nothing_is_exported_past_a_damaged_fork(project, tmp_path):
+    project.nodes["quick"] = {"train": ["sh", "-c", "echo > $JEVCTL_OUTPUT/out"]}
+    project.start()
+    project.go_on()
+    project.go_on(snapshot="r1")
+    (in_r2,) = (event["seq"] for event in project.events("search_ended") if event["data"]["ring"] == "r2")
+    tamper(project, f"DELETE FROM event WHERE seq = {in_r2}")
+    assert "is missing" in project.run("export", "--format=csv", "--out", tmp_path / "table.csv", code=3).stderr
+
+
+def test_a_watcher_tells_nothing_of_a_ring_that_was_locked_while_it_looked(project, monkeypatch, capsys):
+    for name in ("early", "late"):
+        project.nodes[name] = {"train": ["sh", "-c", f"echo {name} > $JEVCTL_OUTPUT/out"]}
+        project.start()
+    monkeypatch.setattr(History, "span", lambda *_: (1, 2**62))  # as it was just before r2
+    (over := threading.Event()).set()
+    follow(Workspace(project.runs), "r1", over)
+    assert "early" in (told := capsys.readouterr().err) and "late" not in told
+
+
+def test_a_damaged_cache_of_hashes_is_passed_over(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "_SETTLED_NS", -(10**9))
+    (data := tmp_path / "data").mkdir()
+    (data / "file").write_text("content")
+    hashes = fingerprint.FileHashes(cache := tmp_path / "cache")
+    scanned, listing = hashes.scan_data(str(data))
+    hashes.save()
+    assert fingerprint.FileHashes(cache).unchanged(str(data)) == scanned
+    whole = cache.read_bytes()
+    for place, byte in enumerate(whole):
+        cache.write_bytes(whole[:place] + bytes([byte ^ 1]) + whole[place + 1 :])
+        hashes = fingerprint.FileHashes(cache)
+        assert hashes.unchanged(str(data)) is None and hashes.scan_data(str(data))[1] == listing
