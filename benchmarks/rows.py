@@ -75,9 +75,10 @@ class Rows:
         def hash_while_syncing(source: Path) -> None:
             with ThreadPoolExecutor(1) as pool:
                 paths = [f"{parent}/{name}" for parent, _, names in os.walk(source) for name in names]
-                pool.submit(os.sync) if paths[1:] else pool.submit(sync, paths[0])
+                many = len(paths) > 1
+                pool.submit(os.sync) if many else pool.submit(sync, paths[0])
                 for path in paths:
-                    blake3(max_threads=1 if paths[1:] else blake3.AUTO).update_mmap(path).digest()
+                    blake3(max_threads=1 if many else blake3.AUTO).update_mmap(path).digest()
 
         return Row(
             lambda folder: timed(_stored, _new_store(folder), files(folder / "out")),

@@ -7,7 +7,7 @@ It takes about 40 GiB of disk.
 import argparse
 import json
 import os
-import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -52,6 +52,14 @@ mkdir "$JEVCTL_CHECKPOINTS/1.tmp"
 for _ in $(seq "$1"); do cat block; done > "$JEVCTL_CHECKPOINTS/1.tmp/weights"
 mv "$JEVCTL_CHECKPOINTS/1.tmp" "$JEVCTL_CHECKPOINTS/1"
 exit 75
+"""
+# A process of its own, since Linux counts a parent's peak memory towards its child's.
+METER = """\
+import os, sys, time
+began, quiet = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - began, usage.ru_maxrss)
+sys.exit(bool(status))
 """
 
 
@@ -120,13 +128,8 @@ def data_folder(folder: Path, share: float) -> Steps:
 
 def cost(folder: Path, arguments: tuple[object, ...]) -> str:
     """The peak is that of its largest process, with the pages of files that it maps."""
-    began = time.perf_counter()
-    with (folder.parent / "said").open("wb") as said:
-        process = subprocess.Popen([JEVCTL, *map(str, arguments)], cwd=folder, stdout=said, stderr=said)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed:\n{(folder.parent / 'said').read_text()[-2000:]}")
-    return f"{time.perf_counter() - began:.2f} s, {usage.ru_maxrss >> 10:,} MiB"
+    seconds, kibibytes = run(folder, sys.executable, "-ISc", METER, JEVCTL, *arguments).split()
+    return f"{float(seconds):.2f} s, {int(kibibytes) >> 10:,} MiB"
 
 
 def costs(steps: Callable[[Path, float], Steps], share: float, keep: Path | None) -> dict[str, str]:
