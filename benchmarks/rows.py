@@ -71,18 +71,10 @@ class Rows:
 
         return Row(ours, floor, lambda folder: timed(run, folder, *self._work, "optuna_jobs", count) / count)
 
-    def store(self, files: Files) -> Row:
-        def hash_while_syncing(source: Path) -> None:
-            with ThreadPoolExecutor(1) as pool:
-                paths = [f"{parent}/{name}" for parent, _, names in os.walk(source) for name in names]
-                many = len(paths) > 1
-                pool.submit(os.sync) if many else pool.submit(sync, paths[0])
-                for path in paths:
-                    blake3(max_threads=1 if many else blake3.AUTO).update_mmap(path).digest()
-
+    def store(self, files: Files, floor: Callable[[Path], None]) -> Row:
         return Row(
             lambda folder: timed(_stored, _new_store(folder), files(folder / "out")),
-            lambda folder: timed(hash_while_syncing, files(folder / "out")),
+            lambda folder: timed(floor, files(folder / "out")),
             lambda folder: self._said(folder, "mlflow_store", files(folder / "out")),
         )
 
@@ -105,7 +97,16 @@ class Rows:
             os.sync()
             return timed(run, folder, *command, "restore", "latest", "--target=copy")
 
-        return Row(ours, floor, restic if by_restic else lambda f: self._said(f, "mlflow_restore", files(f / "out")))
+        def hash_only(folder: Path) -> float:
+            source = files(folder / "out")
+            os.sync()
+            return timed(hash_while_syncing, source)
+
+        return Row(
+            ours,
+            hash_only if share else floor,
+            restic if by_restic else lambda f: self._said(f, "mlflow_restore", files(f / "out")),
+        )
 
     def unchanged_files(self, count: int) -> Row:
         project = self._kept / f"unchanged-{count}"
@@ -195,6 +196,7 @@ class Rows:
             for task in trials.collect(open_arena("standard"), "latency", 400, ["tool"]):
                 late = (n for n, each in enumerate(task.decisions) if 380 <= len(tokenizer.encode(each.state)) <= 450)
                 found += [task.decisions[: step + 1] for step in list(late)[:1]]
+            assert all(len(each[-1].options) == 69 for each in found)
             return found[:12]
 
         def late_s(history: list) -> float:
@@ -228,6 +230,19 @@ class Rows:
 
     def _said(self, folder: Path, *work: object) -> float:
         return float(run(folder, *self._work, *work).split()[-1])
+
+
+def hash_while_syncing(source: Path) -> None:
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(sync, source / "weights")
+        blake3(max_threads=blake3.AUTO).update_mmap(source / "weights").digest()
+
+
+def hash_rename_and_sync_once(source: Path) -> None:
+    for path in [f"{parent}/{name}" for parent, _, names in os.walk(source) for name in names]:
+        with open(path, "rb", buffering=0) as file:
+            os.rename(path, f"{source}/{blake3(file.read()).hexdigest()}")
+    os.sync()
 
 
 def _new_store(folder: Path) -> Store:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from measuring import JEVCTL, publish, table, write_large, write_many
-from rows import Row, Rows
+from rows import Row, Rows, hash_rename_and_sync_once, hash_while_syncing
 
 BARE, FULL = "/usr/bin", str(JEVCTL.parent)
 LARGE, MANY = partial(write_large, mebibytes=1024), partial(write_many, count=10_000)
@@ -19,10 +19,10 @@ TABLE: list[tuple[str, str, str, float, Callable[[Rows], Row]]] = [
     ("a trivial job, of 50", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(50, BARE)),
     ("a trivial job, of 50, in a full environment", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(50, FULL)),
     ("a trivial job, of 500, in a full one", "Optuna", "peer", 0.5, lambda rows: rows.trivial_jobs(500, FULL)),
-    ("store 1 GiB", "MLflow", "peer", 0.5, lambda rows: rows.store(LARGE)),
+    ("store 1 GiB", "MLflow", "peer", 0.5, lambda rows: rows.store(LARGE, hash_while_syncing)),
     ("restore it as a copy", "MLflow", "floor", 1.25, lambda rows: rows.restore(LARGE)),
     ("restore it for a resume", "MLflow", "peer", 0.5, lambda rows: rows.restore(LARGE, share=True)),
-    ("store 10,000 files of 4 KiB", "MLflow", "floor", 1.5, lambda rows: rows.store(MANY)),
+    ("store 10,000 files of 4 KiB", "MLflow", "floor", 1.5, lambda rows: rows.store(MANY, hash_rename_and_sync_once)),
     ("restore them", "restic", "peer", 0.5, lambda rows: rows.restore(MANY, by_restic=True)),
     ("check 100,000 unchanged files", "DVC", "peer", 0.2, lambda rows: rows.unchanged_files(100_000)),
     ("`status`, 5 nodes", "Metaflow", "peer", 0.5, lambda rows: rows.status(5)),

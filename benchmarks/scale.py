@@ -92,6 +92,8 @@ def search(folder: Path, share: float) -> Steps:
     yield "`start --lock`, all rings but one", ("start", "--lock", f"--rings={round(100 * share) - 1}")
     yield "`continue --dry-run`", ("continue", "--from=last", "--dry-run")
     yield "`continue`, the last ring", ("continue", "--from=last")
+    status = json.loads(run(folder, JEVCTL, "status", "--json"))
+    assert (status["ring"], status["search"]["nodes"]) == (f"r{round(100 * share)}", round(5000 * share))
     yield from reading(folder, "n1", "n2")
 
 
@@ -139,7 +141,9 @@ def costs(steps: Callable[[Path, float], Steps], share: float, keep: Path | None
         for name, arguments in steps(folder, share):
             found[name] = cost(folder, arguments)
             print(f"{steps.__name__} at {share}: {name}: {found[name]}", flush=True)
-        return found | {"the workspace on disk": f"{int(run(folder, 'du', '-sm', 'runs').split()[0]):,} MiB"}
+        return found | {
+            "the workspace on disk, at the end": f"{int(run(folder, 'du', '-sm', 'runs').split()[0]):,} MiB"
+        }
 
 
 def main() -> None:
