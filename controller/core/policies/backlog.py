@@ -17,7 +17,9 @@ class Backlog:
         self._unsifted: dict[str, list[Want]] = {}
 
     def __iter__(self) -> Iterator[Want]:
-        return chain(self._baselines(), *(chain.from_iterable(each.values()) for each in self._by_urgency))
+        return chain(
+            self._baselines(), *(chain.from_iterable(filter(None, each.values())) for each in self._by_urgency)
+        )
 
     def sift(self, is_reusable: Callable[[Want], bool]) -> list[Want]:
         """A want that is not reusable now never will be, so it is looked at once."""

@@ -27,10 +27,7 @@ class Sample(NamedTuple):
 class Samples(NamedTuple):
     taken: list[Sample]
     wants: list[Want]
-
-    @property
-    def mean(self) -> float | None:
-        return None if self.wants else mean_score(self.taken)
+    mean: float | None = None  # once none is wanted
 
 
 def mean_score(samples: Sequence[Sample]) -> float:
@@ -96,7 +93,7 @@ def samples_of(
             else:
                 found.wants.append(Want(name, view, purpose, scoring))
     if not found.wants:
-        notes[note] = found
+        notes[note] = found = found._replace(mean=mean_score(found.taken) if found.taken else None)
     return found
 
 
