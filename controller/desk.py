@@ -13,7 +13,7 @@ from jevctl.controller.core.events import Answer, TryAnswered
 from jevctl.controller.core.growth import proposal_of
 from jevctl.controller.core.lock import Project
 from jevctl.controller.patience import patiently
-from jevctl.controller.proposals import describe_in
+from jevctl.controller.proposals import describe_in, last_handover
 from jevctl.controller.stage import Stage
 from jevctl.errors import IntegrityError
 from jevctl.ledger.objects import Store
@@ -26,9 +26,8 @@ Lend = Callable[[str, Path], Path]  # makes a read-only folder of a tree
 def lay_out_node(store: Store, project: Project, name: str, folder: Path) -> None:
     """As its last engineer left it; or if that one was lost, as it was last tried; or else as its parent."""
     grown = project.grown[name]
-    last = next((each for each in reversed(grown.stints) if each.handover.files or each.tries), None)
-    if last and last.handover.files:
-        restore(store, last.handover.files, folder)
+    if files := last_handover(grown.stints).files:
+        restore(store, files, folder)
         return
     proposal = grown.proposal or replace(proposal_of(project, grown.parent), plan=None)
     restore(store, proposal.code, folder)

@@ -1,6 +1,7 @@
 """An engineer's working copy: laying a node out in it, and reading a node from it."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from jevctl.controller.codetree import scan_code
-from jevctl.controller.config import command_words
+from jevctl.controller.config_values import command_words
 from jevctl.controller.core.growth import filled, programs_for, proposal_of
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Project
-from jevctl.controller.core.offspring import Proposal
+from jevctl.controller.core.offspring import Handover, Proposal, Stint
 from jevctl.job import NODE_FILE, PLAN_FILE
 from jevctl.ledger import trees
 from jevctl.ledger.hashing import digest, digest_file
@@ -46,6 +47,11 @@ def describe_in(folder: Path, store: Store, proposal: Proposal) -> None:
     (folder / NODE_FILE).write_text(node_text(proposal), encoding="utf-8")
     if proposal.plan:
         (folder / PLAN_FILE).write_bytes(store.read(proposal.plan))
+
+
+def last_handover(stints: Sequence[Stint]) -> Handover:
+    """That of the last engineer that left files or made a try. It is empty if there is none."""
+    return next((each.handover for each in reversed(stints) if each.handover.files or each.tries), Handover())
 
 
 def code_of(tree: trees.Tree) -> trees.Tree:

@@ -5,10 +5,11 @@ from difflib import unified_diff
 
 from jevctl.controller.briefs.brief import PROMPT_FILE, Brief, Briefing, instructions, plan_in, stored_text
 from jevctl.controller.core.tasks import Occasion, Review
-from jevctl.controller.proposals import code_of, node_text
+from jevctl.controller.proposals import code_of, last_handover, node_text
 from jevctl.job import FACTS_FILE, NODE_FILE, PLAN_FILE
 from jevctl.ledger import trees
 from jevctl.ledger.objects import Store
+from jevctl.supervisor.progress import encodable
 
 _LARGEST_DIFFED_BYTES = 1 << 20
 _OCCASIONS: dict[Occasion, str] = {
@@ -25,8 +26,8 @@ def review_briefing(task: Review, folder: str) -> Briefing:
         proposal, brief = task.proposal, Brief()
         prompt, goal = (stored_text(store, each).strip() for each in task.prompts)
         # Of a node that is still open, the files may be far ahead of what was last tried.
-        left = (each.handover for each in task.stints[::-1] if each.handover.files or each.tries)
-        files = last.files if (last := next(left, None)) and not last.proposal else None
+        last = last_handover(task.stints)
+        files = None if last.proposal else last.files
         plan = plan_in(store, store.read_tree(files)) if files else stored_text(store, proposal.plan)
         occasion = _OCCASIONS[task.occasion]
         held = {"code": files or proposal.code, "parent": task.parent and task.parent.code}
@@ -36,7 +37,7 @@ def review_briefing(task: Review, folder: str) -> Briefing:
         listed = {name: store.read_tree(tree) if tree else [] for name, tree in held.items()}
         old, new = ({e.path: e for e in code_of(listed[side]) if e.kind != "dir"} for side in ("parent", "code"))
         changed = trees.changed_paths(list(old.values()), list(new.values()))
-        names = [path.encode(errors="backslashreplace").decode() for path in changed]
+        names = list(map(encodable, changed))
         pairs = zip(names, map(old.get, changed), map(new.get, changed), strict=True)
         diff = "".join(line for pair in pairs for line in _diff(store, *pair))
         brief.texts = {
@@ -45,17 +46,18 @@ def review_briefing(task: Review, folder: str) -> Briefing:
             PLAN_FILE: plan,
             "changes.diff": diff,
         }
-        facts: dict[str, object] = {
+        facts = {
             "occasion": task.occasion,
             "train": proposal.train,
             "predict": proposal.predict,
             "plan": plan,
+            "changed_files": names,
+            "changed_file_count": len(names),
+            "diff": diff,
+            **{f"{name}_bytes": sum(each.size for each in listed[name]) for name in ("code", "weights", "predictions")},
+            **{f"param_{name}": each for name, each in proposal.params.items()},
         }
-        facts |= {"changed_files": names, "changed_file_count": len(names), "diff": diff}
-        sizes = {
-            f"{name}_bytes": sum(each.size for each in listed[name]) for name in ("code", "weights", "predictions")
-        }
-        brief.add_json(FACTS_FILE, facts | sizes | {f"param_{name}": each for name, each in proposal.params.items()})
+        brief.add_json(FACTS_FILE, facts)
         return brief
 
     return write
