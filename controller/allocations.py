@@ -75,11 +75,8 @@ def place(workspace: Workspace, order: Order, budget: Budget, after: str | None 
 def _considered(workspace: Workspace) -> SlurmJob | None:
     """Slurm gives its real reason only once its scheduler has looked at the job."""
     for _ in range(_LOOKS):
-        if (
-            (job := queued_job(workspace)) is None
-            or job.state != "PENDING"
-            or job.reason not in ("None", "PartitionConfig")
-        ):
+        job = queued_job(workspace)
+        if job is None or job.state != "PENDING" or job.reason not in ("None", "PartitionConfig"):
             break
         time.sleep(0.5)
     return job

@@ -50,7 +50,8 @@ def freeze(config: Config, source: bytes, members: dict[str, Member], pack: Pack
     freezer = _Freezer(config, pack, budget, apart)
     views, scorer = freezer.views(), freezer.scorer()
     nodes = {name: freezer.node(member) for name, member in members.items()}
-    engineer, reviewer = freezer.engineer(), freezer.agent("review", config.review) if config.review else None
+    engineer = freezer.engineer()
+    reviewer = freezer.agent("review", config.review) if config.review else None
     freezer.refuse_secrets_in_code()
     return Project(
         config=pack.document(source),
@@ -101,15 +102,8 @@ class _Freezer:
             code = self._pack.code(scoring.code, scoring.exclude, None, self._apart)
         with _setting("scoring.command"):
             command = self._command(scoring.command, scoring, code)
-        return Scorer(
-            code,
-            command,
-            scoring.goal,
-            scoring.quota,
-            scoring.seed,
-            scoring.env,
-            terms_of("scoring", scoring, self._budget, default_gpus=0),
-        )
+        terms = terms_of("scoring", scoring, self._budget, default_gpus=0)
+        return Scorer(code, command, scoring.goal, scoring.quota, scoring.seed, scoring.env, terms)
 
     def engineer(self) -> Engineer | None:
         if (written := self._config.engineer) is None:
@@ -138,14 +132,13 @@ class _Freezer:
             predict = self._filled(config.predict, config, code) if config.predict else None
         with _setting(f"{table}.assets"):
             assets = {name: self._pack.asset(source) for name, source in config.assets.items()}
+        folder = locate(self._pack.root, config.code) if config.code else None
         return Node(
             code=code,
             train=train,
             predict=predict,
             output=config.output,
-            output_exists=bool(
-                config.code and config.output and (locate(self._pack.root, config.code) / config.output).is_dir()
-            ),
+            output_exists=bool(folder and config.output and (folder / config.output).is_dir()),
             params=config.params,
             train_ablate=tuple(sorted(set(config.ablate.train))),
             predict_ablate=tuple(sorted(set(config.ablate.predict))),
@@ -208,9 +201,8 @@ class _Freezer:
             raise UsageError(f"cannot find the program {word}", hint)
         in_code = "/" in word and os.path.normpath(word) in frozen
         lock_files = {name: str(locate(root, name)) for name in filter(None, (*self._config.lock_files, script))}
-        runtime = replace(
-            resolver.runtime(program, in_code), lock_files=lock_files, scripts=(script,) if script else ()
-        )
+        scripts = (script,) if script else ()
+        runtime = replace(resolver.runtime(program, in_code), lock_files=lock_files, scripts=scripts)
         environment = self._pack.document(canonical(fingerprint(runtime, self._pack.hashes)))
         self.runtimes[key_of(runtime)] = runtime
         return Command((), f"./{os.path.normpath(word)}" if in_code else program, environment, key_of(runtime))

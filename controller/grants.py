@@ -59,11 +59,9 @@ class Grants:
 
     def __init__(self, project: Project, workspace: Path) -> None:
         self._project = project
-        folders = [
-            folder for view in project.views for folder in (view.train_inputs, view.inputs, view.truth) if folder
-        ]
+        folders = [each for view in project.views for each in (view.train_inputs, view.inputs, view.truth)]
         self.secret = {str(workspace), *project.sandbox.hidden}
-        self._private = self.secret | {folder.path for folder in folders}
+        self._private = self.secret | {folder.path for folder in folders if folder}
         self.libraries = cache(self._libraries)
 
     def extra(self, paths: Iterable[str]) -> list[str]:
@@ -74,20 +72,13 @@ class Grants:
         """By their path on sys.path: the parts of editable packages whose own folder a job could not list."""
         parts: dict[str, str] = {}
         for source in map(os.path.realpath, runtime.editable_sources.values()):
-            if within(source, self._project.sandbox.repository) or any(
-                within(each, os.path.dirname(source)) for each in self._private
-            ):
-                parts |= {
-                    os.path.relpath(part, os.path.dirname(source)): part for part in around(source, self._private)
-                }
+            parent = os.path.dirname(source)
+            if within(source, self._project.sandbox.repository) or any(within(each, parent) for each in self._private):
+                parts |= {os.path.relpath(part, parent): part for part in around(source, self._private)}
         return parts
 
     def devices(self, has_gpus: bool, scores: bool) -> list[str]:
-        devices = [
-            *_DEVICES,
-            *_OTHER_ACCELERATORS,
-            *(gpu_devices() if has_gpus else ()),
-        ]
+        devices = [*_DEVICES, *_OTHER_ACCELERATORS, *(gpu_devices() if has_gpus else ())]
         # Unless each job has its own, what a scorer left there could reach a candidate.
         safe = not scores and not any(within(each, SHARED_MEMORY) for each in self._private)
         return devices + [SHARED_MEMORY] * (self._project.sandbox.namespaces or safe)
@@ -100,17 +91,10 @@ class Grants:
         top = project.sandbox.repository
         prefixes = [*runtime.prefixes, sys.prefix, sys.base_prefix]
         prefixes += [str(file.parent) for folder in {top, project.root} for file in Path(folder).glob("*/pyvenv.cfg")]
-        prefixes += [
-            os.path.dirname(each) for each in folders if os.path.isfile(f"{each}/../pyvenv.cfg") or manager_of(each)
-        ]
-        paths = [
-            *_SYSTEM,
-            *folders,
-            *prefixes,
-            *runtime.import_paths,
-            *filter(os.path.isabs, sys.path[1:]),
-            site.USER_SITE or "",
-        ]
+        managed = (each for each in folders if os.path.isfile(f"{each}/../pyvenv.cfg") or manager_of(each))
+        prefixes += map(os.path.dirname, managed)
+        paths = [*_SYSTEM, *folders, *prefixes, *runtime.import_paths]
+        paths += [*filter(os.path.isabs, sys.path[1:]), site.USER_SITE or ""]
         paths += [f"{each}/../{name}" for each in folders for name in ("lib", "lib64", "libexec", "pyvenv.cfg")]
         paths += [each for name in _LIBRARY_VARIABLES for each in project.variables.get(name, "").split(os.pathsep)]
         real = {os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.exists(path)}
@@ -121,11 +105,9 @@ class Grants:
             whole = not within(project.root, prefix)  # else it was made by `python -m venv .`
             granted += [prefix] if whole else [f"{prefix}/{name}" for name in ("bin", "lib", "lib64", "pyvenv.cfg")]
         granted += [part for path in real for part in around(path, {top, *self._private})]
-        own_sources = [
-            jevctl.__path__[0],
-            *(entry.path for entry in os.scandir(jevctl.__path__[0]) if entry.is_symlink()),
-        ]
-        sources = [*runtime.editable_sources.values(), *own_sources]
+        package = jevctl.__path__[0]
+        linked = (entry.path for entry in os.scandir(package) if entry.is_symlink())
+        sources = [*runtime.editable_sources.values(), package, *linked]
         for source in map(os.path.realpath, sources):
             granted += around(source, self._private if within(source, top) else {top, *self._private})
         granted += filter(None, [runtime.executable, *runtime.scripts])

@@ -86,9 +86,8 @@ class Harvest:
 
     def torn_save_s(self) -> float:
         """How long the last save, which was never published, had taken."""
-        torn = [
-            since for step, since in self._saving_since.items() if (self._stage.checkpoints / f"{step}.tmp").exists()
-        ]
+        folder = self._stage.checkpoints
+        torn = [since for step, since in self._saving_since.items() if (folder / f"{step}.tmp").exists()]
         return round(self._looked_at - max(torn), 1) if torn else 0.0
 
     def calls(self, reception: Reception | None) -> Iterator[ev.QueryAsked | ev.TryAsked]:
@@ -164,9 +163,8 @@ class Harvest:
 
     def _claimed(self, offered: Path, kind: str, names: list[str]) -> Iterator[Path]:
         taken = self._stage.taken
-        yield from (
-            taken / name for name in list_folder(taken) if name.startswith(f"{kind}-")
-        )  # by a controller that died
+        # First what a controller that died had claimed.
+        yield from (taken / name for name in list_folder(taken) if name.startswith(f"{kind}-"))
         for name in names:
             place = taken / f"{kind}-{name}"
             if os.path.lexists(place):  # its turn comes once that one is stored

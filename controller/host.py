@@ -32,15 +32,13 @@ def _confinement() -> Iterator[Finding]:
     abi, own_network = confine.landlock_abi(), confine.namespaces_work(network=False)
     refusal = "no Landlock: a project with truth is refused, unless [sandbox] has enabled = false"
     yield _found("confine files", abi, f"Landlock, version {abi}", refusal)
-    yield _found(
-        "confine signals", abi >= confine.SCOPES_ABI, "by Landlock", "a job can signal its user's other processes"
-    )
+    unscoped = "a job can signal its user's other processes"
+    yield _found("confine signals", abi >= confine.SCOPES_ABI, "by Landlock", unscoped)
     shared = "train and predict jobs share the host's, and score jobs get none"
     yield _found("private /dev/shm", abi and confine.namespaces_work(network=True), "by a mount namespace", shared)
     how = "by a network namespace, with a loopback" if own_network else "by Landlock: TCP only, and loopback too"
-    yield _found(
-        "close the network", abi and (own_network or abi >= confine.NETWORK_ABI), how, "network = false is refused"
-    )
+    can_close = abi and (own_network or abi >= confine.NETWORK_ABI)
+    yield _found("close the network", can_close, how, "network = false is refused")
 
 
 def _cgroups() -> Iterator[Finding]:
@@ -52,13 +50,11 @@ def _cgroups() -> Iterator[Finding]:
     yield Finding("contain", True, "by a subreaper" + f", and a cgroup below {parent}" * ("cgroup.kill" in files))
     yield Finding("measure CPU", True, "by cgroup" if "cpu.stat" in files else "by the process tree")
     by_tree = os.path.exists("/proc/self/io")
-    yield _found(
-        "measure I/O", by_tree or "io.stat" in files, "by the process tree" if by_tree else "by cgroup", "not at all"
-    )
+    how = "by the process tree" if by_tree else "by cgroup"
+    yield _found("measure I/O", by_tree or "io.stat" in files, how, "not at all")
     yield _found("measure pressure", "cpu.pressure" in files, "by cgroup", "not at all")
-    yield Finding(
-        "limit memory", True, "by cgroup" if "memory.max" in files else "by polling, up to five times a second"
-    )
+    how = "by cgroup" if "memory.max" in files else "by polling, up to five times a second"
+    yield Finding("limit memory", True, how)
 
 
 def _telemetry() -> Iterator[Finding]:

@@ -39,9 +39,8 @@ class Notifier:
         rule, root = ring.project.notify, ring.project.root
         if event not in rule.on:
             return
-        body = msgspec.json.encode(
-            {"event": event, "project": root, "ring": ring.name, "text": f"{ring.name}: {text}", **facts}
-        )
+        message = {"event": event, "project": root, "ring": ring.name, "text": f"{ring.name}: {text}"}
+        body = msgspec.json.encode(message | facts)
         if rule.command:
             self._attempt("command", lambda: _run(rule.command, root, body))
         if rule.webhook or rule.webhook_secret:

@@ -55,9 +55,8 @@ class Resolver:
         self._project = project
         self._variables = variables | {"HOME": str(Path.home())}
         # A relative entry means the job's frozen copy, which is no part of its environment.
-        self._variables["PYTHONPATH"] = os.pathsep.join(
-            filter(os.path.isabs, variables.get("PYTHONPATH", "").split(os.pathsep))
-        )
+        entries = variables.get("PYTHONPATH", "").split(os.pathsep)
+        self._variables["PYTHONPATH"] = os.pathsep.join(filter(os.path.isabs, entries))
         self.find = cache(self._find)
         self._probes: dict[str, Runtime] = {}
         self._shimmed: set[str] = set()
@@ -103,9 +102,8 @@ class Resolver:
     def _probe(self, python: str) -> Runtime:
         if python not in self._probes:
             # Without the current folder on its path, where a file of the user's could stand in for a standard module.
-            source = (
-                "import sys; sys.path[:] = filter(None, sys.path)\n" + Path(__file__).with_name("probe.py").read_text()
-            )
+            source = "import sys; sys.path[:] = filter(None, sys.path)\n"
+            source += Path(__file__).with_name("probe.py").read_text()
             self._probes[python] = msgspec.json.decode(self._ask([python, "-B", "-c", source]), type=Runtime)
         return self._probes[python]
 

@@ -123,11 +123,9 @@ def _why_no_win(ring: Ring, board: Board) -> str:
             return "the ring was ended without final selection"
         if not ring.selection_ended:
             return "no candidate has faced the guard yet"
-        return (
-            "no candidate was promoted in full"
-            if not ring.project.selection.baseline or baseline_is_sound(ring, board)
-            else "with a failed baseline no guard runs"
-        )
+        if ring.project.selection.baseline and not baseline_is_sound(ring, board):
+            return "with a failed baseline no guard runs"
+        return "no candidate was promoted in full"
     if isinstance(ring.guard, GuardSkipped):
         return f"{name} failed the guard in {ring.guard.failed_in}, and nothing that its scores name has changed"
     if ring.verdict is None and ring.project.selection.baseline:
@@ -149,8 +147,6 @@ def _holdup(ring: Ring, wants: list[Want]) -> str:
     stuck = [want for want in wants if fate(ring, want) not in ("open", "running")]
     if not stuck and not ring.selection_ended:
         return "it is under way"
-    return (
-        f"{want.node}: {what_became_of(ring, want)}"
-        if (want := next(iter(stuck or wants), None))
-        else "the ring was ended"
-    )
+    if want := next(iter(stuck or wants), None):
+        return f"{want.node}: {what_became_of(ring, want)}"
+    return "the ring was ended"

@@ -21,9 +21,8 @@ def folders_apart(config: Config, root: Path) -> dict[Path, str]:
         shown |= {f"views.{name}.inputs": view.inputs, f"views.{name}.train_inputs": view.train_inputs}
         hidden[f"views.{name}.truth"] = view.truth
     for name, node in config.nodes.items():
-        shown |= {
-            f"nodes.{name}.assets.{key}": each for key, each in node.assets.items() if not each.startswith(SCHEME)
-        }
+        local = {key: each for key, each in node.assets.items() if not each.startswith(SCHEME)}
+        shown |= {f"nodes.{name}.assets.{key}": each for key, each in local.items()}
     code = {f"nodes.{name}.code": node.code for name, node in config.nodes.items()}
     for table, agent in ("engineer", config.engineer), ("review", config.review):
         code |= {f"{table}.code": agent.code, f"{table}.prompt": agent.prompt} if agent else {}
@@ -51,17 +50,13 @@ def sandbox_of(config: Config, root: Path, apart: dict[Path, str]) -> Sandbox:
     hidden = {folder: what for folder, what in apart.items() if what in ("truth", "scorer", "workspace")}
     for folder in (root, *hidden) if "truth" in hidden.values() else ():
         hidden |= dict.fromkeys(_git_folders(folder), "git history")
-    trees = [
-        each for each in (root, *root.parents) if (each / ".git").exists() and not Path.home().is_relative_to(each)
-    ]
     if written.enabled and not abi and "truth" in hidden.values():
         raise SettingError("sandbox", "this host has no Landlock, so jobs could read the truth", _OFF)
     confined = written.enabled and abi > 0
     namespaces = confined and namespaces_work(written.network)
     if not written.network and not (namespaces or (confined and abi >= NETWORK_ABI)):
-        raise SettingError(
-            "sandbox.network", "it cannot be closed here, or with the sandbox off", "See `jevctl doctor`."
-        )
+        cause = "it cannot be closed here, or with the sandbox off"
+        raise SettingError("sandbox.network", cause, "See `jevctl doctor`.")
     grants = {"read": written.read, "write": written.write}
     for key, path in ((key, path) for key, paths in grants.items() for path in paths):
         if not locate(root, path).exists():
@@ -69,9 +64,13 @@ def sandbox_of(config: Config, root: Path, apart: dict[Path, str]) -> Sandbox:
         if inside := [what for folder, what in hidden.items() if locate(root, path).is_relative_to(folder)]:
             raise SettingError(f"sandbox.{key}", f"{path} is part of the {inside[0]}, which stays hidden", "Remove it.")
     read, write = (tuple(str(locate(root, path)) for path in paths) for paths in grants.values())
-    return Sandbox(
-        confined, written.network, namespaces, read, write, tuple(map(str, hidden)), str(trees[-1] if trees else root)
-    )
+    return Sandbox(confined, written.network, namespaces, read, write, tuple(map(str, hidden)), str(_repository(root)))
+
+
+def _repository(root: Path) -> Path:
+    """The outermost one around the project that does not hold the home folder, or else the project."""
+    tops = [each for each in (root, *root.parents) if (each / ".git").exists()]
+    return next((top for top in reversed(tops) if not Path.home().is_relative_to(top)), root)
 
 
 def _git_folders(folder: Path) -> Iterator[Path]:

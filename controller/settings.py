@@ -45,9 +45,8 @@ def with_own_hardware(budget: Budget) -> Budget:
 def terms_of(table: str, written: CodeConfig, budget: Budget, default_gpus: int) -> Terms:
     gpus = min(default_gpus, len(budget.gpus)) if written.gpus is None else written.gpus
     if gpus > len(budget.gpus) and not budget.slurm:
-        raise SettingError(
-            f"{table}.gpus", f"it asks for {gpus}, and this host shows {len(budget.gpus)}", "See `jevctl doctor`."
-        )
+        cause = f"it asks for {gpus}, and this host shows {len(budget.gpus)}"
+        raise SettingError(f"{table}.gpus", cause, "See `jevctl doctor`.")
     if (written.memory or 0) > budget.memory_bytes and not budget.slurm:
         raise SettingError(f"{table}.memory", f"this host has only {budget.memory_bytes / 2**30:.1f} GiB", "Lower it.")
     for name in written.secrets:
@@ -66,11 +65,8 @@ def notify_of(config: Config, root: Path) -> Notify:
 
 def _require_secret(key: str, name: str) -> None:
     if not os.environ.get(name):
-        raise SettingError(
-            key,
-            f"the variable {name} is not set",
-            f"Give the secret's name here, and export {name} before jevctl runs.",
-        )
+        hint = f"Give the secret's name here, and export {name} before jevctl runs."
+        raise SettingError(key, f"the variable {name} is not set", hint)
 
 
 def selection_of(config: Config, members: dict[str, Member]) -> Selection:
@@ -79,30 +75,23 @@ def selection_of(config: Config, members: dict[str, Member]) -> Selection:
     written, predicting = config.selection, [name for name, member in members.items() if member.config.predict]
     if config.scoring is None:
         if idle := [member for member in members.values() if not member.config.train]:
-            raise SettingError(
-                idle[0].table, "it only predicts, and there is no [scoring]", "Add [scoring], or `train`."
-            )
+            cause = "it only predicts, and there is no [scoring]"
+            raise SettingError(idle[0].table, cause, "Add [scoring], or `train`.")
         return Selection()
     if not predicting:
         raise SettingError("scoring", "no node has a `predict` command", 'Add predict = "python predict.py" to one.')
-    if written.baseline is not None and written.baseline not in predicting:
-        cause = (
-            f"{written.baseline} has no `predict`"
-            if written.baseline in members
-            else f"there is no node {written.baseline}"
-        )
-        raise SettingError("selection.baseline", cause, suggest(written.baseline, predicting))
+    baseline = written.baseline
+    if baseline is not None and baseline not in predicting:
+        cause = f"{baseline} has no `predict`" if baseline in members else f"there is no node {baseline}"
+        raise SettingError("selection.baseline", cause, suggest(baseline, predicting))
     checks = []
     if cold := written.cold_start:
         checks.append(Check("cold start", (), cold.tolerance, cold.required))
     if stability := written.stability:
-        checks.append(
-            Check("stability", tuple(dict.fromkeys(stability.train_seeds)), stability.tolerance, stability.required)
-        )
+        train_seeds = tuple(dict.fromkeys(stability.train_seeds))
+        checks.append(Check("stability", train_seeds, stability.tolerance, stability.required))
     seeds = tuple(range(1, written.promotion_samples + 1))
-    return Selection(
-        written.baseline, 0, seeds, written.guard_samples, written.confidence, written.margin, tuple(checks)
-    )
+    return Selection(baseline, 0, seeds, written.guard_samples, written.confidence, written.margin, tuple(checks))
 
 
 def _check_agents(config: Config) -> None:

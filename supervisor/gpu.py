@@ -29,9 +29,8 @@ def installed_gpus() -> list[str]:
         return []
     with suppress(Exception):  # a driver that does not answer gives no GPUs to CUDA either
         nvml = _nvml()
-        return [
-            nvml.nvmlDeviceGetUUID(nvml.nvmlDeviceGetHandleByIndex(index)) for index in range(nvml.nvmlDeviceGetCount())
-        ]
+        devices = map(nvml.nvmlDeviceGetHandleByIndex, range(nvml.nvmlDeviceGetCount()))
+        return [nvml.nvmlDeviceGetUUID(device) for device in devices]
     return []
 
 

@@ -92,8 +92,9 @@ class Log:
             del self._end[:-_END_BYTES]
 
     def _write(self, data: bytes | bytearray) -> None:
-        with suppress(OSError):  # a full disk costs the log, not the job
-            os.write(self._file, data) if data else None
+        if data:
+            with suppress(OSError):  # a full disk costs the log, not the job
+                os.write(self._file, data)
 
 
 def trim_progress(file: Path) -> None:

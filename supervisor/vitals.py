@@ -60,14 +60,11 @@ class Vitals:
 
     def memory_fault(self, code: int) -> tuple[str | None, str | None]:
         """For a job that failed: whether it broke its own limit, or the host killed it for want of memory."""
-        own, kills = (
-            self._cgroup.counter("memory.events", name) if self._cgroup else None for name in ("oom", "oom_kill")
-        )
+        own = self._cgroup.counter("memory.events", "oom") if self._cgroup else None
+        kills = self._cgroup.counter("memory.events", "oom_kill") if self._cgroup else None
         if self.over_memory or (own and kills):
-            return (
-                f"out of memory: it went over its own limit of {(self._spec.memory_bytes or 0) / 2**20:,.0f} MiB",
-                None,
-            )
+            limit_mib = (self._spec.memory_bytes or 0) / 2**20
+            return f"out of memory: it went over its own limit of {limit_mib:,.0f} MiB", None
         if kills or (kills is None and code in (-9, 137) and _host_oom_kills() > self._host_kills):
             return None, "the host ran out of memory and killed it"
         return None, None

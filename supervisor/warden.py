@@ -39,10 +39,8 @@ def guard(folder: JobFolder, alert: Callable[[], object]) -> None:
             return
         folder.reserve_exit()
         # As a rule outside the workspace: a Unix socket's path (DataLoader workers make them) holds only 107 bytes.
-        temporary, cgroup = (
-            tempfile.mkdtemp(prefix="jevctl-", dir=spec.temporary_parent),
-            Cgroup.create(spec.cgroup_parent),
-        )
+        temporary = tempfile.mkdtemp(prefix="jevctl-", dir=spec.temporary_parent)
+        cgroup = Cgroup.create(spec.cgroup_parent)
         try:
             write_record(folder.start, Start(boot_id(), temporary, str(cgroup.path) if cgroup else None))
             ending = _Watch(folder, spec, cgroup, alert).run(temporary)
@@ -93,9 +91,8 @@ class _Watch:
         trim_progress(self._folder.progress)
         redact_file(self._folder.progress, self._secrets)
         vitals.close_window()
-        error, lost = (
-            vitals.memory_fault(code) if (code and not self._signalled) or vitals.over_memory else (None, None)
-        )
+        failed = (code and not self._signalled) or vitals.over_memory
+        error, lost = vitals.memory_fault(code) if failed else (None, None)
         lost = "its warden was told to stop, as by a shutdown" if self._host_stopping else lost
         if self._spec.has_transcript and (where := self._leaks()):
             error = f"it wrote a secret into its {where}, from where it was redacted"
@@ -201,10 +198,9 @@ class _Watch:
 
 def _signal_changes(folder: Path) -> bool:
     """Have SIGIO sent whenever a name appears in the folder."""
+    changes = fcntl.DN_CREATE | fcntl.DN_RENAME | fcntl.DN_MULTISHOT
     try:
-        fcntl.fcntl(
-            os.open(folder, os.O_RDONLY), fcntl.F_NOTIFY, fcntl.DN_CREATE | fcntl.DN_RENAME | fcntl.DN_MULTISHOT
-        )
+        fcntl.fcntl(os.open(folder, os.O_RDONLY), fcntl.F_NOTIFY, changes)
     except OSError:
         return False
     return True

@@ -84,13 +84,8 @@ def continue_command(
     json: bool,
 ) -> None:
     """Lock today's project as a new ring, from a verified snapshot."""
-    _run(
-        Request(snapshot, restart, accept_change, _unix_s(until) if until else None, rings),
-        dry_run,
-        detach,
-        sbatch,
-        json,
-    )
+    request = Request(snapshot, restart, accept_change, _unix_s(until) if until else None, rings)
+    _run(request, dry_run, detach, sbatch, json)
 
 
 @click.command()

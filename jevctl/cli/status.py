@@ -72,7 +72,8 @@ def status_lines(status: Status, most_rows: int | None = None) -> Iterator[str]:
         cost = f", for a reported cost of {number(status.cost)}" * bool(status.cost)
         stopped = f"; it has stopped: {status.search.stopped}" if status.search.stopped else ""
         yield text(("search", "bold"), f"  {counted(status.search.nodes, 'node')} so far{cost}{stopped}")
-        yield from [text((shelved_line(status.search.shelved), "yellow"))] * bool(status.search.shelved)
+        if status.search.shelved:
+            yield text((shelved_line(status.search.shelved), "yellow"))
     if status.leaderboard and most_rows is None:
         yield from leaderboard_lines(status.leaderboard)
     if status.reserve and most_rows is None and (status.state != "sealed" or not status.reserve.fits):
@@ -116,10 +117,5 @@ def _details(node: NodeStatus) -> str:
         bar = text(("━" * full, "cyan"), ("─" * (_BAR_CELLS - full), "dim"), " ")
     held = f"checkpoint {node.checkpoint.step}" if node.checkpoint else None
     score = None if node.score is None else f"score {number(node.score)}"
-    parts = (
-        node.reason,
-        score,
-        progress_words(node.progress),
-        f"weights {short(node.weights)}" if node.weights else held,
-    )
-    return bar + text("; ".join(filter(None, parts)))
+    weights = f"weights {short(node.weights)}" if node.weights else held
+    return bar + text("; ".join(filter(None, (node.reason, score, progress_words(node.progress), weights))))

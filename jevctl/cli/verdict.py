@@ -42,9 +42,8 @@ def result_lines(result: Result) -> Iterator[str]:
     for check in result.checks:
         verdict = {True: "passed", False: "failed", None: "not complete"}[check.passed]
         scores = ", ".join(number(score) for score in check.scores)
-        lines.append(
-            f"{check.name} ({'required' if check.required else 'for information'}): {verdict}; scores {scores}"
-        )
+        purpose = "required" if check.required else "for information"
+        lines.append(f"{check.name} ({purpose}): {verdict}; scores {scores}")
     yield from (text(f"  {line}") for line in lines)
 
 

@@ -78,9 +78,8 @@ def submit(module: str, folder: Path, log: Path, options: Sequence[str], variabl
     script = f"#!/bin/sh\nexec {shlex.join([sys.executable, '-P', '-m', module, str(folder)])}\n"
     places = [f"--chdir={folder}", f"--output={str(log).replace('%', '%%')}", "--open-mode=append"]
     # --nodes first: it can be spared, should the last of the options lack its value and take it for one.
-    answer = run(
-        ["sbatch", *options, "--nodes=1", *places, "--export=ALL", "--no-requeue", "--parsable"], script, variables
-    )
+    own = ["--nodes=1", *places, "--export=ALL", "--no-requeue", "--parsable"]
+    answer = run(["sbatch", *options, *own], script, variables)
     if not (found := re.search(r"^(\d+)(;.*)?$", answer, re.MULTILINE)):  # a site's wrapper may say more
         raise SlurmError(f"sbatch named no job: {answer.strip()}")
     return found[1]
