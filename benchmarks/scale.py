@@ -93,7 +93,7 @@ def search(folder: Path, share: float) -> Steps:
     yield "`continue --dry-run`", ("continue", "--from=last", "--dry-run")
     yield "`continue`, the last ring", ("continue", "--from=last")
     status = json.loads(run(folder, JEVCTL, "status", "--json"))
-    assert (status["ring"], status["search"]["nodes"]) == (f"r{round(100 * share)}", round(5000 * share))
+    assert (status["ring"], len(status["nodes"])) == (f"r{round(100 * share)}", round(5000 * share))
     yield from reading(folder, "n1", "n2")
 
 

@@ -30,10 +30,9 @@ def gc_command(keep_rings: int | None, weights: bool, dry_run: bool, json: bool)
         show_json(found)
     else:
         what = f"{counted(len(found.objects), 'object')} and {counted(len(found.folders), 'job folder')}"
-        trees = f" Among them {'are' if dry_run else 'were'} {len(found.trees):,} checkpoints or weights." * bool(
-            found.trees
-        )
-        show(f"{'Would drop' if dry_run else 'Dropped'} {what}: {size(found.bytes)}.{trees}")
+        dropped, were = ("Would drop", "are") if dry_run else ("Dropped", "were")
+        trees = f" Among them {were} {len(found.trees):,} checkpoints or weights." if found.trees else ""
+        show(f"{dropped} {what}: {size(found.bytes)}.{trees}")
 
 
 @click.command()
