@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sysconfig
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -25,6 +26,13 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - began
+
+
+def settle() -> None:
+    """Before a copy. A virtual machine may be ten times slower to fill memory that it has not used lately."""
+    os.sync()
+    with tempfile.TemporaryFile() as file:
+        file.writelines([bytes(1 << 20)] * 1536)
 
 
 def write_large(folder: Path, mebibytes: int) -> Path:

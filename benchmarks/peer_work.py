@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import timed
+from measuring import settle, timed
 
 
 def optuna_jobs(count: str) -> None:
@@ -39,7 +39,7 @@ def mlflow_store(folder: str) -> None:
 def mlflow_restore(folder: str) -> None:
     client, run = _mlflow_run()
     client.log_artifacts(run, folder, "out")
-    subprocess.run(["sync"])
+    settle()
     print(timed(client.download_artifacts, run, "out", "copy"))
 
 

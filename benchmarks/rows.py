@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import msgspec
 from blake3 import blake3
-from measuring import JEVCTL, run, timed, write_many, write_sweep
+from measuring import JEVCTL, run, settle, timed, write_many, write_sweep
 
 from jevctl.controller.core.events import decode
 from jevctl.controller.history import Replay
@@ -82,11 +82,12 @@ class Rows:
         def ours(folder: Path) -> float:
             tree = _stored(_new_store(folder), files(folder / "out"))
             store = Store(folder / "objects", folder / "scratch")  # one that has verified nothing yet
+            settle()
             return timed(restore, store, tree, folder / "copy", share, share)
 
         def floor(folder: Path) -> float:
             source = files(folder / "out")
-            os.sync()
+            settle()
             return timed(lambda: shutil.copytree(source, folder / "copy", copy_function=shutil.copyfile))
 
         def restic(folder: Path) -> float:
@@ -94,7 +95,7 @@ class Rows:
             command = (self._peers / "restic", "--repo=repo", "--password-file=password", "--no-cache")
             run(folder, *command, "init")
             run(folder, *command, "backup", files(folder / "out").name)
-            os.sync()
+            settle()
             return timed(run, folder, *command, "restore", "latest", "--target=copy")
 
         def hash_only(folder: Path) -> float:
