@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import msgspec
 
@@ -52,12 +53,15 @@ class Replay:
 
 
 class History:
+    """The rings as they were when this was made, whatever is locked meanwhile."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         # Before the ledger is read, which then must hold all of these.
         self._sealed = {file.parent.name for file in workspace.path.glob("r[0-9]*/stop.json")}
-        starts = workspace.ledger.positions(ev.type_name(ev.RingLocked))
-        bounds = zip(starts, [*starts[1:], 2**62], strict=False)
+        end = workspace.ledger.length() + 1
+        starts = [seq for seq in workspace.ledger.positions(ev.type_name(ev.RingLocked)) if seq < end]
+        bounds = pairwise([*starts, end])
         self._spans = {f"r{number}": span for number, span in enumerate(bounds, start=1)}
 
     def name(self, name: str | None = None) -> str:

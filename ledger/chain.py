@@ -96,6 +96,9 @@ class Ledger:
                 yield from checked([Record._make(row)], None)
             after_seq = rows[-1][0]
 
+    def length(self) -> int:
+        return int(self._query("SELECT coalesce(max(seq), 0) FROM event")[0][0]) if self.revision() else 0
+
     def positions(self, type: str) -> list[int]:
         if not self.revision():
             return []

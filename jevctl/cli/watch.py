@@ -45,8 +45,7 @@ def follow(workspace: Workspace, name: str, over: threading.Event | None = None)
         while True:
             last_look, controlled = over.is_set(), has_controller(workspace)
             looked_at, written = time.monotonic(), workspace.ledger.path.stat().st_mtime_ns
-            _, end = History(workspace).span(name)  # which is open if the next ring is locked just after this
-            events = [event for event in replay.events(end) if event.ring == name]
+            events = list(replay.events(History(workspace).span(name)[1]))
             status = cache(partial(status_of, workspace, ring, controlled))
             display([*news, *(line for event in events for line in _narrate(workspace, ring, event))], status)
             news, state = [], state_of(workspace, ring, controlled)

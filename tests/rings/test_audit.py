@@ -110,11 +110,13 @@ def test_nothing_is_exported_past_a_damaged_fork(project, tmp_path):
     assert "is missing" in project.run("export", "--format=csv", "--out", tmp_path / "table.csv", code=3).stderr
 
 
-def test_a_watcher_tells_nothing_of_a_ring_that_was_locked_while_it_looked(project, monkeypatch, capsys):
+def test_a_reader_sees_nothing_of_a_ring_that_was_locked_while_it_looked(project, monkeypatch, capsys):
     for name in ("early", "late"):
+        before = History(Workspace(project.runs))  # in the end, as it was just before r2
         project.nodes[name] = {"train": ["sh", "-c", f"echo {name} > $JEVCTL_OUTPUT/out"]}
         project.start()
-    monkeypatch.setattr(History, "span", lambda *_: (1, 2**62))  # as it was just before r2
+    assert before.ring().name == "r1"
+    monkeypatch.setattr("jevctl.cli.watch.History", lambda _: before)
     (over := threading.Event()).set()
     follow(Workspace(project.runs), "r1", over)
     assert "early" in (told := capsys.readouterr().err) and "late" not in told
