@@ -48,7 +48,7 @@ class Written(Struct):
     with_addresses: list[str]  # the rings whose locks hold an address to notify
 
 
-def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Written:
+def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path, with_addresses: bool) -> Written:
     """`snapshot_name` is a hash, a prefix of one, a ring's name, or `last`. A ring may be running meanwhile."""
     if file.exists() and not may_replace(file):
         raise UsageError(f"{file} exists, and is no snapshot file", "Give --out a new file's name.")
@@ -65,6 +65,11 @@ def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path) -> Writ
         events += _events(workspace, ring, *rings.span(ring.name))
         named |= {(each.hash, each.kind): each for each in named_by(ring)}
         addressed += [ring.name] * bool(ring.project.notify.addresses)
+    if addressed and not with_addresses:  # a lock travels whole, or its hash would not hold
+        raise UsageError(
+            f"the file would hold the [notify] address of {', '.join(addressed)}, which may be a credential",
+            "Pass --with-addresses if it is none, or is revoked. `webhook_secret` keeps one out of a lock.",
+        )
     taken = [each for each in named.values() if each.kind not in _HIDDEN and each.hash not in state.dropped]
     hashes = {each.hash for each in taken}
     for tree in {each.hash for each in taken if each.is_tree}:

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     ring: str | None
     out: str
     experiment: str | None
+    with_addresses: bool
 
 
 Outcome = tuple[str, dict[str, object]]  # for a person, and for --json
@@ -30,10 +31,9 @@ def _snapshot(request: Request) -> Outcome:
     from jevctl.controller.transfer import write_snapshot
 
     file = Path(request.out)
-    written = write_snapshot(request.workspace, request.ring or "last", file)
-    if rings := ", ".join(written.with_addresses):  # a lock travels whole, or its hash would not hold
-        fix = "If that is a credential, revoke it before you hand the file over. `webhook_secret` keeps one out."
-        tell(f"warning: {file} holds the [notify] address of {rings}.\n{fix}")
+    written = write_snapshot(request.workspace, request.ring or "last", file, request.with_addresses)
+    if rings := ", ".join(written.with_addresses):
+        tell(f"warning: {file} holds the [notify] address of {rings}.")
     said = f"Wrote snapshot {written.snapshot}, with {', '.join(written.rings)}, to {file}: {size(written.bytes)}."
     return said, {"out": str(file.resolve()), **asdict(written)}
 
@@ -68,15 +68,20 @@ _FORMATS: dict[str, Callable[[Request], Outcome]] = {"snapshot": _snapshot, "csv
 @click.option("--out", required=True, metavar="PLACE", help="A file. For mlflow: a tracking URI, or a local folder.")
 @history_option
 @click.option("--experiment", metavar="NAME", help="For mlflow. By default the project folder's name.")
+@click.option("--with-addresses", is_flag=True, help="For snapshot. Write it though a lock holds a [notify] address.")
 @json_option
-def export_command(format: str, out: str, ring: str | None, experiment: str | None, json: bool) -> None:
+def export_command(
+    format: str, out: str, ring: str | None, experiment: str | None, with_addresses: bool, json: bool
+) -> None:
     """Write a history out for another workspace or program."""
     if not out:
         raise UsageError("--out is empty", "Say where to write.")
     if experiment is not None and format != "mlflow":
         raise UsageError("--experiment is only for --format mlflow", "Leave it out.")
+    if with_addresses and format != "snapshot":
+        raise UsageError("--with-addresses is only for --format snapshot", "Leave it out.")
     workspace = find_workspace()
-    said, facts = _FORMATS[format](Request(workspace, ring, out, experiment))
+    said, facts = _FORMATS[format](Request(workspace, ring, out, experiment, with_addresses))
     warn_if_code(workspace, Path(out.removeprefix("sqlite:///")))
     if json:
         show_json({"format": format, **facts})

@@ -265,12 +265,16 @@ def test_a_sealed_ring_is_exported_while_the_next_runs(plain, elsewhere):
     assert [tally.ring for tally in written.contents.tallies] == ["r2"]
 
 
-def test_a_webhook_address_is_named_as_part_of_the_file_and_is_shown_nowhere(plain, elsewhere, tmp_path):
+def test_a_webhook_address_travels_only_when_asked_to_and_is_shown_nowhere(plain, elsewhere, tmp_path):
     other = elsewhere(plain[0])
     other.config["notify"] = {"webhook": "http://127.0.0.1/a-credential", "on": []}
     other.go_on(snapshot=plain[1])
     writing = "export", "--format", "snapshot", "--out", tmp_path / "file"
-    assert "holds the [notify] address of r2" in other.run(*writing).stderr
+    refusal = other.run(*writing, code=2).stderr
+    assert "the [notify] address of r2" in refusal and "--with-addresses" in refusal and "a-credential" not in refusal
+    assert not (tmp_path / "file").exists()
+    assert "holds the [notify] address of r2" in other.run(*writing, "--with-addresses").stderr
+    assert "only for --format snapshot" in other.run(*writing, "--with-addresses", "--format", "csv", code=2).stderr
     assert not other.run(*writing, "--ring", "r1").stderr
     compared = other.run("diff", "r1", "r2").stdout
     assert "notify.webhook" in compared and "a-credential" not in compared
