@@ -132,7 +132,7 @@ class _Freezer:
             predict = self._filled(config.predict, config, code) if config.predict else None
         with _setting(f"{table}.assets"):
             assets = {name: self._pack.asset(source) for name, source in config.assets.items()}
-        folder = locate(self._pack.root, config.code) if config.code else None
+        folder = locate(self._pack.root, config.code) if config.code and config.output else None
         return Node(
             code=code,
             train=train,

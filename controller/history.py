@@ -92,9 +92,8 @@ class History:
     def spent(self, chain: str) -> Counter[str]:
         """Of each node's quota, in every fork of a chain."""
         ledger = self._workspace.ledger
-        if ledger.positions(
-            ev.type_name(ev.SnapshotImported)
-        ):  # only the whole fold knows the forks that are elsewhere
+        # Only the whole fold knows the forks that are elsewhere.
+        if ledger.positions(ev.type_name(ev.SnapshotImported)):
             spent = Replay(self._workspace).catch_up().spent
             return Counter({node: count for (own, node), count in spent.items() if own == chain})
         records = ledger.of_type(ev.type_name(ev.QueryAdmitted))

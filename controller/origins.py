@@ -185,7 +185,8 @@ class Origins:
 def _events(workspace: Workspace) -> Iterator[object]:
     """The chain is checked whole, but only what tells of jobs is decoded."""
     kinds = {ev.type_name(kind): kind for kind in (ev.JobStarted, ev.CheckpointStored, ev.JobEnded, ev.SnapshotWritten)}
-    decoders = {name: msgspec.json.Decoder(kind) for name, kind in (kinds | {"ring_locked": Opening}).items()}
+    shapes = kinds | {ev.type_name(ev.RingLocked): Opening}
+    decoders = {name: msgspec.json.Decoder(shape) for name, shape in shapes.items()}
     records = checked(workspace.ledger.records(), GENESIS)
     return (decoders[record.type].decode(record.data) for record in records if record.type in decoders)
 

@@ -22,6 +22,7 @@ from jevctl.ledger.chain import checked
 
 OF_THE_WORKSPACE = (ev.Collected, ev.RingImported, ev.SnapshotImported)  # rather than of the ring that they follow
 _OF_THE_WORKSPACE = set(map(ev.type_name, OF_THE_WORKSPACE))
+_JOB_ENDED = ev.type_name(ev.JobEnded)
 _HIDDEN = ("truth", "scoring")  # per-item scores beside their predictions would give the truth away
 
 
@@ -87,11 +88,10 @@ def named_by(ring: Ring) -> Iterator[Reference]:
 def _events(workspace: Workspace, ring: Ring, first: int, end: int) -> Iterator[Entry]:
     for record in checked(workspace.ledger.records(first - 1, end), None):
         data = record.data.encode()
-        if record.type == ev.type_name(ev.JobEnded):
+        if record.type == _JOB_ENDED:
             ended = msgspec.json.decode(data, type=ev.JobEnded)
-            if isinstance(
-                ring.jobs[ended.job].start.task, Scoring
-            ):  # what a scorer prints or reports may hold the truth
+            # What a scorer prints or reports may hold the truth.
+            if isinstance(ring.jobs[ended.job].start.task, Scoring):
                 data = canonical(replace(ended, logs=None, progress={}))
         if record.type not in _OF_THE_WORKSPACE:
             yield Entry(record.at, record.type, msgspec.Raw(data))

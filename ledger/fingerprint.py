@@ -27,7 +27,7 @@ _SETTLED_NS = 2_000_000_000
 def survey(paths: Iterable[str], keep: Callable[[os.DirEntry[str]], bool] | None = None) -> str | None:
     """A hash of the names and stat data at and below these paths. While it stays the same, so does their content.
 
-    None if that cannot be told, as for a file that changed a moment ago. It takes a fifth of the time of a scan.
+    None if that cannot be told, as for a file that changed a moment ago.
     """
     hasher, settled_ns = blake3(), time.time_ns() - _SETTLED_NS
     pending: list[str] = []

@@ -128,7 +128,6 @@ class Summary:
     """All that later rings need to know of one, so that a workspace's rings need not fit in memory together."""
 
     tally: ev.Tally
-    lock: str
     snapshot: str | None  # once it is settled
     follows: str | None
     guard_seeds: tuple[int, ...]

@@ -18,16 +18,7 @@ def summary_of(ring: Ring) -> Summary:
     lock, settled, ended = ring.lock, ring.settled, ring.selection_ended
     seal_s = round(settled.at_s - ended.at_s, 3) if settled and ended and not ring.recoveries else None
     snapshot, project = ring.snapshot if settled else None, ring.project
-    return Summary(
-        _tally(ring),
-        ring.locked.hash,
-        snapshot,
-        lock.follows,
-        lock.guard_seeds,
-        project.pins,
-        project.last_grown,
-        seal_s,
-    )
+    return Summary(_tally(ring), snapshot, lock.follows, lock.guard_seeds, project.pins, project.last_grown, seal_s)
 
 
 def tallies_beside(state: State, history: Collection[str], chain: str | None) -> list[Tally]:

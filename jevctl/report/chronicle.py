@@ -20,7 +20,7 @@ from jevctl.ledger.chain import GENESIS, checked
 
 @dataclass
 class Chronicle:
-    """A ring that only hands a node on, as it came and as the next has it, is left out of what is told of that node."""
+    """A ring in which nothing happened to a node is left out of what is told of it, unless it is the node's last."""
 
     workspace: Workspace
     rings: list[Ring]  # oldest first

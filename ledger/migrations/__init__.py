@@ -1,7 +1,7 @@
 """Bringing a ledger to the newest revision.
 
 `head.sql` is a dump of an empty database after all migrations, and a test holds it to that. A new ledger is made from
-it, since importing alembic takes longer than fifty quick jobs.
+it, which spares a first ring the import of alembic.
 """
 
 import sqlite3

@@ -17,8 +17,8 @@ class Inheritance:
         self.weights = {each.training.key: each.weights for each in progress if each.weights}
         restarted = [name for name, had in carried.items() if had.restarted and name in project.nodes]
         # Any other node has had all of its keys from the start.
-        self._changing = [name for name in restarted if project.nodes[name].needs or name in project.grown]
-        self._fresh = self._keys([name for name in restarted if name not in self._changing])
+        self._changing = dict.fromkeys(name for name in restarted if project.nodes[name].needs or name in project.grown)
+        self._fresh = self._keys(name for name in restarted if name not in self._changing)
         views = [view.name for view in project.views if view.role != "search" and self.weights]
         self._unclaimed = [(name, view) for view in views for name in project.order if project.nodes[name].train]
 
@@ -39,7 +39,7 @@ class Inheritance:
         self._unclaimed = unclaimed
         return keys
 
-    def _keys(self, names: list[str]) -> set[str]:
+    def _keys(self, names: Iterable[str]) -> set[str]:
         return {training.key for name in names for _, training in trainings_of(self._ring, name)}
 
 
