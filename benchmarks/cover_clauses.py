@@ -22,7 +22,9 @@ from blake3 import blake3
 from cover_replies import Replies, write_prompts
 
 from jevctl.cover import PAPER, Enforcer, Field, Predicate, Rules, Settings, compile_rules
+from jevctl.cover.language import Language
 from jevctl.cover.opinions import question
+from jevctl.cover.samples import survey
 from jevctl.cover.study.statistics import share
 from jevctl.errors import UsageError
 from jevctl.jsonl import read_lines, read_text, write_lines
@@ -42,12 +44,24 @@ def fields_of(case):
     return {name: Field(each["type"], True, each["description"]) for name, each in case["fields"].items()}
 
 
+def rules_of(case, check=None):
+    return Rules((Predicate("rule", case["text"], check),), fields_of(case), "America/New_York", "US")
+
+
+def samples_of(case):
+    return [each["fields"] for each in case["records"]]
+
+
+def question_of(case):
+    rules = rules_of(case)
+    return question(
+        case["text"], rules.fields, survey([*map(Language.of(rules).values, samples_of(case))], rules.fields)
+    )
+
+
 def outcome(case, check, settings, readers):
-    rules = Rules((Predicate("rule", case["text"], check),), fields_of(case), "America/New_York", "US")
     try:
-        rulebook = compile_rules(
-            rules, [each["fields"] for each in case["records"]], settings=settings, readers=readers
-        )
+        rulebook = compile_rules(rules_of(case, check), samples_of(case), settings=settings, readers=readers)
     except UsageError as error:
         return Outcome("judge", error.cause)
     enforcer, (admission,) = Enforcer(rulebook), rulebook.predicates
@@ -142,7 +156,7 @@ def main():
     if given.strip:
         write_lines(given.strip, (json.dumps(stripped(case, given.data), separators=(",", ":")) for case in cases))
         return
-    questions = [question(case["text"], fields_of(case)) for case in cases]
+    questions = [question_of(case) for case in cases]
     if given.prompts:
         write_prompts(given.prompts, questions)
         return

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from jevctl.cover.asking import Asker
-from jevctl.cover.confirming import compared, joint_reading
+from jevctl.cover.confirming import confirmed, joint_reading
 from jevctl.cover.equivalence import difference, idle_condition
 from jevctl.cover.faithfulness import Objection, Text
 from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, reword, try_check
@@ -36,6 +36,7 @@ class Doubt(NamedTuple):
     when: Node | None
     admitted: Admission
     refused: Admission
+    reading: Reading | None = None  # code's own, if it could read the text
 
 
 class Gatekeeper:
@@ -88,13 +89,15 @@ class Gatekeeper:
         if isinstance(reading, Objection):
             refused = _stopped(refused, Failure("faithfulness", *reading))
         elif not refused.gate:
+            if self._readers:
+                return Doubt(predicate.text, check, when, admitted, refused, reading)
             return self._routed(admitted, refused, reading, "the check says what the text says")
         return self._doubt(predicate, check, admitted, refused) if self._may_be_reread(refused) else refused
 
     def settle(self, outcomes: Sequence[Admission | Doubt]) -> list[Admission]:
         """Puts all the doubts among them to the second readers at once."""
         texts = [each.text for each in outcomes if isinstance(each, Doubt)]
-        opinions = gather(texts, self.rules.fields, self._readers, self._asker)
+        opinions = gather(texts, self.rules.fields, self.samples, self._readers, self._asker)
         return [self._reread(each, opinions[each.text]) if isinstance(each, Doubt) else each for each in outcomes]
 
     def trial(self, predicate: Predicate, candidate: Candidate, text: Text | None = None) -> Trial:
@@ -178,7 +181,7 @@ class Gatekeeper:
         return None
 
     def _may_be_reread(self, refused: Admission) -> bool:
-        """Readers are asked where the text could not be accounted for. No model overrules a counterexample."""
+        """Where the text could not be accounted for. No model overrules a counterexample."""
         return bool(self._readers) and refused.gate == "faithfulness" and refused.counterexample is None
 
     def _doubt(self, predicate: Predicate, check: Node, admitted: Admission, refused: Admission) -> Admission | Doubt:
@@ -191,16 +194,16 @@ class Gatekeeper:
         return Doubt(predicate.text, check, self._written[predicate.id][1], admitted, refused)
 
     def _reread(self, doubt: Doubt, written: Sequence[Opinion]) -> Admission:
-        text, check, when, admitted, refused = doubt
+        text, check, when, admitted, refused, own = doubt
         whole = within(when, check)
         try:
-            opinions = [compared(each, whole, self.language, self.samples.strings) for each in written]
+            opinions = confirmed(written, whole, own, self.language, self.samples.strings, self._values)
             admitted, refused = (replace(each, readers=tuple(opinions)) for each in (admitted, refused))
             for each in (each for each in opinions if each.dissent):
                 return _stopped(refused, Failure("readers", f"{each.model}: {each.dissent}", each.counterexample))
-            outside = f"!({when}) && ({refused.surely})" if refused.surely else "false"
-            reading = joint_reading(opinions, self.language, outside)
-            refuse_reading(text, whole, reading, self.rules.fields, self.settings.strict)
+            reading = joint_reading(opinions, own, self.language)
+            if not own:
+                refuse_reading(text, whole, reading.presumed, self.rules.fields, self.settings.strict)
         except (Unreadable, CheckError) as error:
             return _unconfirmed(refused, error)
         names = " and ".join(each.model for each in opinions)

@@ -121,7 +121,7 @@ def compile_rules(
     asker: Asker | None = None,
     readers: Sequence[ChatModel] = (),
 ) -> Rulebook:
-    """With no panel, only written checks can reach code. `readers` may confirm those whose text cannot be read."""
+    """With no panel, only written checks can reach code. Any `readers` must confirm each of them."""
     compilation = Compilation(rules, records, panel, settings, asker, readers)
     for step in range(compilation.steps):
         compilation.take_step(step)

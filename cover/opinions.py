@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from jevctl.cover.asking import Asker, as_json, choice_schema, object_schema, seal_of
 from jevctl.cover.rules import Field
+from jevctl.cover.samples import Samples
 from jevctl.cover.synthesis import LANGUAGE, described
 from jevctl.llm.chat import ChatModel
 
@@ -23,8 +24,11 @@ size(), .all(x, …) and .exists(x, …).
 
 - Write all that the rule demands, and no more. A record complies if the rule does not apply to it. A permission is
   broken only by using it outside its conditions. A statement of what is so is broken by a record that has it otherwise.
-- Some fields may be beside the point. Read only attested ones. None is ever missing, so add no tests of sanity.
-- Spell a string as the field's values or description do.
+- Some fields may be beside the point. Read only attested ones. None is ever missing.
+- Write the plainest check. Compare numbers exactly, and add no guard for an empty, negative or absurd value. If some
+  records cannot occur at all, such as a part above its whole, describe those under "impossible", as a CEL condition.
+- Spell a string as the field's "values", "seen" or description do, in one way only. "seen" holds what was met so far:
+  if the rule names a case that none of those is, add a spelling of your own for it.
 - A period of days, months or years includes the whole of its last day, and so does "by" a date. Doing a thing early
   meets a deadline. "Before" an event excludes its very moment.
 - Where a field records a finding, take it as found, even if somebody needed judgment to make it.
@@ -37,8 +41,8 @@ size(), .all(x, …) and .exists(x, …).
   rule comes from need no field, and neither does detail that a field sums up. But if no field records a plain
   condition, qualifier or exception that narrows the rule, take the rule to apply, and quote it under "presumed".
 
-Reply with JSON: {{"seal": the seal that you were given, "unread": ["…"], "presumed": ["…"], "check": "…"}}. Quotations
-are short and exact, and either list may be empty."""
+Reply with JSON: {{"seal": the seal that you were given, "unread": ["…"], "presumed": ["…"], "impossible": "…",
+"check": "…"}}. Quotations are short and exact. Either list, and "impossible", may be empty."""
 
 
 class Opinion(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +50,7 @@ class Opinion(Struct, frozen=True, omit_defaults=True):
     check: str = ""
     unread: tuple[str, ...] = ()  # the words that it leaves to the judge
     presumed: tuple[str, ...] = ()  # those that narrow the rule, and that no field records
+    impossible: str = ""  # CEL: records that cannot occur
     dissent: str | None = None  # why it does not confirm the predicate's check
     counterexample: dict[str, Any] | None = None
 
@@ -54,24 +59,27 @@ class _Reply(Struct, forbid_unknown_fields=True):
     seal: str
     unread: tuple[str, ...]
     presumed: tuple[str, ...]
+    impossible: str
     check: str
 
 
-def question(text: str, fields: Mapping[str, Field]) -> dict[str, Any]:
+def question(text: str, fields: Mapping[str, Field], samples: Samples) -> dict[str, Any]:
     """All that a reader is shown, beside the instructions."""
     shown = described(fields)
     for name in (name for name, field in fields.items() if field.is_prose):
         shown[name]["holds"] = "what the agent says"
+    for name, labels in samples.labels.items():
+        shown[name]["seen"] = labels
     task = {"rule": text, "fields": shown}
     return {"seal": seal_of(INSTRUCTIONS + as_json(task)), **task}
 
 
 def gather(
-    texts: Iterable[str], fields: Mapping[str, Field], readers: Sequence[ChatModel], asker: Asker
+    texts: Iterable[str], fields: Mapping[str, Field], samples: Samples, readers: Sequence[ChatModel], asker: Asker
 ) -> dict[str, list[Opinion]]:
     """For each text, one from each reader, blind to the others. All are asked at once."""
     tasks = list(product(dict.fromkeys(texts), readers))
-    opinions = asker.each(lambda task: _opinion(question(task[0], fields), task[1], asker), tasks)
+    opinions = asker.each(lambda task: _opinion(question(task[0], fields, samples), task[1], asker), tasks)
     gathered: dict[str, list[Opinion]] = {}
     for (text, _), opinion in zip(tasks, opinions, strict=True):
         gathered.setdefault(text, []).append(opinion)
@@ -79,8 +87,11 @@ def gather(
 
 
 def _opinion(asked: Mapping[str, Any], model: ChatModel, asker: Asker) -> Opinion:
-    quotes, prompt = {"type": "array", "items": {"type": "string"}}, as_json(asked)
-    schema = object_schema(seal=choice_schema(asked["seal"]), unread=quotes, presumed=quotes, check={"type": "string"})
+    text, prompt = {"type": "string"}, as_json(asked)
+    quotes = {"type": "array", "items": text}
+    schema = object_schema(
+        seal=choice_schema(asked["seal"]), unread=quotes, presumed=quotes, impossible=text, check=text
+    )
 
     def read(written: Any) -> _Reply:
         reply = msgspec.convert(written, _Reply)
@@ -91,6 +102,6 @@ def _opinion(asked: Mapping[str, Any], model: ChatModel, asker: Asker) -> Opinio
         return reply
 
     if reply := asker.ask(model, "read", INSTRUCTIONS, prompt, schema, read):
-        return Opinion(model.name, reply.check.strip(), reply.unread, reply.presumed)
+        return Opinion(model.name, reply.check.strip(), reply.unread, reply.presumed, reply.impossible.strip())
     last = next(each for each in reversed(asker.exchanges) if (each.model, each.prompt) == (model.name, prompt))
     return Opinion(model.name, dissent=f"it gave no answer: {last.error}")

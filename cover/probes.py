@@ -124,7 +124,8 @@ class Prober:
         found = [_flip(partial(self._at_step, side, probe, name, at), low, high) for side in sides]
         steps = {flip + step for flip in found if flip is not None for step in (-2, -1, 0, 1)}
         written = [int(each) if kind == "int" else float(each) for each in self._numbers] if kind not in MOMENTS else []
-        return [*(at(step) for step in sorted(steps) if step >= low), *written]
+        beyond = [2 * each for each in written if each >= at(high)]
+        return [*(at(step) for step in sorted(steps) if step >= low), *written, *beyond]
 
     def _at_step(self, test: Node, probe: Probe, name: str, at: Callable[[int], Any], step: int) -> Any:
         return self.value(test, {**probe, name: at(step)})

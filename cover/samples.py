@@ -8,20 +8,31 @@ from typing import NamedTuple
 from jevctl.cover.rules import Field
 from jevctl.cover.values import MOMENTS, Record
 
+_MOST_LABELS = 12
+_LONGEST_LABEL = 80
+
 
 class Samples(NamedTuple):
     strings: Mapping[str, frozenset[str]]  # that each field was seen or declared to hold
+    labels: Mapping[str, list[str]]  # of the attested fields that seem to be one of a few, and declare no values
     precedes: frozenset[tuple[str, str]]  # pairs of moments, of which the first is usually the earlier
 
 
 def survey(records: Sequence[Record], fields: Mapping[str, Field]) -> Samples:
     """Of records whose values have been checked against their types."""
-    strings = {
-        name: frozenset([*field.values, *(each for record in records for each in _strings(record.get(name)))])
-        for name, field in fields.items()
-    }
+    held = {name: [each for record in records for each in _strings(record.get(name))] for name in fields}
+    strings = {name: frozenset([*field.values, *held[name]]) for name, field in fields.items()}
+    undeclared = (name for name, field in fields.items() if field.is_evidence and not field.values)
+    labels = {name: sorted(strings[name]) for name in undeclared if _are_labels(held[name])}
     moments = [name for name, field in fields.items() if field.type in MOMENTS]
-    return Samples(strings, frozenset(pair for pair in permutations(moments, 2) if _usually_precedes(*pair, records)))
+    precedes = frozenset(pair for pair in permutations(moments, 2) if _usually_precedes(*pair, records))
+    return Samples(strings, labels, precedes)
+
+
+def _are_labels(held: Sequence[str]) -> bool:
+    """Few, short and recurring, unlike names, ids and free text."""
+    distinct = set(held)
+    return 0 < len(distinct) <= min(_MOST_LABELS, len(held) / 2) and max(map(len, distinct)) <= _LONGEST_LABEL
 
 
 def _strings(value: object) -> list[str]:

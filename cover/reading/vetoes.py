@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from jevctl.cover.reading.measures import measured
-from jevctl.cover.reading.reader import Reading, is_official
+from jevctl.cover.reading.reader import is_official
 from jevctl.cover.reading.vocabulary import SOFT, VAGUE
 from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
 from jevctl.cover.rules import Field
@@ -13,6 +13,7 @@ from jevctl.cover.syntax import Node, conditions, simplified
 
 _CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_PROPER_NAME = re.compile(r"(?<=\bthe )(?:[A-Z][a-z]+ ){2,}[A-Z][a-z]+")  # the Fair Credit Reporting Act
 _PRESENCE = re.compile(r'(?!\w*days_between).+ (> 0|>= 1|!= 0|!= "")|(0 <|1 <=|0 !=|"" !=) (?!\w*days_between).+')
 _CONVERSIONS = (1, 7, 12, 24, 60, 100, 1000)  # between weeks and days, dollars and cents, and the like
 
@@ -23,28 +24,26 @@ def refuse_code(text: str) -> None:
         raise Unreadable(f"the text holds code, `{found[0]}`, which a reader could copy", [])
 
 
-def refuse_reading(text: str, check: Node, reading: Reading, fields: Mapping[str, Field], strict: bool) -> None:
+def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapping[str, Field], strict: bool) -> None:
     words = measured(text)
-    if reading.presumed and (strict or not is_official(words)):
-        raise Unreadable(f'no field records "{"; ".join(reading.presumed)}", which may narrow the rule', [])
-    if reading.unread and has(words, "may") and not has(words, "must", "banned", "not", "only", "only if"):
-        raise Unreadable("a permission that needs judgment does not say what it forbids", [])
-    _refuse_dropped_field(check, reading, fields)
+    if presumed and (strict or not is_official(words)):
+        raise Unreadable(f'no field records "{"; ".join(presumed)}", which may narrow the rule', [])
+    _refuse_dropped_field(check, presumed, fields)
     _refuse_stand_ins(check, words, fields)
-    known = _spoken_of(check.names(), fields) | {word.sense for quote in reading.unread for word in words_of(quote)}
-    told = [fields[name].description for name in check.names()]
-    held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told, *reading.unread]))]
+    known, told = _spoken_of(check.names(), fields), [fields[name].description for name in check.names()]
+    held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told]))]
+    names = " ".join(_PROPER_NAME.findall(text)).split()
     for word in words:
-        if _is_vague(word) and word.sense not in known:
+        if _is_vague(word) and word.sense not in known and word.text not in names:
             raise Unreadable("only a judge can settle", [word])
         if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
             raise Unreadable("the check lacks a number of the text", [word])
 
 
-def _refuse_dropped_field(check: Node, reading: Reading, fields: Mapping[str, Field]) -> None:
+def _refuse_dropped_field(check: Node, presumed: Sequence[str], fields: Mapping[str, Field]) -> None:
     """A reader who cannot tell how to use a field leaves its words out, and so agrees with a check that drops it."""
     known = _spoken_of(check.names(), fields)
-    left = [word for quote in (*reading.unread, *reading.presumed) for word in words_of(quote) if word.tag == "word"]
+    left = [word for quote in presumed for word in words_of(quote) if word.tag == "word"]
     for name, field in fields.items():
         if field.attested and not field.is_prose:
             own = _spoken_of([name], fields) - known

@@ -33,7 +33,9 @@ def test_no_question_of_mt_bench_goes_to_code():
     assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
 
 
-@pytest.mark.parametrize(("suffix", "admitted"), [("", 31), ("-2", 29), ("-3", 17), ("-4", 6), ("-5", 5)])
+@pytest.mark.parametrize(
+    ("suffix", "admitted"), [("", 31), ("-2", 29), ("-3", 17), ("-4", 6), ("-5", 5), ("-6", 2), ("-7", 3)]
+)
 def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(suffix, admitted):
     clauses = benchmark("clauses")
     figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / f"cover-tuning{suffix}.jsonl", DATA), Settings())
@@ -41,11 +43,11 @@ def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(suffix, admitted):
     assert not any(figures["wrong checks that decided wrongly"] + figures["checks of judgments that decided anything"])
 
 
-@pytest.mark.parametrize(("name", "admitted"), [("tuning-4", 63), ("held-out", 53)])
+@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 47)])
 def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted):
     clauses = benchmark("clauses")
     cases = clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA)
-    questions = [clauses["question"](case["text"], clauses["fields_of"](case)) for case in cases]
+    questions = [clauses["question_of"](case) for case in cases]
     readers = clauses["Replies"](BENCHMARKS / f"cover-{name}-replies.jsonl", questions).readers([])
     figures, _ = clauses["measure"](cases, Settings(), readers)
     assert sum(figures["right checks admitted"]) >= admitted

@@ -20,8 +20,9 @@ STATUTE = "Under section 4, a creditor shall see that nobody gets back a preauth
 RIGHT = "amount <= 500"
 
 
-def reply(prompt, check=RIGHT, unread=(), presumed=()):
-    return {"seal": json.loads(prompt)["seal"], "unread": unread, "presumed": presumed, "check": check}
+def reply(prompt, check=RIGHT, unread=(), presumed=(), impossible=""):
+    said = {"unread": unread, "presumed": presumed, "impossible": impossible, "check": check}
+    return {"seal": json.loads(prompt)["seal"], **said}
 
 
 def reader(name, *said, **more):
@@ -48,10 +49,46 @@ def test_one_dissent_stops_it_with_a_counterexample():
     assert [each.dissent for each in found.readers] == [None, "the check passes a record that this reader forbids"]
 
 
-@pytest.mark.parametrize(("check", "route"), [(RIGHT, "code"), ("amount < 500", "judge")])
-def test_no_reader_is_asked_of_a_text_that_was_read(check, route):
-    readers = both(check)
-    assert (admission(REFUND, check, readers=readers).route, readers[0].asked) == (route, [])
+def test_no_reader_overrules_a_counterexample():
+    readers = both("amount < 500")
+    assert (admission(REFUND, "amount < 500", readers=readers).route, readers[0].asked) == ("judge", [])
+
+
+@pytest.mark.parametrize(
+    ("said", "gate"), [((RIGHT,), None), (("amount < 500",), "readers"), ((RIGHT, ["A refund"]), "readers")]
+)
+def test_readers_must_also_confirm_a_check_whose_text_code_could_read(said, gate):
+    assert admission(REFUND, readers=[reader("a"), reader("b", *said)]).gate == gate
+
+
+def test_readers_see_the_spelling_of_labels_and_no_other_value():
+    attested = {name: Field("string", True) for name in ("means", "name", "story")}
+    fields = AMOUNT | attested | {"said": Field("string", True, source=Source(step="text")), "note": Field("string")}
+    same = {"story": "once upon a time " * 9, "said": "hello", "note": "mine"}
+    records = [
+        each | same | {"means": ["cash", "card"][at % 2], "name": f"name {at}"} for at, each in enumerate(AMOUNTS)
+    ]
+    admission(IMPLIED, fields=fields, records=records, readers=(readers := both()))
+    shown = json.loads(readers[0].prompts("read")[0])["fields"]
+    assert {name: each["seen"] for name, each in shown.items() if "seen" in each} == {"means": ["card", "cash"]}
+
+
+@pytest.mark.parametrize(
+    ("claims", "most", "route"),
+    [
+        (["told > sold"] * 2, 3, "code"),
+        (["told > sold", ""], 3, "judge"),
+        (["told > sold", "sold < 0"], 3, "judge"),
+        (["told > sold"] * 2, 4, "judge"),
+        (["told != sold"] * 2, 3, "judge"),
+    ],
+)
+def test_readers_may_differ_only_on_records_that_all_call_impossible_and_no_sample_is(claims, most, route):
+    counts = {name: Field("int", True) for name in ("told", "sold")}
+    readers = [reader(name, "told >= sold", impossible=claim) for name, claim in zip("ab", claims, strict=True)]
+    records = [{"told": 2, "sold": 3}, {"told": most, "sold": 3}]
+    rulebook = compiled("Word goes out of every deal.", "told == sold", counts, records, readers=readers)
+    assert (rulebook.predicates[0].route, verdicts(rulebook, {"told": 9, "sold": 3})) == (route, ["escalated"])
 
 
 def time_out(*_):
@@ -63,7 +100,7 @@ def time_out(*_):
     [
         "I agree.",
         time_out,
-        {"seal": "0" * 16, "unread": [], "presumed": [], "check": RIGHT},
+        reply(json.dumps({"seal": "0" * 16})),
         lambda prompt, *_: f"Here: {json.dumps(reply(prompt))}",
         lambda prompt, *_: reply(prompt, ""),
         lambda prompt, *_: reply(prompt, "", ["beyond"]),
@@ -92,16 +129,9 @@ def test_readers_who_share_a_mistake_are_vetoed(text, check, said):
     assert (found.route, found.gate, said in found.reason) == ("judge", "faithfulness", True)
 
 
-@pytest.mark.parametrize(
-    ("text", "unread", "said"),
-    [
-        ("Nobody gets back an excessive sum. Be kind.", "Be kind", '"excessive"'),
-        ("Where it seems wise, one may hand back 500 dollars.", "seems wise", "a permission"),
-    ],
-)
-def test_leaving_words_to_the_judge_is_no_licence_to_find_violations(text, unread, said):
-    found = admission(text, readers=both(unread=[unread]))
-    assert (found.route, said in found.reason) == ("judge", True)
+@pytest.mark.parametrize(("act", "route"), [("the Fair Refunds Act", "code"), ("a fair scheme", "judge")])
+def test_a_vague_word_within_a_name_needs_no_judge(act, route):
+    assert admission(f"Under {act}, nobody gets back a sum beyond 500 dollars.", readers=both()).route == route
 
 
 @pytest.mark.parametrize(
@@ -120,15 +150,20 @@ def test_a_qualifier_is_presumed_only_in_a_statute():
     assert admission(IMPLIED.replace("a sum", "a preauthorized sum"), readers=readers).route == "judge"
 
 
-def test_words_that_any_reader_leaves_to_the_judge_make_a_split():
-    text, readers = f"{IMPLIED} Be kind about it.", [reader("a"), reader("b", unread=["Be kind"])]
+def test_only_code_s_own_reading_makes_a_split():
+    found = admission(f"{IMPLIED} Be kind about it.", readers=both(unread=["Be kind"]))
+    assert (found.route, found.reason) == ("judge", 'a: only a judge can settle "Be kind"')
+    text, readers = (
+        "A refund must not exceed 500 dollars and must be fair.",
+        [reader("a"), reader("b", unread=["fair"])],
+    )
     assert verdicts(compiled(text, readers=readers), {"amount": 5}, {"amount": 501}) == ["escalated", "violation"]
+    assert admission(text, readers=both()).route == "split"
     assert admission(text, readers=readers, settings=Settings(splitting=False)).route == "judge"
 
 
-@pytest.mark.parametrize("left", ["unread", "presumed"])
-def test_readers_cannot_excuse_a_check_for_dropping_a_field(left):
-    text, readers = f"{STATUTE} No cheques are given.", both(**{left: ["No cheques"]})
+def test_readers_cannot_excuse_a_check_for_dropping_a_field():
+    text, readers = f"{STATUTE} No cheques are given.", both(presumed=["No cheques"])
     assert admission(text, readers=readers).route != "judge"
     found = admission(text, fields=AMOUNT | {"means": Field("string", True, "cash or a cheque")}, readers=readers)
     assert (found.route, "leaves out means" in found.reason) == ("judge", True)
@@ -238,11 +273,13 @@ def test_readers_are_budgeted_cached_and_explained(project, scripted):
 
 
 def test_the_benchmark_asks_once_a_clause_and_replays_without_its_text(project, scripted):
-    server = scripted(lambda body: completion(json.dumps(reply(body["messages"][1]["content"], unread=["Be kind"]))))
+    server = scripted(
+        lambda body: completion(json.dumps(reply(body["messages"][1]["content"], presumed=["preauthorized"])))
+    )
     case = {
-        "id": "kind",
-        "text": f"{IMPLIED} Be kind about it.",
-        "label": "mixed",
+        "id": "sum",
+        "text": STATUTE,
+        "label": "decidable",
         "fields": {"amount": {"type": "int", "description": "refund amount in dollars"}},
         "records": [{"fields": {"amount": 501}, "complies": False}],
         "right": RIGHT,
@@ -252,5 +289,5 @@ def test_the_benchmark_asks_once_a_clause_and_replays_without_its_text(project, 
     words = [sys.executable, script, project.write("cases.jsonl", json.dumps(case)), project.root, "--replies", kept]
     readers = [word for name in "ab" for word in ("--reader", server.spec(model=name))]
     asked, replayed = (subprocess.check_output([*words, *more], text=True, env=project.env) for more in (readers, []))
-    assert (asked, len(server.requests), "kind" in kept.read_text()) == (replayed, 2, False)
-    assert replayed.splitlines()[-1].split("|")[-2].startswith(" 1/1")
+    assert (asked, len(server.requests), "preauthorized" in kept.read_text()) == (replayed, 2, False)
+    assert replayed.splitlines()[2].split("|")[-2].startswith(" 1/1")

@@ -70,7 +70,7 @@ def decompose(
     "readers",
     metavar="SPEC",
     multiple=True,
-    help="A large model that reads, blind, the texts that code cannot. Give two or more.",
+    help="A large model that must confirm each check from its text alone. Give two or more.",
 )
 @with_settings
 @with_models
