@@ -10,11 +10,9 @@ from jevctl.controller import manifests
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.fold import apply
 from jevctl.controller.core.renaming import Renaming
-from jevctl.controller.core.standing import standings
-from jevctl.controller.core.state import Ring, State
+from jevctl.controller.core.state import State
 from jevctl.controller.core.tallies import joined, summaries
-from jevctl.controller.core.tasks import Review
-from jevctl.controller.history import History, Replay
+from jevctl.controller.history import Replay
 from jevctl.controller.references import references
 from jevctl.controller.snapshot_file import SnapshotFile
 from jevctl.controller.workspace import Workspace
@@ -39,7 +37,7 @@ class Arrival:
         for tally in file.contents.tallies:
             names[tally.ring] = here.get(tally.identity) or f"{tally.ring.partition('@')[0]}@{tally.identity[:8]}"
         self._rename = Renaming(lambda name: names.get(name, name))
-        for review in (review for ring in file.history for review in _reviews_of(ring)):
+        for review in (review for ring in file.history for review in ring.reviews):
             self._rename(review)  # one that a fork ran is in the events by its key alone
         self.ring = names[file.history[-1].name]
 
@@ -61,12 +59,13 @@ class Arrival:
 
     def _rings(self) -> Entries:
         entries: Entries = []
+        locked_as = {ring.name: ring.locked_as for ring in self._file.history}
         for at, event in self._file.events:
             renamed = self._rename(event)
             if event.ring in self.added:
                 entries.append((at, renamed))
                 if isinstance(event, ev.RingLocked):
-                    entries.append((None, ev.RingImported(renamed.ring, self._file.locked_as[event.ring])))
+                    entries.append((None, ev.RingImported(renamed.ring, locked_as[event.ring])))
         return entries
 
     def _closing(self, held: set[str], here: set[str]) -> ev.SnapshotImported | None:
@@ -82,19 +81,13 @@ class Arrival:
         return ev.SnapshotImported(state.latest.name, contents.snapshot, *changes)
 
 
-def _reviews_of(ring: Ring) -> list[Review]:
-    """All that the ring asked for. Its policies note each as they come to it."""
-    standings(ring)
-    return [task for notes in ring.notes.values() for task in notes.values() if isinstance(task, Review)]
-
-
 def seal_imported(workspace: Workspace, state: State) -> None:
     """Gives imported rings their results and stop manifests: the latest's last, so that `recover` can finish."""
-    history = History(workspace)
-    for record in workspace.ledger.of_type(ev.type_name(ev.RingSettled)):
-        name = msgspec.json.decode(record.data, type=ev.RingSettled).ring
-        if not workspace.stop_manifest(name).exists() and (ring := history.ring(name)).locked_as:
+    settled = workspace.ledger.of_type(ev.type_name(ev.RingSettled))
+    heads = {msgspec.json.decode(record.data, type=ev.RingSettled).ring: record.head for record in settled}
+    for ring in Replay(workspace).rings():
+        if ring.locked_as and not workspace.stop_manifest(ring.name).exists():
             for result in (result for result in ring.landed if result.predictions not in state.dropped):
                 shutil.rmtree(folder := workspace.result_folder(ring.name, result.node), ignore_errors=True)
                 restore(workspace.store, result.predictions, folder)
-            manifests.write_stop_manifest(workspace, ring, record.head)
+            manifests.write_stop_manifest(workspace, ring, heads[ring.name])

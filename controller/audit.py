@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 
 from msgspec import Struct
 
 from jevctl.controller.core.state import Ring
 from jevctl.controller.history import Replay, history_of
 from jevctl.controller.manifests import anchor_faults, manifest_fault
-from jevctl.controller.references import references
+from jevctl.controller.references import dependencies, references
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError
 from jevctl.ledger.objects import DamageError, Store
@@ -78,7 +79,8 @@ def _users(workspace: Workspace, only: list[str] | None, damaged: Set[str]) -> d
         return [each for each in _held(workspace.store, hash, is_tree) if each[0] in damaged]
 
     replay = Replay(workspace)
-    found = [r for ring in _rings(replay, only, []) for r in references(ring) if damaged_in(r.hash, r.is_tree)]
+    named = (chain(dependencies(ring), references(ring, whole=True)) for ring in _rings(replay, only, []))
+    found = [each for each in chain.from_iterable(named) if damaged_in(each.hash, each.is_tree)]
     users: defaultdict[str, list[tuple[str, str | None]]] = defaultdict(list)
     for reference in (each for each in found if each.hash not in replay.state.dropped):
         for hash, path in damaged_in(reference.hash, reference.is_tree):

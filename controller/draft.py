@@ -16,7 +16,7 @@ from jevctl.controller.core.carry import Conflict, Prospect, carry
 from jevctl.controller.core.growth import with_grown
 from jevctl.controller.core.lock import Carried, Lock, Project
 from jevctl.controller.core.offspring import Grown
-from jevctl.controller.core.snapshot import Snapshot, snapshot_of
+from jevctl.controller.core.snapshot import Snapshot, snapshot_of, whole_snapshot
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.succession import next_lock, next_name
 from jevctl.controller.core.tallies import summaries
@@ -143,7 +143,8 @@ def _read_snapshot(store: Store, ring: Ring) -> Snapshot:
     try:
         store.check(ring.locked.hash, "its lock")
         written = msgspec.json.decode(store.read(str(ring.snapshot)), type=Snapshot)
-        return snapshot_of(ring) if ring.locked_as else written  # which has another workspace's names for the rings
+        # One that was imported has another workspace's names for the rings.
+        return snapshot_of(ring) if ring.locked_as else whole_snapshot(written, ring)
     except IntegrityError as error:
         hint = "Restore that object from a backup, or continue from another snapshot."
         raise IntegrityError(f"the snapshot of {ring.name} is damaged: {error.cause}", hint) from error

@@ -25,7 +25,7 @@ from jevctl.controller.core.actions import (
 from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.policies.guard import Duel, duel_of, verdict_of
 from jevctl.controller.core.policies.reuse import earlier_outputs
-from jevctl.controller.core.snapshot import snapshot_of
+from jevctl.controller.core.snapshot import abridged_snapshot
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Checkpoint, Engineering, Output, Review
 from jevctl.controller.patience import patiently
@@ -69,7 +69,7 @@ class Effects:
                     [(key, each) for key, work in unfinished for each in (*work.inherited, *work.stored)]
                 )
             case WriteSnapshot():
-                events = self._write_snapshot(canonical(snapshot_of(ring)))
+                events = self._write_snapshot(canonical(abridged_snapshot(ring)))
         return partial(self._record, events)
 
     def _briefing(self, start: ev.JobStarted) -> Briefing | None:
@@ -98,7 +98,7 @@ class Effects:
                 whole[key] = output
             except IntegrityError as error:
                 yield ev.DamageFound(self._ring.name, key, f"its earlier output: {error.cause}")
-        yield ev.OutputsReused(self._ring.name, whole)
+        yield self._ring.earlier.abridged_reuse(self._ring.name, whole)
 
     def _judge(self, duel: Duel) -> Iterator[ev.Event]:
         items = {}

@@ -1,12 +1,14 @@
 """Reading rings from the ledger, as few of them as the question needs."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import cast, get_args
 
 import msgspec
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.abridging import Abridged, leading_to, lock_of
 from jevctl.controller.core.fold import apply
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tallies import summaries
@@ -15,13 +17,14 @@ from jevctl.errors import IntegrityError, UsageError, suggest
 from jevctl.ledger.chain import GENESIS, Head, checked
 
 _SHORTEST_PREFIX = 4
+_ABRIDGED = [ev.type_name(kind) for kind in get_args(Abridged)]
 
 
 class Replay:
     """A fold over the ledger that can catch up as the ledger grows."""
 
-    def __init__(self, workspace: Workspace, after_seq: int = 0) -> None:
-        self.state = State()
+    def __init__(self, workspace: Workspace, after_seq: int = 0, state: State | None = None) -> None:
+        self.state = state or State()
         self.head: Head | None = None if after_seq else GENESIS
         self._ledger = workspace.ledger
         self._after_seq = after_seq
@@ -80,14 +83,34 @@ class History:
         """A ring's first event, and the first one after its last."""
         return self._spans[self.name(name)]
 
+    def replay(self, name: str | None = None) -> Replay:
+        """One that is about to read that ring."""
+        return Replay(self._workspace, self.span(name)[0] - 1, State(abridged=self._abridged_up_to(self.name(name))))
+
     def ring(self, name: str | None = None) -> Ring:
-        first, end = self.span(name := self.name(name))
-        ring = Replay(self._workspace, first - 1).catch_up(end).latest
-        if ring is None or ring.name != name or (ring.name in self._sealed and not ring.settled):
-            raise _incomplete(name)
-        if lost := self._sealed - self._spans.keys():
-            raise _incomplete(min(lost))
-        return ring
+        return self._read(self.name(name), self.replay(name).state)
+
+    def up_to(self, name: str | None = None) -> Iterator[Ring]:
+        """Those that a ring was continued from, oldest first, and then that ring."""
+        state = self.replay(name).state
+        return (self._read(each, state) for each in list(state.abridged))
+
+    def of_node(self, node: str, ring: str | None = None) -> Iterator[Ring]:
+        """The rings of a history that had it, oldest first."""
+        state = self.replay(ring).state
+        names = list(state.abridged)
+        # A lock carries every node of the rings before it, so the first to carry this one follows its first ring.
+        first = next((at for at, name in enumerate(names[1:]) if node in lock_of(state.abridged[name]).carried), -1)
+        for name in names[first:]:
+            if node in (each := self._read(name, state)).project.nodes:
+                yield each
+        if node not in (known := {*each.project.nodes, *each.lock.carried}):
+            hint = suggest(node, known) + " For a node of another chain, pass --ring." * (len(self._spans) > len(names))
+            raise UsageError(f"there is no node {node} in the history of {each.name}", hint)
+
+    def last_with(self, node: str, ring: str | None = None) -> Ring:
+        latest = self.ring(ring)
+        return latest if node in latest.project.nodes else deque(self.of_node(node, ring), maxlen=1)[0]
 
     def spent(self, chain: str) -> Counter[str]:
         """Of each node's quota, in every fork of a chain."""
@@ -100,30 +123,28 @@ class History:
         queries = (msgspec.json.decode(record.data, type=ev.QueryAdmitted) for record in records)
         return Counter(query.node for query in queries if query.charged and query.chain == chain)
 
-    def back_from(self, name: str | None = None) -> Iterator[Ring]:
-        """A ring and those that it was continued from, newest first."""
-        yield (ring := self.ring(name))
-        while ring.lock.follows:
-            yield (ring := self.ring(ring.lock.follows))
+    def _read(self, name: str, state: State) -> Ring:
+        first, end = self._spans[name]
+        ring = Replay(self._workspace, first - 1, state).catch_up(end).latest
+        if ring is None or ring.name != name or (ring.name in self._sealed and not ring.settled):
+            raise _incomplete(name)
+        if lost := self._sealed - self._spans.keys():
+            raise _incomplete(min(lost))
+        return ring
 
-    def of_node(self, node: str, ring: str | None = None) -> Iterator[Ring]:
-        """The rings of a history that had it, newest first."""
-        for number, each in enumerate(self.back_from(ring)):
-            if not number and node not in (known := {*each.project.nodes, *each.lock.carried}):
-                hint = suggest(node, known) + " For a node of another chain, pass --ring." * (len(self._spans) > 1)
-                raise UsageError(f"there is no node {node} in the history of {each.name}", hint)
-            if node in each.project.nodes:
-                yield each
-            if node not in each.lock.carried:  # which names every node of the rings before
-                return
-
-
-def leading_to(last: str, follows: Mapping[str, str | None]) -> list[str]:
-    """A ring and those that it was continued from, oldest first."""
-    names = [last]
-    while earlier := follows[names[-1]]:
-        names.append(earlier)
-    return names[::-1]
+    def _abridged_up_to(self, last: str) -> dict[str, list[Abridged]]:
+        """Of that ring's history, oldest first."""
+        ledger, found, name = self._workspace.ledger, dict[str, list[Abridged]](), cast(str | None, last)
+        while name:
+            first, end = self._spans.get(name, (0, 0))
+            records = ledger.of_type(*_ABRIDGED, after_seq=first - 1, before_seq=end)
+            events = [cast(Abridged, ev.decode(record.type, record.data)) for record in records]
+            if name in found or not events or events[0].ring != name:
+                raise _incomplete(name)
+            found[name], name = events, lock_of(events).follows
+        if len(found) > 1 and ledger.has_gaps():  # each of those events was checked alone
+            raise _incomplete(f"{last} or the rings before it")
+        return dict(reversed(found.items()))
 
 
 def history_of(state: State, snapshot: str) -> list[str]:

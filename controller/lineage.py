@@ -5,20 +5,17 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jevctl.controller.core.events import NodeState, Outcome, Purpose, Standing
+from jevctl.controller.core.events import NodeState, Outcome, Purpose
 from jevctl.controller.core.growth import ancestors, proposal_of
 from jevctl.controller.core.lock import Pin
 from jevctl.controller.core.offspring import Spend
-from jevctl.controller.core.policies.parents import representative
-from jevctl.controller.core.policies.screening import Board, assess
 from jevctl.controller.core.policies.training import training_of, trainings_of, weights_of
-from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Job, Ring, Work
 from jevctl.controller.core.tasks import Change, Checkpoint, Engineering, Maker, Review, kind_of
 from jevctl.controller.history import History
 from jevctl.controller.result import Guard, guard_of
 from jevctl.controller.scorecard import Score, scores_of
-from jevctl.controller.status import moment
+from jevctl.controller.status import NodeStatus, moment, node_statuses
 from jevctl.controller.workspace import Workspace
 from jevctl.supervisor.records import Usage
 
@@ -146,16 +143,15 @@ class Chapter(NamedTuple):
 
 def read_lineage(workspace: Workspace, node: str, ring: str | None = None) -> Lineage:
     history = History(workspace)
-    chapters = [chapter_of(each, node, standings(each)[node]) for each in history.of_node(node, ring)][::-1]
+    rings = history.of_node(node, ring)
+    chapters = [chapter_of(each, node, node_statuses(workspace, each, [node])[node]) for each in rings]
     return lineage_of(node, chapters, history.spent(chapters[-1].chain)[node])
 
 
-def chapter_of(ring: Ring, node: str, standing: Standing) -> Chapter:
-    board, project = assess(ring), ring.project
+def chapter_of(ring: Ring, node: str, status: NodeStatus) -> Chapter:
+    project = ring.project
     quota, parents = project.scorer.quota if project.scorer else None, list(ancestors(project, node))
-    return Chapter(
-        _segment(ring, board, node, standing), [*scores_of(ring, board, node)], parents, quota, ring.lock.chain
-    )
+    return Chapter(_segment(ring, node, status), [*scores_of(ring, node)], parents, quota, ring.lock.chain)
 
 
 def lineage_of(node: str, chapters: list[Chapter], spent: int) -> Lineage:
@@ -175,11 +171,10 @@ def jobs_of(ring: Ring, name: str) -> list[Job]:
     return [ring.jobs[number] for number in sorted(numbers)]
 
 
-def _segment(ring: Ring, board: Board, name: str, standing: Standing) -> Segment:
+def _segment(ring: Ring, name: str, status: NodeStatus) -> Segment:
     project, node = ring.project, ring.project.nodes[name]
     view = project.views_for["search"][0]
     command, inputs = node.train or node.predict, project.view[view].train_inputs if node.train else None
-    stands = node.parent and representative(board, node.parent)
     own = ring.jobs_by_node.get(name, [])
     training = training_of(ring, name, view)
     work = ring.work[training.key] if training else Work()
@@ -191,8 +186,8 @@ def _segment(ring: Ring, board: Board, name: str, standing: Standing) -> Segment
         snapshot_out=ring.snapshot,
         started_at=moment(ring, 0),
         host=ring.locked.host,
-        state=standing.state,
-        reason=standing.reason,
+        state=status.state,
+        reason=status.reason,
         key=training.key if training else None,
         code=node.code,
         command=node.train.words if node.train else (),
@@ -225,7 +220,7 @@ def _segment(ring: Ring, board: Board, name: str, standing: Standing) -> Segment
         secrets=node.terms.secrets,
         imported=ring.locked_as,
         won=bool(ring.landed and ring.landed[-1].node == name),
-        representative=stands if stands != node.parent else None,
+        representative=status.representative,
         plan=proposal_of(project, name).plan,
         engineers=[_engineer(ring, job) for job in own if isinstance(job.start.task, Engineering)],
         reviews=[

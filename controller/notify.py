@@ -10,6 +10,7 @@ from collections.abc import Callable
 import msgspec
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring
 
 _PATIENCE_S = 10.0
@@ -29,7 +30,7 @@ class Notifier:
             self.send(ring, "failed", f"a job of {node} is {event.outcome}: {event.reason}", node=node)
 
     def of_seal(self, ring: Ring) -> None:
-        states = {name: standing.state for name, standing in ring.settled.nodes.items()} if ring.settled else {}
+        states = {name: standing.state for name, standing in standings(ring).items()} if ring.settled else {}
         counts = ", ".join(f"{[*states.values()].count(state)} {state}" for state in dict.fromkeys(states.values()))
         winner = ring.landed[-1].node if ring.landed else None
         text = f"sealed, with {counts}" + f"; the result is that of {winner}" * bool(winner)

@@ -12,11 +12,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.abridging import leading_to
 from jevctl.controller.core.lock import DEFAULT_VIEW
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Job, Ring
 from jevctl.controller.core.tasks import kind_of
-from jevctl.controller.history import History, leading_to
+from jevctl.controller.history import History
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import UsageError, some
 from jevctl.ledger import trees

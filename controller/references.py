@@ -1,14 +1,15 @@
 """Every stored object that a ring names: what `verify` checks, and what `gc` starts from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Literal, NamedTuple
 
-from jevctl.controller.core.events import Tally
+from jevctl.controller.core.events import OutputsReused, Tally
+from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.offspring import Grown, Proposal
-from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Scoring, Training
+from jevctl.controller.core.tasks import Output, Scoring
 from jevctl.controller.scorecard import scores_of
 
 # A data folder's listing is a document. "truth" is such a listing, and "scoring" a tree that may give truth away.
@@ -26,17 +27,18 @@ class Reference(NamedTuple):
         return self.kind not in ("document", "truth")
 
 
-def references(ring: Ring) -> Iterator[Reference]:
-    for hash, kind, what, node in (
-        *_of_lock(ring),
-        *_of_search(ring),
-        *_of_trainings(ring),
-        *_of_jobs(ring),
-        *_of_scores(ring),
-    ):
-        if hash:
-            yield Reference(hash, kind, f"{what}{f' of {node}' if node else ''} in {ring.name}", node)
+def references(ring: Ring, whole: bool = False) -> Iterator[Reference]:
+    """Unless `whole`, it may leave out what the ring that it follows names too."""
+    lock, reuses = ring.locked.lock, [each.outputs for each in ring.abridged if isinstance(each, OutputsReused)]
+    if whole:
+        lock, reuses = ring.lock, ring.account.reuses
+    yield from _described(ring, chain(_of_lock(ring, lock), _of_search(ring, lock), _of_jobs(ring), _of_reuses(reuses)))
     yield from of_tallies(ring.tallies)
+
+
+def dependencies(ring: Ring) -> Iterator[Reference]:
+    """What each node's trainings and scores rest on. `references` names it all too, but not for whom."""
+    return _described(ring, chain(_of_trainings(ring), _of_scores(ring)))
 
 
 def of_tallies(tallies: Iterable[Tally]) -> Iterator[Reference]:
@@ -48,8 +50,14 @@ def of_tallies(tallies: Iterable[Tally]) -> Iterator[Reference]:
 _Found = Iterator[tuple[str | None, Kind, str, str | None]]
 
 
-def _of_lock(ring: Ring) -> _Found:
-    project = ring.project
+def _described(ring: Ring, found: _Found) -> Iterator[Reference]:
+    for hash, kind, what, node in found:
+        if hash:
+            yield Reference(hash, kind, f"{what}{f' of {node}' if node else ''} in {ring.name}", node)
+
+
+def _of_lock(ring: Ring, lock: Lock) -> _Found:
+    project = lock.project
     for hash, what in (
         (ring.locked.hash, "the lock"),
         (project.config, "jevctl.toml"),
@@ -68,6 +76,10 @@ def _of_lock(ring: Ring) -> _Found:
         yield from (
             (each.environment, "document", "the environment", name) for each in (node.train, node.predict) if each
         )
+    for name, carried in lock.carried.items():
+        for progress in carried.progress.values():
+            yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in progress.checkpoints)
+            yield progress.weights.tree if progress.weights else None, "weights", "inherited weights", name
 
 
 def held_by(grown: Grown) -> Iterator[tuple[str, Kind, str]]:
@@ -87,25 +99,28 @@ def _of_proposal(proposal: Proposal | None) -> Iterator[tuple[str, Kind, str]]:
         yield proposal.plan, "document", "a PLAN"
 
 
-def _of_search(ring: Ring) -> _Found:
+def _of_search(ring: Ring, lock: Lock) -> _Found:
     for agent in ring.project.agents:
         yield agent.code, "tree", "the code of the engineer or the review", None
         yield agent.prompt, "document", "a prompt", None
         yield agent.command.environment, "document", "the environment of the engineer or the review", None
-    for name, grown in ring.project.grown.items():
-        yield from ((*each, name) for each in held_by(grown))
+    grown = ring.project.grown
+    for name in dict.fromkeys([*lock.project.grown, *filter(grown.__contains__, ring.jobs_by_node)]):
+        yield from ((*each, name) for each in held_by(grown[name]))
     for tried in ring.tries.values():
         yield from ((*each, ring.jobs[tried.asked.job].start.node) for each in _of_proposal(tried.asked.proposal))
-    for work in ring.work.values():
-        if work.output and work.output.ruling:
-            yield work.output.tree, "tree", "a review", work.output.maker.node
+
+
+def _of_reuses(reuses: Iterable[Mapping[str, Output]]) -> _Found:
+    for output in (output for outputs in reuses for output in outputs.values()):
+        yield output.tree, _kind_of(output), "a reused output", None
+
+
+def _kind_of(output: Output) -> Kind:
+    return "scoring" if output.measure else "weights" if output.is_weights else "tree"
 
 
 def _of_trainings(ring: Ring) -> _Found:
-    for name, carried in ring.lock.carried.items():
-        for progress in carried.progress.values():
-            yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in progress.checkpoints)
-            yield progress.weights.tree if progress.weights else None, "weights", "inherited weights", name
     for name in ring.project.nodes:
         for _, training in trainings_of(ring, name):
             work = ring.work[training.key]
@@ -114,6 +129,9 @@ def _of_trainings(ring: Ring) -> _Found:
             )
             yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in work.stored)
             yield work.output.tree if work.output else None, "weights", "weights", name
+    for work in ring.work.values():
+        if work.output and work.output.ruling:
+            yield work.output.tree, "tree", "a review", work.output.maker.node
 
 
 def _of_jobs(ring: Ring) -> _Found:
@@ -123,17 +141,22 @@ def _of_jobs(ring: Ring) -> _Found:
             yield job.end.output, "scoring", f"the output of job {number}", job.start.node
         elif job.end:
             yield job.end.logs, "tree", "logs", job.start.node
-            kind: Kind = "weights" if isinstance(job.start.task, Training) and job.start.purpose != "probe" else "tree"
-            yield job.end.output, kind, f"the output of job {number}", job.start.node
+            yield (
+                job.end.output,
+                "weights" if job.makes_weights else "tree",
+                f"the output of job {number}",
+                job.start.node,
+            )
+    for key, node in {job.start.task.key: job.start.node for job in ring.jobs.values()}.items():
+        yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", node) for each in ring.work[key].stored)
     for query in ring.queries.values():
         yield query.asked.predictions, "tree", "a query", ring.jobs[query.asked.job].start.node
     yield from ((result.predictions, "tree", "the result", result.node) for result in ring.landed)
 
 
 def _of_scores(ring: Ring) -> _Found:
-    board = assess(ring)
     for name in ring.project.nodes:
-        for score in scores_of(ring, board, name):
+        for score in scores_of(ring, name):
             what = f"the {score.purpose} score on {score.view} with seed {score.seed}"
             yield score.weights, "weights", what, name
             yield score.predictions, "tree", what, name

@@ -7,7 +7,7 @@ from jevctl.controller.core.events import GuardBegun, GuardSkipped
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.policies.checks import trials_of
 from jevctl.controller.core.policies.guard import differences, duel_of, is_held_out
-from jevctl.controller.core.policies.screening import Board
+from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.policies.selection import baseline_is_sound, has_won, result_wanted, standing_win
 from jevctl.controller.core.standing import what_became_of
 from jevctl.controller.core.state import Ring
@@ -84,7 +84,7 @@ def guard_of(ring: Ring) -> Guard | None:
     return guard
 
 
-def result_of(workspace: Workspace, ring: Ring, board: Board) -> Result | None:
+def result_of(workspace: Workspace, ring: Ring) -> Result | None:
     if not ring.landed:
         return None
     winner, predictions = ring.landed[-1].node, ring.landed[-1].predictions
@@ -93,19 +93,19 @@ def result_of(workspace: Workspace, ring: Ring, board: Board) -> Result | None:
         for t in trials_of(ring)
     ]
     path = str(workspace.result_folder(ring.name, winner))
-    return Result(winner, _reason(ring, board, winner), path, predictions, guard_of(ring), checks)
+    return Result(winner, _reason(ring, winner), path, predictions, guard_of(ring), checks)
 
 
-def why_no_result(ring: Ring, board: Board) -> str | None:
+def why_no_result(ring: Ring) -> str | None:
     baseline = ring.project.selection.baseline
-    if ring.landed or not board or not ring.selection_ended:
+    if ring.landed or not ring.project.ranked or not ring.selection_ended:
         return None
     if baseline:
         return f"the baseline's result has not landed ({_holdup(ring, result_wanted(ring, baseline))})"
-    return _why_no_win(ring, board)
+    return _why_no_win(ring)
 
 
-def _reason(ring: Ring, board: Board, winner: str) -> str:
+def _reason(ring: Ring, winner: str) -> str:
     baseline = ring.project.selection.baseline
     if baseline is None:
         return f"{winner} has the best score. There is no baseline, so no guard was run."
@@ -113,17 +113,17 @@ def _reason(ring: Ring, board: Board, winner: str) -> str:
         return f"{winner} passed the guard against {baseline}."
     win = standing_win(ring)
     stands = f"{winner} stands by its win in {win.ring}" if win and win.node == winner else "The baseline stands"
-    return f"{stands}: {_why_no_win(ring, board)}."
+    return f"{stands}: {_why_no_win(ring)}."
 
 
-def _why_no_win(ring: Ring, board: Board) -> str:
+def _why_no_win(ring: Ring) -> str:
     name = ring.candidate
     if name is None:
         if ring.hurried:
             return "the ring was ended without final selection"
         if not ring.selection_ended:
             return "no candidate has faced the guard yet"
-        if ring.project.selection.baseline and not baseline_is_sound(ring, board):
+        if ring.project.selection.baseline and not baseline_is_sound(ring, assess(ring)):
             return "with a failed baseline no guard runs"
         return "no candidate was promoted in full"
     if isinstance(ring.guard, GuardSkipped):

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.lock import Carried
-from jevctl.controller.core.snapshot import carried_by
+from jevctl.controller.core.snapshot import carried_by, carried_for
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tallies import summaries
 from jevctl.controller.history import Replay
@@ -25,19 +24,12 @@ def plan_collection(workspace: Workspace, state: State, keep_rings: int | None, 
     trees: set[str] = set()
     for ring in Replay(workspace).rings():
         spare = {"checkpoint", *["weights"] * weights} if ring.name in older else set()
-        for reference in references(ring):
+        for reference in references(ring, whole=ring.name not in older and ring.lock.follows in older):
             (droppable if reference.kind in spare else kept).add(reference.hash)
             trees.update([reference.hash] * reference.is_tree)
-        carried = carried_by(ring)
-        kept |= set(_winning_weights(ring, carried))
-        held = [each for had in carried.values() for each in had.progress.values()]
-        unfinished = [each for each in held if each.checkpoints and not each.weights]
-        # A snapshot that nobody has continued may alone hold its unfinished work, and the weights behind that.
-        if ring.name not in older or (unfinished and ring.name not in continued):
-            kept |= {
-                each.hash for progress in (unfinished if ring.name in older else held) for each in progress.checkpoints
-            }
-            kept |= {progress.weights.tree for progress in held if progress.weights}
+        kept.update(_winning_weights(ring))
+        if ring.name in older and ring.name not in continued:
+            kept.update(_unfinished_work(ring))
     dropped = droppable - kept - state.dropped
     needed = kept - state.dropped
     try:
@@ -61,7 +53,15 @@ def collect(workspace: Workspace, collected: ev.Collected) -> None:
         remove_folder(workspace.path / folder)
 
 
-def _winning_weights(ring: Ring, carried: dict[str, Carried]) -> Iterator[str]:
+def _unfinished_work(ring: Ring) -> Iterator[str]:
+    """A snapshot that nobody has continued may alone hold its checkpoints, and the weights behind those."""
+    held = [each for had in carried_by(ring).values() for each in had.progress.values()]
+    if unfinished := [each for each in held if each.checkpoints and not each.weights]:
+        yield from (each.hash for progress in unfinished for each in progress.checkpoints)
+        yield from (progress.weights.tree for progress in held if progress.weights)
+
+
+def _winning_weights(ring: Ring) -> Iterator[str]:
     """Those of each node whose result landed, of its parents, and of the nodes that any of these need."""
     nodes = ring.project.nodes
     pending, seen = [result.node for result in ring.landed], set()
@@ -69,7 +69,7 @@ def _winning_weights(ring: Ring, carried: dict[str, Carried]) -> Iterator[str]:
         if (name := pending.pop()) not in seen:
             seen.add(name)
             pending += [*nodes[name].needs, *filter(None, [nodes[name].parent])]
-            yield from (each.weights.tree for each in carried[name].progress.values() if each.weights)
+            yield from (each.weights.tree for each in carried_for(ring, name).progress.values() if each.weights)
 
 
 def _size(folder: Path) -> int:

@@ -133,6 +133,7 @@ class Controller:
         self._audience.note(f"Imported {added}." if added else f"That snapshot is here already, as {arrival.ring}.")
 
     def _run_new(self, lock: Lock, hashes: FileHashes) -> Ring:
+        lock = self._state.account_of(lock.follows).abridged_lock(lock)
         with intake(self._workspace.store) as batch:
             hash = batch.add_bytes(canonical(lock))
         manifests.require_no_folder(self._workspace, lock.ring)

@@ -8,7 +8,7 @@ from jevctl.controller.core.events import GuardBegun, Purpose
 from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.policies.checks import trials_of
 from jevctl.controller.core.policies.samples import Sample, samples_of
-from jevctl.controller.core.policies.screening import Board
+from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.policies.training import variants
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Output, Prediction, Recipe, Scoring
@@ -40,7 +40,7 @@ class Score(Struct, frozen=True):
     call: str | None = None  # tells one query from another
 
 
-def scores_of(ring: Ring, board: Board, name: str) -> Iterator[Score]:
+def scores_of(ring: Ring, name: str) -> Iterator[Score]:
     project, node = ring.project, ring.project.nodes[name]
     selection, train_seed = project.selection, node.train_seed if node.train else None
     for query in ring.queries.values():
@@ -49,14 +49,14 @@ def scores_of(ring: Ring, board: Board, name: str) -> Iterator[Score]:
             tried, call = _tried(ring, asked.job, asked.task.predictions), asked.id or asked.token
             recipe, weights = (tried.recipe, tried.weights) if tried else (ring.jobs[asked.job].start.task.recipe, None)
             yield _score(ring, "query", asked.view, recipe, weights, asked.task, output, train_seed, call)
-    if name not in board:
+    if not project.is_ranked(name):
         return
-    taken: list[tuple[Purpose, int | None, Sample]] = [
-        ("screen", train_seed, each) for each in board[name].screen.taken
-    ]
-    for sample in samples_of(ring, name, project.views_for["search"], selection.promotion_seeds, "promotion").taken:
+    views = project.views_for["search"]
+    screened = samples_of(ring, name, views, (selection.screen_seed,), "screen")
+    taken: list[tuple[Purpose, int | None, Sample]] = [("screen", train_seed, each) for each in screened.taken]
+    for sample in samples_of(ring, name, views, selection.promotion_seeds, "promotion").taken:
         predicted = ring.work[sample.prediction.key].output
-        if board[name].promotion or (predicted and predicted.maker.node == name):  # else they are its twin's
+        if (predicted and predicted.maker.node == name) or assess(ring)[name].promotion:  # else they are its twin's
             taken.append(("promotion", train_seed, sample))
     if isinstance(ring.guard, GuardBegun) and name in (ring.candidate, selection.baseline):
         guarded = samples_of(ring, name, project.views_for["guard"], ring.lock.guard_seeds, "guard")

@@ -45,7 +45,7 @@ class Sides:
             return Side(ring.name, ring)
         node, _, ring_name = word.partition("@")
         try:
-            return _of_node(next(self._history.of_node(node, ring_name or self._ring)), node)
+            return _of_node(self._history.last_with(node, ring_name or self._ring), node)
         except UsageError as no_node:
             return self._of_hash_or_path(word, no_node)
 

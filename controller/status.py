@@ -1,12 +1,12 @@
 """A ring and its nodes, as `status` reports them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from jevctl.controller.core.events import NodeState, Reserve
-from jevctl.controller.core.policies.parents import representative
+from jevctl.controller.core.events import NodeState, Reserve, Standing
 from jevctl.controller.core.policies.screening import Board, assess, best_first
 from jevctl.controller.core.policies.training import training_of
 from jevctl.controller.core.standing import standings
@@ -106,26 +106,10 @@ def state_of(workspace: Workspace, ring: Ring, controlled: bool) -> RingState:
     return "finalizing" if is_over else "searching"
 
 
-def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
+def status_of(workspace: Workspace, ring: Ring, controlled: bool, only: Iterable[str] | None = None) -> Status:
+    """Of `only` some nodes, it has no leaderboard."""
     state, times, now_s = state_of(workspace, ring, controlled), ring.timetable, seconds_since(ring.locked.origin)
-    nodes, board = {}, assess(ring)
-    for name, standing in standings(ring, board).items():
-        training = training_of(ring, name, ring.project.views_for["search"][0])
-        work = ring.work[training.key] if training else Work()
-        weights = work.output.tree if work.output else None
-        nodes[name] = NodeStatus(
-            standing.state,
-            standing.reason,
-            _progress(workspace, ring, work),
-            work.checkpoint,
-            weights,
-            board[name].score if name in board else None,
-            parent := ring.project.nodes[name].parent,
-            stands if parent and (stands := representative(board, parent)) != parent else None,
-        )
     is_search = ring.project.engineer or ring.project.grown or ring.stopped
-    for name, waits_for in _queued(workspace, ring).items():
-        nodes[name].state, nodes[name].reason = "waiting", waits_for
     return Status(
         ring=ring.name,
         state=state,
@@ -138,18 +122,37 @@ def status_of(workspace: Workspace, ring: Ring, controlled: bool) -> Status:
         wrapping_up=state == "searching" and now_s >= times.wrap_up_s,
         seconds_to_cutoff=0.0 if ring.search_over else round(max(0.0, times.cutoff_s - now_s), 3),
         ended_by=ring.end_requests[0].by if ring.end_requests else None,
-        nodes=nodes,
+        nodes=node_statuses(workspace, ring, ring.project.order if only is None else only),
         jobs=[_running(workspace, job, now_s) for job in ring.running.values()],
         confined=ring.project.sandbox.confined,
-        leaderboard=_leaderboard(ring, board),
+        leaderboard=_leaderboard(ring, assess(ring)) if only is None else [],
         reserve=ring.reserve,
-        result=result_of(workspace, ring, board),
-        no_result=why_no_result(ring, board),
+        result=result_of(workspace, ring),
+        no_result=why_no_result(ring),
         search=Search(len(ring.project.grown), ring.stopped.reason if ring.stopped else None, ring.project.shelved)
         if is_search
         else None,
         cost=ring.cost,
     )
+
+
+def node_statuses(workspace: Workspace, ring: Ring, names: Iterable[str]) -> dict[str, NodeStatus]:
+    nodes, queued, standing = {}, _queued(workspace, ring), standings(ring)
+    for name in names:
+        own = Standing("waiting", queued[name]) if name in queued else standing[name]
+        training = training_of(ring, name, ring.project.views_for["search"][0])
+        work = ring.work[training.key] if training else Work()
+        nodes[name] = NodeStatus(
+            own.state,
+            own.reason,
+            _progress(workspace, ring, work),
+            work.checkpoint,
+            work.output.tree if work.output else None,
+            standing[name].score,
+            parent := ring.project.nodes[name].parent,
+            standing[parent].repeats if parent in standing else None,
+        )
+    return nodes
 
 
 def _queued(workspace: Workspace, ring: Ring) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """Writing a snapshot as one file: its history in full, and of other rings only what they used up."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -49,6 +51,12 @@ class Written(Struct):
     with_addresses: list[str]  # the rings whose locks hold an address to notify
 
 
+class _Cargo(NamedTuple):
+    named: list[Reference]
+    scorings: set[int]  # by job
+    has_addresses: bool
+
+
 def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path, with_addresses: bool) -> Written:
     """`snapshot_name` is a hash, a prefix of one, a ring's name, or `last`. A ring may be running meanwhile."""
     if file.exists() and not may_replace(file):
@@ -57,15 +65,13 @@ def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path, with_ad
         raise UsageError(f"{file} is within the workspace", "Write it somewhere else.")
     if fault := next(anchor_faults(workspace), None):
         raise IntegrityError(fault, "`jevctl verify` tells more.")
-    state = Replay(workspace).catch_up()
-    history, rings = history_of(state, snapshot_name), History(workspace)
+    replay = Replay(workspace)
+    cargo = {ring.name: _cargo_of(ring) for ring in replay.rings()}
+    history = history_of(state := replay.state, snapshot_name)
     last = summaries(state)[history[-1]]
     tallies = tallies_beside(state, history, last.tally.chain)
-    events, named, addressed = list[Entry](), {(each.hash, each.kind): each for each in of_tallies(tallies)}, []
-    for ring in map(rings.ring, history):
-        events += _events(workspace, ring, *rings.span(ring.name))
-        named |= {(each.hash, each.kind): each for each in named_by(ring)}
-        addressed += [ring.name] * bool(ring.project.notify.addresses)
+    named = {(each.hash, each.kind): each for each in chain(of_tallies(tallies), *(cargo[r].named for r in history))}
+    addressed = [name for name in history if cargo[name].has_addresses]
     if addressed and not with_addresses:  # a lock travels whole, or its hash would not hold
         raise UsageError(
             f"the file would hold the [notify] address of {', '.join(addressed)}, which may be a credential",
@@ -76,6 +82,8 @@ def write_snapshot(workspace: Workspace, snapshot_name: str, file: Path, with_ad
     for tree in {each.hash for each in taken if each.is_tree}:
         hashes |= {entry.content for entry in workspace.store.read_tree(tree) if entry.is_file}
     left_out = sorted({hash for hash, _ in named} - {each.hash for each in taken})
+    spans = History(workspace)
+    events = [each for name in history for each in _events(workspace, cargo[name].scorings, *spans.span(name))]
     contents = Contents(str(last.snapshot), events, tallies, left_out)
     write_bundle(file.resolve(), canonical(contents), workspace.store, hashes)
     return Written(contents.snapshot, history, len(hashes), file.stat().st_size, addressed)
@@ -85,13 +93,18 @@ def named_by(ring: Ring) -> Iterator[Reference]:
     return (each for each in references(ring) if each.kind != "imported")
 
 
-def _events(workspace: Workspace, ring: Ring, first: int, end: int) -> Iterator[Entry]:
+def _cargo_of(ring: Ring) -> _Cargo:
+    scorings = {number for number, job in ring.jobs.items() if isinstance(job.start.task, Scoring)}
+    return _Cargo(list(named_by(ring)), scorings, bool(ring.project.notify.addresses))
+
+
+def _events(workspace: Workspace, scorings: set[int], first: int, end: int) -> Iterator[Entry]:
     for record in checked(workspace.ledger.records(first - 1, end), None):
         data = record.data.encode()
         if record.type == _JOB_ENDED:
             ended = msgspec.json.decode(data, type=ev.JobEnded)
             # What a scorer prints or reports may hold the truth.
-            if isinstance(ring.jobs[ended.job].start.task, Scoring):
+            if ended.job in scorings:
                 data = canonical(replace(ended, logs=None, progress={}))
         if record.type not in _OF_THE_WORKSPACE:
             yield Entry(record.at, record.type, msgspec.Raw(data))

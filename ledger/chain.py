@@ -87,14 +87,17 @@ class Ledger:
                 return
             after_seq = rows[-1][0]
 
-    def of_type(self, type: str) -> Iterator[Record]:
+    def of_type(self, *types: str, after_seq: int = 0, before_seq: int = 2**62) -> Iterator[Record]:
         """Each is checked against its own hash only."""
-        query = "SELECT seq, at, type, prev, hash, data FROM event WHERE type = ? AND seq > ? ORDER BY seq LIMIT ?"
-        after_seq = 0
-        while rows := self._query(query, type, after_seq, _PAGE_ROWS):
+        wanted = f"SELECT seq FROM event WHERE type IN ({', '.join('?' * len(types))}) AND seq > ? AND seq < ?"
+        query = f"SELECT seq, at, type, prev, hash, data FROM event WHERE seq IN ({wanted}) ORDER BY seq LIMIT ?"
+        while rows := self._query(query, *types, after_seq, before_seq, _PAGE_ROWS):
             for row in rows:
                 yield from checked([Record._make(row)], None)
             after_seq = rows[-1][0]
+
+    def has_gaps(self) -> bool:
+        return bool(self._query("SELECT (SELECT count(*) FROM event) != (SELECT max(seq) FROM event)")[0][0])
 
     def length(self) -> int:
         return int(self._query("SELECT coalesce(max(seq), 0) FROM event")[0][0]) if self.revision() else 0

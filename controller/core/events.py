@@ -27,6 +27,8 @@ Haste = Literal["orderly", "now", "abort"]
 class Standing(Struct, frozen=True):
     state: NodeState
     reason: str | None = None
+    score: float | None = None
+    repeats: str | None = None  # the node whose predictions it has too
 
 
 class _Event(Struct, frozen=True):
@@ -35,7 +37,7 @@ class _Event(Struct, frozen=True):
 
 class RingLocked(_Event, frozen=True):
     hash: str
-    lock: Lock
+    lock: Lock  # abridged
     origin: Origin
     timetable: Timetable
     host: str
@@ -133,6 +135,8 @@ class SearchStopped(_Event, frozen=True):
 
 class OutputsReused(_Event, frozen=True):
     outputs: dict[str, Output]  # by key
+    like: int | None = None  # and all that the ring which it follows took in that one of its events, from 0
+    without: tuple[str, ...] = ()  # except these
 
 
 class DamageFound(_Event, frozen=True):
@@ -246,6 +250,8 @@ class SnapshotWritten(_Event, frozen=True):
 
 
 class RingSettled(_Event, frozen=True):
+    """Only what differs from the ring that it follows."""
+
     at_s: float
     nodes: dict[str, Standing]
     visits: dict[str, int] = {}  # none of them virtual any more

@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.abridging import Abridged, Account
 from jevctl.controller.core.offspring import Grown
 from jevctl.controller.core.state import Job, Query, Ring, State, Try
 from jevctl.controller.core.stints import count_failure, end_stint, grow
@@ -57,11 +58,12 @@ def apply(state: State, event: ev.Event) -> State:
             ring.work[event.key].stored.remove(event.checkpoint)
             _supersede(ring, event.key)
         case ev.OutputsReused():
-            for key, output in event.outputs.items():
+            _tell(ring, event)
+            for key, output in (outputs := ring.account.reuses[-1]).items():
                 ring.work[key].output = output
                 if output.ruling:  # after an import, the ring that ran the review may be elsewhere
                     state.outputs.setdefault(key, output)
-            ring.news += event.outputs
+            ring.news += outputs
         case ev.DamageFound():
             ring.work[event.key].damage, ring.work[event.key].output = event.reason, None
             ring.notes.clear()
@@ -110,6 +112,7 @@ def apply(state: State, event: ev.Event) -> State:
         case ev.SnapshotWritten():
             ring.snapshot = event.snapshot
         case ev.RingSettled():
+            _tell(ring, event)
             ring.settled = event
             state.dropped -= {checkpoint.hash for work in ring.work.values() for checkpoint in work.stored}
         case ev.Collected():
@@ -131,7 +134,8 @@ def apply(state: State, event: ev.Event) -> State:
 def _lock(state: State, event: ev.RingLocked) -> None:
     if state.latest:
         state.past[state.latest.name] = summary_of(state.latest)
-    state.latest, project = _opened(event), event.lock.project
+    state.latest = ring = _opened(event, state.account_of(event.lock.follows))
+    state.abridged[ring.name], project = ring.abridged, ring.project
     if state.dropped:
         state.dropped -= {view.truth.tree for view in project.views if view.truth}
         state.dropped -= {tree for node in project.nodes.values() for tree in (node.code, *node.assets.values())}
@@ -172,9 +176,15 @@ def _forget_tally(state: State, identity: str) -> None:
         state.spent.subtract((query.chain, query.node) for query in tally.queries if query.charged)
 
 
-def _opened(event: ev.RingLocked) -> Ring:
-    ring = Ring(event, event.timetable)
-    for carried in event.lock.carried.values():
+def _tell(ring: Ring, event: Abridged) -> None:
+    ring.abridged.append(event)
+    ring.account.take(event, ring.earlier)
+
+
+def _opened(event: ev.RingLocked, earlier: Account) -> Ring:
+    (account := Account()).take(event, earlier)
+    ring = Ring(event, event.timetable, account, earlier, [event])
+    for carried in ring.lock.carried.values():
         for progress in (each for each in carried.progress.values() if each.checkpoints or each.seconds or each.save_s):
             work = ring.work[progress.training.key]
             work.inherited = tuple(dict.fromkeys((*work.inherited, *progress.checkpoints)))
@@ -196,7 +206,8 @@ def _end_job(state: State, ring: Ring, event: ev.JobEnded) -> None:
         end_stint(ring, job.start.node, event)
     elif event.output:
         maker = Maker(ring.name, job.start.node)
-        work.output = state.outputs[key] = Output(event.output, maker, work.seconds, event.measure, event.ruling)
+        work.output = Output(event.output, maker, work.seconds, event.measure, event.ruling, job.makes_weights)
+        state.outputs[key] = work.output
         work.damage = None
         state.dropped.discard(event.output)
 

@@ -1,4 +1,4 @@
-"""The lock: all that a ring freezes before it begins. Its hash is `key_of(lock)`."""
+"""The lock: all that a ring freezes before it begins. It is stored abridged, and that is what its hash is of."""
 
 from functools import cached_property
 from typing import Any, Literal
@@ -258,12 +258,14 @@ class Project(Struct, frozen=True, dict=True):
     def guard_truths(self) -> set[str]:
         return {truth.tree for view in self.views_for["guard"] if (truth := self.view[view].truth)}
 
+    def is_ranked(self, name: str) -> bool:
+        node, grown = self.nodes.get(name), self.grown.get(name)
+        return bool(self.scorer and node and node.predict and (grown is None or grown.is_candidate))
+
     @cached_property
     def ranked(self) -> tuple[str, ...]:
         """The nodes that are scored, the baseline first."""
-        names = [name for name in self.order if self.scorer and self.nodes[name].predict]
-        names = [name for name in names if name not in self.grown or self.grown[name].is_candidate]
-        return tuple(sorted(names, key=lambda name: name != self.selection.baseline))
+        return tuple(sorted(filter(self.is_ranked, self.order), key=lambda name: name != self.selection.baseline))
 
 
 class Carried(Struct, frozen=True):
@@ -296,4 +298,5 @@ class Lock(Struct, frozen=True):
     searched: tuple[str, ...] = ()  # the `data` of this ring's search views, and of all earlier ones
     seal_s: float = 0.0  # what the workspace's last seal took
     reserve_algorithm: int = 1
+    shared: int = 0  # once abridged: so many first nodes of the earlier lock's `order` come before its own
     cost: float = 0.0  # what the chain's jobs have reported so far, in every fork

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from jevctl.controller.core.abridging import Account
 from jevctl.controller.core.policies.training import trainers_behind, trainings_of
 from jevctl.controller.core.state import Ring, Work
 
@@ -22,8 +23,7 @@ def narrowed(ring: Ring, names: Iterable[str]) -> Ring:
     keys = {training.key for name in kept for _, training in trainings_of(ring, name)}
     narrow.project = replace(project, order=tuple(kept), nodes=_of(project.nodes, kept), grown=_of(project.grown, kept))
     narrow.lock = replace(ring.lock, project=narrow.project, carried=_of(ring.lock.carried, kept))
-    narrow.locked = replace(ring.locked, lock=narrow.lock)
-    narrow.settled = ring.settled and replace(ring.settled, nodes=_of(ring.settled.nodes, kept), visits={})
+    narrow.account, narrow.earlier = Account(narrow.lock, closing=_of(ring.account.closing, kept)), Account()
     narrow.work = defaultdict(Work, _of(ring.work, keys))
     narrow.news, narrow.notes, narrow.memo = [], defaultdict(dict), {}
     return narrow

@@ -141,4 +141,4 @@ def _seal(ring: Ring, now_s: float) -> Plan:
         return [], [VerifyCheckpoints()]
     if ring.snapshot is None:
         return [], [WriteSnapshot()]
-    return [ev.RingSettled(ring.name, now_s, standings(ring), dict(visits(ring, assess(ring))))], []
+    return [ring.earlier.abridged_settlement(ring.name, now_s, standings(ring), visits(ring, assess(ring)))], []

@@ -4,6 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.abridging import changed
 from jevctl.controller.core.lock import Carried, Pin, Win
 from jevctl.controller.core.offspring import Crash, Grown
 from jevctl.controller.core.policies.engineers import can_go_on
@@ -30,7 +31,7 @@ class Snapshot(Struct, frozen=True):
 
 
 def carried_by(ring: Ring) -> dict[str, Carried]:
-    return ring.lock.carried | {name: _carried_by(ring, name) for name in ring.project.order}
+    return ring.lock.carried | {name: carried_for(ring, name) for name in ring.project.order}
 
 
 def snapshot_of(ring: Ring) -> Snapshot:
@@ -48,6 +49,18 @@ def snapshot_of(ring: Ring) -> Snapshot:
     return Snapshot(*origin, nodes, carried, ring.lock.pins | ring.project.pins, result, wins, grown)
 
 
+def abridged_snapshot(ring: Ring) -> Snapshot:
+    """As it is stored: without what its lock says already, and the closing states that the ring before had too."""
+    whole, lock = snapshot_of(ring), ring.lock
+    carried, grown = changed(whole.carried, lock.carried), changed(whole.grown, lock.project.grown)
+    return replace(whole, nodes=changed(whole.nodes, ring.earlier.closing), carried=carried, grown=grown)
+
+
+def whole_snapshot(stored: Snapshot, ring: Ring) -> Snapshot:
+    carried, grown = ring.lock.carried | stored.carried, ring.lock.project.grown | stored.grown
+    return replace(stored, nodes=standings(ring), carried=carried, grown=grown)
+
+
 def _settled(ring: Ring, board: Board, name: str, standing: ev.Standing | None) -> Grown:
     grown = ring.project.grown[name]
     if grown.phase == "trial" and standing and not stands_as_it_is(ring, board, name):
@@ -61,7 +74,7 @@ def _settled(ring: Ring, board: Board, name: str, standing: ev.Standing | None) 
     return grown
 
 
-def _carried_by(ring: Ring, name: str) -> Carried:
+def carried_for(ring: Ring, name: str) -> Carried:
     before, node = ring.lock.carried.get(name, Carried()), ring.project.nodes[name]
     # Of checks too, whose keys stay unknown in a ring that does not get as far as them.
     views, checks = ring.project.view, ring.project.selection.checks

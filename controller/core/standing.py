@@ -1,10 +1,8 @@
 """A node's state, with its reason. It is derived from what is still wanted for the node, never set."""
 
-from msgspec.structs import astuple
-
 from jevctl.controller.core.events import NodeState, Standing
 from jevctl.controller.core.policies.engineers import to_continue
-from jevctl.controller.core.policies.screening import Board, assess, own_wants, to_face_the_guard
+from jevctl.controller.core.policies.screening import Board, Entry, assess, own_wants, to_face_the_guard
 from jevctl.controller.core.policies.selection import agenda_of
 from jevctl.controller.core.policies.training import weights_of
 from jevctl.controller.core.state import Ring
@@ -32,13 +30,13 @@ _PRECEDENCE: tuple[NodeState, ...] = (
 
 def standings(ring: Ring, board: Board | None = None, in_selection: bool = True) -> dict[str, Standing]:
     if ring.settled:
-        return {name: ring.settled.nodes[name] for name in ring.project.order}
+        return {name: ring.account.closing[name] for name in ring.project.order}
     board = board or assess(ring)
     found = {name: [_of_node(ring, board, name)] for name in ring.project.order}
     for want in agenda_of(ring, board).wants if in_selection else ():
         if standing := _in_selection(ring, want):
             found[want.node].insert(0, standing)
-    return {name: _gravest(each) for name, each in found.items()}
+    return {name: _with_score(_gravest(each), board.get(name)) for name, each in found.items()}
 
 
 def succeeded(ring: Ring) -> bool:
@@ -62,6 +60,13 @@ def what_became_of(ring: Ring, want: Want) -> str:
     return f"its {kind_of(want.task)} job on {want.view} ({want.purpose}): {reason}"
 
 
+def _with_score(standing: Standing, entry: Entry | None) -> Standing:
+    """So that nobody has to screen a sealed ring again."""
+    if entry is None:
+        return standing
+    return Standing(standing.state, standing.reason, entry.score, entry.against if entry.stage == "duplicate" else None)
+
+
 def _gravest(found: list[Standing]) -> Standing:
     return min(found, key=lambda standing: _PRECEDENCE.index(standing.state))
 
@@ -77,8 +82,12 @@ def _of_node(ring: Ring, board: Board, name: str) -> Standing:
         wants, objection, _ = to_continue(ring, board, name)
         if objection or not wants:
             return Standing("rejected", objection) if objection else Standing("carried_over", "there is no [engineer]")
-        state, reason = astuple(_of_want(ring, wants[0]))
-        return Standing(state, f"{reason}; the next ring takes it up" if state in ("failed", "stalled") else reason)
+        own = _of_want(ring, wants[0])
+        return (
+            Standing(own.state, f"{own.reason}; the next ring takes it up")
+            if own.state in ("failed", "stalled")
+            else own
+        )
     tried = _in_search(ring, board, name)
     if tried.state in ("running", "waiting") or stands_as_it_is(ring, board, name):
         return tried

@@ -1,4 +1,4 @@
-"""The state of a workspace. A ring's own state needs only that ring's events."""
+"""The state of a workspace. A ring's own needs its events, and the abridged ones of the rings that it goes on from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 from weakref import proxy
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.abridging import Abridged, Account, account_of
 from jevctl.controller.core.bound import Verdict
 from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.lock import Lock, Pin, Project
-from jevctl.controller.core.tasks import Checkpoint, Output
+from jevctl.controller.core.tasks import Checkpoint, Output, Training
 from jevctl.controller.core.timetable import Timetable
 
 _Kept = TypeVar("_Kept")
@@ -21,6 +22,10 @@ class Job:
     start: ev.JobStarted
     end: ev.JobEnded | None = None
     dismissed: bool = False
+
+    @property
+    def makes_weights(self) -> bool:
+        return isinstance(self.start.task, Training) and self.start.purpose != "probe"
 
 
 @dataclass(slots=True)
@@ -63,6 +68,9 @@ class Try:
 class Ring:
     locked: ev.RingLocked
     timetable: Timetable
+    account: Account
+    earlier: Account  # of the ring that it follows
+    abridged: list[Abridged]
     work: defaultdict[str, Work] = field(default_factory=lambda: defaultdict(Work))
     jobs: dict[int, Job] = field(default_factory=dict)
     jobs_by_node: dict[str, list[Job]] = field(default_factory=dict)
@@ -97,7 +105,8 @@ class Ring:
 
     def __post_init__(self) -> None:
         self.name: str = self.locked.ring
-        self.lock: Lock = self.locked.lock
+        assert self.account.lock
+        self.lock: Lock = self.account.lock
         self.project: Project = self.lock.project  # and then the nodes that engineers make
 
     def kept(self, kind: Callable[["Ring"], _Kept]) -> _Kept:
@@ -142,12 +151,16 @@ class State:
 
     latest: Ring | None = None
     past: dict[str, Summary] = field(default_factory=dict)
+    abridged: dict[str, list[Abridged]] = field(default_factory=dict)  # by ring, since any may be continued
     outputs: dict[str, Output] = field(default_factory=dict)  # every finished task, by key
     spent: Counter[tuple[str, str]] = field(default_factory=Counter)  # by chain and node
     charges: dict[tuple[str, str, str], ev.QueryAdmitted] = field(default_factory=dict)  # by chain, node and id
     failed_pairs: dict[str, str] = field(default_factory=dict)  # -> the ring in which it failed
     dropped: set[str] = field(default_factory=set)  # trees that `gc` took, and that were not stored again
     elsewhere: dict[str, ev.Tally] = field(default_factory=dict)  # by identity
+
+    def account_of(self, ring: str | None) -> Account:
+        return self.latest.account if self.latest and self.latest.name == ring else account_of(ring, self.abridged)
 
     @property
     def tallies(self) -> list[ev.Tally]:

@@ -123,6 +123,7 @@ class Output(Struct, frozen=True):
     seconds: float  # to make it from nothing, over all rings
     measure: Measure | None = None
     ruling: Ruling | None = None
+    is_weights: bool = False
 
 
 class Progress(Struct, frozen=True):

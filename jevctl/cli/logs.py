@@ -57,7 +57,7 @@ def _event_line(record: Record, data: dict[str, object]) -> str:
 def logs_command(node: str, ring: str | None, follow: bool, json: bool) -> None:
     """Print the output of a node's jobs, oldest first."""
     workspace = find_workspace()
-    for jobs in reversed([jobs_of(each, node) for each in History(workspace).of_node(node, ring)]):
+    for jobs in [jobs_of(each, node) for each in History(workspace).of_node(node, ring)]:
         for job in jobs:
             files = log_files(workspace, job.start.ring, job.start.job, job.end)
             with ExitStack() as stack:

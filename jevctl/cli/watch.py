@@ -15,7 +15,7 @@ from jevctl.cli.wording import number, progress_words, short, span
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Engineering, Training, kind_of
-from jevctl.controller.history import History, Replay
+from jevctl.controller.history import History
 from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.status import Status, state_of, status_of
@@ -33,9 +33,9 @@ Display = Callable[[list[str], Callable[[], Status]], None]  # shows the news, a
 
 def follow(workspace: Workspace, name: str, over: threading.Event | None = None) -> None:
     """Show the ring on stderr until it is sealed or crashed. Its controller passes `over`, and is told all of it."""
-    first, _ = History(workspace).span(name)
-    replay, on_terminal = Replay(workspace, first - 1), sys.stderr.isatty()
-    ring = replay.catch_up(first + 1).latest
+    history, on_terminal = History(workspace), sys.stderr.isatty()
+    replay = history.replay(name)
+    ring = replay.catch_up(history.span(name)[0] + 1).latest
     assert ring
     news = [*_narrate(workspace, ring, ring.locked)] if over else []
     if over is None:
@@ -132,7 +132,7 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
         case ev.RingLocked():
             times = f"cutoff in {span(event.timetable.cutoff_s)}, stop in {span(event.timetable.stop_s)}"
             yield f"{ring.name} locked as {short(event.hash)}: {times}"
-            yield from [shelved_line(shelved := event.lock.project.shelved)] * bool(shelved)
+            yield from [shelved_line(shelved := ring.project.shelved)] * bool(shelved)
         case ev.JobStarted(task=Engineering() as task):
             earlier = event.node in ring.lock.project.grown
             yield f"{ring.name} {event.node}: an engineer {'goes on' if earlier else f'starts from {task.parent}'}"
@@ -142,8 +142,7 @@ def _narrate(workspace: Workspace, ring: Ring, event: ev.Event) -> Iterator[str]
             begun = f"resumed at step {event.resume.step}" if event.resume else "started"
             yield f"{ring.name} {event.node}: training {begun}" + f" for {event.view}" * (len(ring.project.views) > 1)
         case ev.JobEnded():
-            start = ring.jobs[event.job].start
-            trains = isinstance(start.task, Training) and start.purpose != "probe"
+            start, trains = ring.jobs[event.job].start, ring.jobs[event.job].makes_weights
             what = "training" if trains else f"{kind_of(start.task)} job on {start.view} ({start.purpose})"
             what = "engineer" if start.purpose == "engineer" else what
             if event.ruling:

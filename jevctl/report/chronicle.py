@@ -1,19 +1,18 @@
 """One history, read once, so that all parts of a page or an export agree even while its ring runs."""
 
 from collections import defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from jevctl.controller.core.events import Standing
+from jevctl.controller.core.lock import Project
 from jevctl.controller.core.narrowing import narrowed
 from jevctl.controller.core.state import Ring
 from jevctl.controller.history import History
 from jevctl.controller.lineage import Chapter, Lineage, chapter_of, jobs_of, lineage_of
 from jevctl.controller.ownership import has_controller
-from jevctl.controller.status import Status, status_of
+from jevctl.controller.status import NodeStatus, Status, node_statuses, status_of
 from jevctl.controller.workspace import Workspace
 from jevctl.ledger.chain import GENESIS, checked
 
@@ -44,42 +43,40 @@ def read_chronicle(workspace: Workspace, ring: str | None = None) -> Chronicle:
     deque(checked(workspace.ledger.records(), GENESIS), maxlen=0)  # all of it, since quota is spent in every fork
     history, rings, statuses = History(workspace), list[Ring](), dict[str, Status]()
     chapters: defaultdict[str, list[Chapter]] = defaultdict(list)
-    read = (
-        (each, status_of(workspace, each, was_controlled or has_controller(workspace)))
-        for each in history.back_from(ring)
-    )
-    for pair, earlier in pairwise(chain(read, [None])):
-        assert pair
-        own, status = pair
-        alike = _alike(*pair, *earlier) if earlier else set()
-        nodes = {name: node for name, node in status.nodes.items() if name not in alike or name not in chapters}
-        for name, node in nodes.items():
-            chapters[name].append(chapter_of(own, name, Standing(node.state, node.reason)))
-        rings.append(narrowed(own, nodes) if rings else own)
-        statuses[own.name] = replace(status, nodes=nodes, leaderboard=[]) if statuses else status
-    rings.reverse()
-    names = dict.fromkeys(name for each in rings for name in statuses[each.name].nodes)
+    outcomes: dict[str, object] = {}
+    before = None
+    for own, following in pairwise(chain(history.up_to(ring), [None])):
+        assert own
+        controlled = was_controlled or has_controller(workspace)
+        names = _eventful(workspace, own, before, following, outcomes) if following else None
+        statuses[own.name] = status = status_of(workspace, own, controlled, names)
+        for name, node in status.nodes.items():
+            chapters[name].append(chapter_of(own, name, node))
+            outcomes[name] = _outcome(node)
+        rings.append(narrowed(own, status.nodes) if following else own)
+        before = own.project
     spent = history.spent(rings[-1].lock.chain)
-    lineages = {name: lineage_of(name, chapters[name][::-1], spent[name]) for name in names}
-    return Chronicle(workspace, rings, dict(reversed(statuses.items())), lineages)
+    lineages = {name: lineage_of(name, own_chapters, spent[name]) for name, own_chapters in chapters.items()}
+    return Chronicle(workspace, rings, statuses, lineages)
 
 
-def _alike(ring: Ring, status: Status, earlier: Ring, earlier_status: Status) -> set[str]:
-    """The nodes to which nothing happened in `ring`."""
-    project, before = ring.project, earlier.project
-    if any(getattr(project, part) != getattr(before, part) for part in ("views", "scorer", "selection", "sandbox")):
-        return set()
-    busy = {ring.candidate, project.selection.baseline, *ring.lock.restarts, *(each.node for each in ring.landed)}
+def _eventful(
+    workspace: Workspace, ring: Ring, before: Project | None, following: Ring, outcomes: Mapping[str, object]
+) -> list[str]:
+    """The nodes to which something happened in `ring`, or that end with it."""
+    project, lock, parts = ring.project, ring.locked.lock, ("views", "scorer", "selection", "sandbox")
+    if before is None or any(getattr(project, part) != getattr(before, part) for part in parts):
+        return list(project.order)
+    assert ring.settled
+    found = {ring.candidate, project.selection.baseline, *lock.restarts, *(each.node for each in ring.landed)}
+    found |= project.nodes.keys() - following.project.nodes.keys()
+    # Whatever else changed is in an abridged event.
+    touched = {*ring.jobs_by_node, *lock.project.nodes, *ring.settled.nodes, *following.locked.lock.carried}
+    for name, node in node_statuses(workspace, ring, touched & project.nodes.keys()).items():
+        if jobs_of(ring, name) or project.nodes[name] != before.nodes.get(name) or _outcome(node) != outcomes.get(name):
+            found.add(name)
+    return list(filter(found.__contains__, project.order))
 
-    def outcome(status: Status, name: str) -> object:
-        node = status.nodes[name]
-        return node.state, node.weights, node.checkpoint, node.score
 
-    return {
-        name
-        for name, node in project.nodes.items()
-        if name not in busy
-        and node == before.nodes.get(name)
-        and outcome(status, name) == outcome(earlier_status, name)
-        if not jobs_of(ring, name)
-    }
+def _outcome(node: NodeStatus) -> object:
+    return node.state, node.weights, node.checkpoint, node.score

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from rules import Rules
 
+from jevctl.controller.core.abridging import Account
 from jevctl.controller.core.keys import key_of
 from jevctl.controller.core.tasks import Engineering, Prediction, Review, Scoring, Training
 
@@ -24,11 +25,12 @@ class SearchRules(Rules):
         self._failures, follows = {"engineer": [], "review": []}, event.lock.follows
         self._finished[event.ring] = set(self._finished.get(follows, ()))
         self._stints[event.ring] = Counter(self._stints.get(follows, ()))
-        grown = event.lock.project.grown
+        (account := Account()).take(event, self._seen.account_of(follows))
+        grown = account.lock.project.grown
         assert {name: len(each.stints) for name, each in grown.items()} == self._stints[event.ring], (
             "a history was lost"
         )
-        assert grown.keys() <= set(event.lock.project.order), "a node was lost"
+        assert grown.keys() <= set(account.lock.project.order), "a node was lost"
         assert all(self._parents[event.lock.chain, name] == each.parent for name, each in grown.items()), (
             "a parent was rewritten"
         )

@@ -1,5 +1,6 @@
 """The real core in a made-up world: a fake clock, fake jobs, and a controller that crashes. A seed replays a run."""
 
+import copy
 import heapq
 import itertools
 import random
@@ -8,6 +9,7 @@ import msgspec
 from fake_jobs import FakeJob
 
 from jevctl.controller.core import events as ev
+from jevctl.controller.core.abridging import Account
 from jevctl.controller.core.actions import (
     Dismiss,
     Judge,
@@ -25,7 +27,8 @@ from jevctl.controller.core.keys import canonical, key_of
 from jevctl.controller.core.plan import advance
 from jevctl.controller.core.policies.guard import duel_of, verdict_of
 from jevctl.controller.core.policies.reuse import earlier_outputs
-from jevctl.controller.core.snapshot import Snapshot, snapshot_of
+from jevctl.controller.core.snapshot import Snapshot, abridged_snapshot, snapshot_of, whole_snapshot
+from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import State
 from jevctl.controller.core.succession import next_lock
 from jevctl.controller.core.timetable import first_timetable
@@ -36,7 +39,7 @@ class World:
     def __init__(self, seed, nature, rules=None):
         """`nature` says how jobs behave. `rules` is shown every event before it counts, and every step after."""
         self.dice, self.nature, self._rules = random.Random(seed), nature, rules
-        self.state, self.ledger, self.rings = State(), [], []
+        self.state, self.ledger, self.rings, self.snapshots = State(), [], [], {}
         self.now_s = 0.0
         self._order = itertools.count()
 
@@ -46,7 +49,8 @@ class World:
 
     def run_ring(self, project, follows=None, mishaps=()):
         """`mishaps` are processes, such as `crash` and `person`."""
-        snapshot = msgspec.json.decode(canonical(snapshot_of(follows)), type=Snapshot) if follows else None
+        snapshot = follows and whole_snapshot(msgspec.json.decode(self.snapshots[follows.name], type=Snapshot), follows)
+        assert canonical(snapshot) == canonical(follows and snapshot_of(follows)), "a snapshot lost something"
         project, restarts = with_grown(project, snapshot.grown if snapshot else {}), {}
         while True:  # as a person would, restart each node whose checkpoint is refused
             taken = carry("", project, snapshot.carried if follows else {}, self.state.outputs, restarts, ())
@@ -57,8 +61,10 @@ class World:
         self.now_s, self.is_down, self.published = 0.0, False, first_timetable(lock, 0)
         self._agenda, self._tickets, self._inbox, self._underway, self._jobs = [], {}, [], {}, set()
         self.dismissed = set()
-        self.report(ev.RingLocked(lock.ring, key_of(lock), lock, Origin(0.0, "", 0.0), self.published, "host", ""))
+        stored = self.state.account_of(lock.follows).abridged_lock(lock)
+        self.report(ev.RingLocked(lock.ring, key_of(stored), stored, Origin(0.0, "", 0.0), self.published, "host", ""))
         self._step()
+        assert canonical(self.ring.lock) == canonical(lock), "a lock lost something"
         for mishap in mishaps:
             self._wake(mishap)
         while not self.ring.settled:
@@ -70,6 +76,9 @@ class World:
                     self._resume(process)
             if self._stale and not self.is_down:
                 self._step()
+        unsettled = copy.copy(self.ring)
+        unsettled.settled, unsettled.memo = None, {}
+        assert standings(self.ring) == standings(unsettled), "a settlement lost something"
         self.rings.append(self.ring)
         return self.ring
 
@@ -151,7 +160,11 @@ class World:
         ring = self.ring
         match effect:
             case Reuse():
-                event = ev.OutputsReused(ring.name, earlier_outputs(self.state, ring, effect.keys))
+                event = ring.earlier.abridged_reuse(
+                    ring.name, outputs := earlier_outputs(self.state, ring, effect.keys)
+                )
+                (account := Account()).take(event, ring.earlier)
+                assert account.reuses == [outputs], "a reuse lost something"
             case Judge():
                 verdict = verdict_of(ring, duel_of(ring), lambda sample: self.nature.items[sample.output.tree])
                 event = ev.GuardJudged(ring.name, verdict)
@@ -160,7 +173,8 @@ class World:
             case VerifyCheckpoints():
                 event = ev.CheckpointsVerified(ring.name)
             case WriteSnapshot():
-                event = ev.SnapshotWritten(ring.name, key_of(snapshot_of(ring)))
+                self.snapshots[ring.name] = canonical(snapshot := abridged_snapshot(ring))
+                event = ev.SnapshotWritten(ring.name, key_of(snapshot))
         return lambda: event
 
 

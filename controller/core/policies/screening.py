@@ -135,7 +135,7 @@ class Screening:
 
     def _parent(self, name: str) -> Entry | None:
         project = self._ring.project
-        if (parent := project.nodes[name].parent) is None or parent in self.board or parent not in project.ranked:
+        if (parent := project.nodes[name].parent) is None or parent in self.board or not project.is_ranked(parent):
             return self.board.get(parent or "")
         self._watch.expect(name, (later := self._unstaged(parent)).screen.wants)
         return later

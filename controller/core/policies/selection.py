@@ -95,7 +95,7 @@ def standing_win(ring: Ring) -> Win | None:
     """The latest win in this history whose scores name nothing that has changed, and whose pair has not failed."""
     project = ring.project
     for win in reversed(ring.lock.wins) if project.selection.baseline else ():
-        if win.node in project.ranked and pair_of(ring, win.node) == win.pair != forfeited_pair(ring):
+        if project.is_ranked(win.node) and pair_of(ring, win.node) == win.pair != forfeited_pair(ring):
             return win
     return None
 
