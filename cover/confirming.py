@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from jevctl.cover.equivalence import Seen, difference, is_sensitive
+from jevctl.cover.equivalence import Seen, difference, difference_among, is_sensitive
 from jevctl.cover.language import Language
 from jevctl.cover.opinions import Opinion
 from jevctl.cover.reading.reader import Reading
@@ -22,7 +22,7 @@ def confirmed(
 ) -> list[Opinion]:
     """Each with its dissent, if any. `own` is code's reading of the text, if it could make one."""
     impossible, is_split = _ruled_out(opinions, language, samples), bool(own and own.unread)
-    return [_compared(each, check, is_split, language, seen, impossible) for each in opinions]
+    return [_compared(each, check, is_split, language, seen, samples, impossible) for each in opinions]
 
 
 def joint_reading(opinions: Sequence[Opinion], own: Reading | None, language: Language) -> Reading:
@@ -54,7 +54,13 @@ def _ruled_out(opinions: Sequence[Opinion], language: Language, samples: Sequenc
 
 
 def _compared(
-    opinion: Opinion, check: Node, is_split: bool, language: Language, seen: Seen, impossible: Node | None
+    opinion: Opinion,
+    check: Node,
+    is_split: bool,
+    language: Language,
+    seen: Seen,
+    samples: Sequence[Record],
+    impossible: Node | None,
 ) -> Opinion:
     """They may differ on `impossible` records, since enforcement escalates one that occurs after all."""
     if opinion.dissent:
@@ -69,7 +75,7 @@ def _compared(
     except CheckError as error:
         return replace(opinion, dissent=f"what it wrote is no usable check: {error}")
     one, other = (Node("||", (impossible, each)) if impossible else each for each in (check, program))
-    if found := difference(language, one, other, seen):
+    if found := difference(language, one, other, seen) or difference_among(language, check, program, samples):
         says = "passes a record that this reader forbids" if found.first else "fails a record that this reader allows"
         return replace(opinion, dissent=f"the check {says}", counterexample=found.record)
     if not is_sensitive(language, other, seen):  # one that always ends in an error differs from no check

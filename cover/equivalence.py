@@ -1,6 +1,6 @@
 """Telling conditions apart by how they behave at their boundaries."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from jevctl.cover.language import Language
 from jevctl.cover.probes import UNSEEN, Probe, Prober
 from jevctl.cover.syntax import COMPARISONS, Node, conditions
-from jevctl.cover.values import shown
+from jevctl.cover.values import Record, shown
 
 Seen = Mapping[str, Collection[str]]
 Path = tuple[int, ...]
@@ -45,6 +45,16 @@ def difference(language: Language, one: Node, other: Node, seen: Seen, or_unseen
         a, b = prober.value(first, probe), prober.value(second, probe)
         if {a, b} == {True, False} and is_plain(probe):
             return Difference({name: shown(value) for name, value in prober.shown(probe).items()}, a)
+    return None
+
+
+def difference_among(language: Language, one: Node, other: Node, samples: Iterable[Record]) -> Difference | None:
+    first, second = language.program(one), language.program(other)
+    for sample in samples:
+        if {a := first(sample), second(sample)} == {True, False}:
+            return Difference(
+                {name: shown(sample[name]) for name in sorted((one.names() | other.names()) & sample.keys())}, a
+            )
     return None
 
 

@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 from jevctl.cover.language import Language
@@ -102,7 +103,7 @@ class Prober:
         if element := element_of(kind):
             return [self._any(name, element) for _ in range(pick((1, 1, 2, 3)))]
         if kind in MOMENTS:  # over more than a year, to meet weekends, holidays and both changes of the clock
-            first = datetime(2024, 1, 1, 12, tzinfo=self.language.calendar.zone)
+            first = datetime(2024, 1, 1, 12 if kind == "timestamp" else 0, tzinfo=self.language.calendar.zone)
             return first + timedelta(days=self._random.randrange(500))
         if kind in ("bool", "string"):
             return pick([True, False] if kind == "bool" else self._strings[name])
@@ -114,21 +115,35 @@ class Prober:
         if kind in ("bool", "string"):
             return [True, False] if kind == "bool" else list(self._strings[name])
         if element := element_of(kind):
-            sizes = {max(0, int(number) + step) for number in self._numbers if number <= 200 for step in (-1, 0, 1)}
-            lists = [[self._any(name, element) for _ in range(size)] for size in sorted(sizes)]
-            known = [each for each in self._strings[name] if each != UNSEEN] if element == "string" else []
+            return self._lists(test, name, element, probe)
+        return self._near_bounds(test, kind, probe[name], lambda value: {**probe, name: value})
+
+    def _lists(self, test: Node, name: str, element: str, probe: Probe) -> list[Any]:
+        """Of each size that may matter, and with elements on either side of each bound, alone and together."""
+        sizes = {max(0, int(number) + step) for number in self._numbers if number <= 200 for step in (-1, 0, 1)}
+        lists = [[self._any(name, element) for _ in range(size)] for size in sorted(sizes)]
+        if element == "bool":
+            return lists
+        if element == "string":
+            known = [each for each in self._strings[name] if each != UNSEEN]
             return [*lists, known, *([each] for each in known), *([x for x in known if x != each] for each in known)]
-        at, low, high = self._scale(kind, probe[name])
+        start = self._any(name, element)
+        values = sorted({start, *self._near_bounds(test, element, start, lambda value: {**probe, name: [value]})})
+        alike = (probe[name][:1] * size for size in sorted(sizes))
+        return [*lists, *alike, *([each] for each in values), *map(list, pairwise(values))]
+
+    def _near_bounds(self, test: Node, kind: str, start: Any, probe_with: Callable[[Any], Probe]) -> list[Any]:
+        at, low, high = self._scale(kind, start)
         is_tie = test.op in ("==", "!=") and self.language.type_of(test.args[0]) in ("int", "float", "timestamp")
         sides = [Node(op, test.args) for op in ("<", "<=")] if is_tie else [test]
-        found = [_flip(partial(self._at_step, side, probe, name, at), low, high) for side in sides]
+        found = [_flip(partial(self._at_step, side, probe_with, at), low, high) for side in sides]
         steps = {flip + step for flip in found if flip is not None for step in (-2, -1, 0, 1)}
         written = [int(each) if kind == "int" else float(each) for each in self._numbers] if kind not in MOMENTS else []
         beyond = [2 * each for each in written if each >= at(high)]
         return [*(at(step) for step in sorted(steps) if step >= low), *written, *beyond]
 
-    def _at_step(self, test: Node, probe: Probe, name: str, at: Callable[[int], Any], step: int) -> Any:
-        return self.value(test, {**probe, name: at(step)})
+    def _at_step(self, test: Node, probe_with: Callable[[Any], Probe], at: Callable[[int], Any], step: int) -> Any:
+        return self.value(test, probe_with(at(step)))
 
     def _scale(self, kind: str, start: Any) -> tuple[Callable[[int], Any], int, int]:
         """A field's values as whole steps, and their range."""

@@ -198,8 +198,26 @@ def test_enforcement_escalates_where_a_reader_differs_from_the_check():
     check = "days_between(sold, told) <= 3"
     readers = [reader("a", check), reader("b", "told <= add_days(sold, 3)")]
     records = [sale("04T09", "01T12"), sale("04T20", "01T12"), sale("05T09", "01T12")]
-    rulebook = compiled("Word goes out in the 3 days that follow.", check, TIMES, records, readers=readers)
+    rulebook = compiled("Word goes out in the 3 days that follow.", check, TIMES, records[::2], readers=readers)
     assert verdicts(rulebook, *records) == ["pass", "escalated", "violation"]
+    found = admission("Word goes out in the 3 days that follow.", check, TIMES, records, readers=readers)
+    assert (found.gate, found.counterexample) == ("readers", records[1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "sample", "right", "wrong"),
+    [
+        ("date", "2031-05-05", "x >= day('2030-08-15')", "x > day('2030-08-15')"),
+        ("list[int]", [1], "x.all(n, n <= 50)", "x.all(n, n < 50)"),
+        ("list[date]", [], "x.all(d, d >= day('2030-08-15'))", "size(x) == 0 || x.exists(d, d >= day('2030-08-15'))"),
+        ("list[int]", [3], "x.all(n, n == 3) && size(x) <= 4", "x.all(n, n == 3) && size(x) <= 5"),
+        ("float", 1.0, "x <= 1e25 || flag", "x < 1e25 || flag"),
+    ],
+)
+def test_probes_reach_the_bounds_that_no_sample_does(kind, sample, right, wrong):
+    fields, records = {"x": Field(kind, True), "flag": Field("bool", True)}, [{"x": sample, "flag": False}]
+    found = [admission("Be it so.", each, fields, records, readers=both(right)) for each in (right, wrong)]
+    assert [(each.gate, bool(each.counterexample)) for each in found] == [(None, False), ("readers", True)]
 
 
 def test_the_order_of_events_is_not_the_order_of_their_days():
