@@ -7,6 +7,7 @@ It takes about 40 GiB of disk.
 import argparse
 import json
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -82,6 +83,13 @@ def reading(folder: Path, node: str, other: str) -> Steps:
     yield "`report`", ("report", "--out=../report.html")
     yield "`export`, CSV", ("export", "--format=csv", "--out=../table.csv")
     yield "`export`, snapshot", ("export", "--format=snapshot", "--out=../snapshot.tar")
+    shutil.copytree(folder, elsewhere := folder.with_name("elsewhere"), ignore=shutil.ignore_patterns("runs"))
+    yield (
+        "`continue` from that file, elsewhere",
+        ("-C", elsewhere, "continue", "--from", folder.with_name("snapshot.tar")),
+    )
+    yield "`seal`, once sealed", ("seal",)
+    yield "`recover`, once sealed", ("recover",)
     yield "`gc`", ("gc", "--keep-rings=2")
 
 

@@ -114,7 +114,7 @@ def apply(state: State, event: ev.Event) -> State:
         case ev.RingSettled():
             _tell(ring, event)
             ring.settled = event
-            state.dropped -= {checkpoint.hash for work in ring.work.values() for checkpoint in work.stored}
+            state.dropped -= {each.hash for job in ring.jobs.values() for each in ring.work[job.start.task.key].stored}
         case ev.Collected():
             _drop(state, event.trees)
         case ev.RingImported():

@@ -86,8 +86,14 @@ class Screening:
         )
         for name in redone:
             entry = old.get(name)
-            # Until it has predictions, no other node bears on a written one.
-            if not entry or name in woken or entry.predictions or entry.screen.taken or name in project.grown:
+            # Until it has predictions, no other node bears on it, but for the review of an ancestor.
+            if (
+                not entry
+                or name in woken
+                or entry.predictions
+                or entry.screen.taken
+                or (project.reviewer and name in project.grown)
+            ):
                 entry = self._entry(name, predicting)
                 entry.is_stuck = hopeless(self._ring, entry.wants)
                 self._watch.expect(name, (*entry.screen.wants, *entry.wants))
