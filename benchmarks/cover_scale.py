@@ -2,8 +2,8 @@
 
 python benchmarks/cover_scale.py
 
-Each figure is of a whole process, with its start. No model is called, so `study` is left out; so is `review`,
-which needs a ring and does the work of `hook`.
+Each figure is of a whole process, with its start. The models of `study` are stand-ins that answer at once.
+`review` is left out: it needs a ring, and does the work of `hook`.
 """
 
 import json
@@ -31,6 +31,17 @@ EACH_RECORD = "e = Enforcer(Rulebook.load('few'))\nfor r in read_records(Path('r
 GUARD = """from jevctl.llm.transcripts import read_transcripts
 messages = read_transcripts(Path('chat'))[0].messages
 RulebookGuard.load('shop').objection(messages, messages[1].calls[0])"""
+STUDY = """import json, msgspec, types
+from jevctl.cover.study.running import study
+from jevctl.llm.chat import Reply
+def first(schema):
+    return schema['enum'][0] if 'enum' in schema else 'so' if schema['type'] == 'string' else {
+        name: first(each) for name, each in schema['properties'].items()}
+def model(name):
+    return types.SimpleNamespace(name=name, complete=lambda _, schema, **more: Reply(json.dumps(first(schema))))
+rules, replace = read_rules(Path('many.toml')), msgspec.structs.replace
+rules = replace(rules, predicates=tuple(replace(each, label='decidable') for each in rules.predicates))
+study(rules, read_records(Path('samples'), rules.fields)[:200], [model('a'), model('b')], model('judge'))"""
 BOOKS = ("compile few.toml --records samples --out few", "compile shop.toml --records shop.jsonl --out shop")
 COMMANDS = {
     "`decompose`, 20,000 sentences": "decompose policy.md --out decomposed.toml",
@@ -51,6 +62,7 @@ compile_rules(rules, read_records(Path('samples'), rules.fields)).save('saved')"
     "the same and `verdicts`": EACH_RECORD.format("verdicts"),
     "the same and `assess`": EACH_RECORD.format("assess"),
     "`objection`, after 4,000 messages": GUARD,
+    "`study`, 300 predicates, 200 records, models that answer at once": STUDY,
 }
 
 
