@@ -8,7 +8,7 @@ from typing import cast, get_args
 import msgspec
 
 from jevctl.controller.core import events as ev
-from jevctl.controller.core.abridging import Abridged, leading_to, lock_of
+from jevctl.controller.core.abridging import Abridged, is_complete, leading_to, lock_of
 from jevctl.controller.core.fold import apply
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tallies import summaries
@@ -139,11 +139,9 @@ class History:
             first, end = self._spans.get(name, (0, 0))
             records = ledger.of_type(*_ABRIDGED, after_seq=first - 1, before_seq=end)
             events = [cast(Abridged, ev.decode(record.type, record.data)) for record in records]
-            if name in found or not events or events[0].ring != name:
+            if name in found or not events or events[0].ring != name or (found and not is_complete(events)):
                 raise _incomplete(name)
             found[name], name = events, lock_of(events).follows
-        if len(found) > 1 and ledger.has_gaps():  # each of those events was checked alone
-            raise _incomplete(f"{last} or the rings before it")
         return dict(reversed(found.items()))
 
 

@@ -126,7 +126,8 @@ class Loop:
     def _new_requests(self) -> list[ev.Event]:
         ring = self._ring
         heard = {(request.haste, request.by) for request in ring.end_requests}
-        fresh = [each for each in self._requests.received() if each[:2] not in heard and not ring.settled]
+        is_open = not ring.checkpoints_verified  # after that, the seal must say what the snapshot does
+        fresh = [each for each in self._requests.received() if each[:2] not in heard and is_open]
         return [ev.EndRequested(ring.name, self._now(), *request) for request in fresh]
 
     def _publish_deadlines(self) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from jevctl.controller.core.events import OutputsReused, Tally
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.offspring import Grown, Proposal
 from jevctl.controller.core.policies.training import trainings_of
 from jevctl.controller.core.state import Ring
-from jevctl.controller.core.tasks import Output, Scoring
+from jevctl.controller.core.tasks import Checkpoint, Output, Scoring
 from jevctl.controller.scorecard import scores_of
 
 # A data folder's listing is a document. "truth" is such a listing, and "scoring" a tree that may give truth away.
@@ -31,14 +33,14 @@ def references(ring: Ring, whole: bool = False) -> Iterator[Reference]:
     """Unless `whole`, it may leave out what the ring that it follows names too."""
     lock, reuses = ring.locked.lock, [each.outputs for each in ring.abridged if isinstance(each, OutputsReused)]
     if whole:
-        lock, reuses = ring.lock, ring.account.reuses
+        lock, reuses = replace(ring.lock, project=ring.project), ring.account.reuses
     yield from _described(ring, chain(_of_lock(ring, lock), _of_search(ring, lock), _of_jobs(ring), _of_reuses(reuses)))
     yield from of_tallies(ring.tallies)
 
 
 def dependencies(ring: Ring) -> Iterator[Reference]:
-    """What each node's trainings and scores rest on. `references` names it all too, but not for whom."""
-    return _described(ring, chain(_of_trainings(ring), _of_scores(ring)))
+    """What each node's trainings, reviews and scores rest on. `references` names it all too, but not for whom."""
+    return _described(ring, chain(_of_trainings(ring), _of_reviews(ring), _of_scores(ring)))
 
 
 def of_tallies(tallies: Iterable[Tally]) -> Iterator[Reference]:
@@ -78,7 +80,7 @@ def _of_lock(ring: Ring, lock: Lock) -> _Found:
         )
     for name, carried in lock.carried.items():
         for progress in carried.progress.values():
-            yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in progress.checkpoints)
+            yield from _of_checkpoints(progress.checkpoints, name)
             yield progress.weights.tree if progress.weights else None, "weights", "inherited weights", name
 
 
@@ -111,6 +113,10 @@ def _of_search(ring: Ring, lock: Lock) -> _Found:
         yield from ((*each, ring.jobs[tried.asked.job].start.node) for each in _of_proposal(tried.asked.proposal))
 
 
+def _of_checkpoints(checkpoints: Iterable[Checkpoint], node: str) -> _Found:
+    return ((each.hash, "checkpoint", f"checkpoint {each.step}", node) for each in checkpoints)
+
+
 def _of_reuses(reuses: Iterable[Mapping[str, Output]]) -> _Found:
     for output in (output for outputs in reuses for output in outputs.values()):
         yield output.tree, _kind_of(output), "a reused output", None
@@ -127,8 +133,11 @@ def _of_trainings(ring: Ring) -> _Found:
             yield from (
                 (tree, "weights", f"{needed}, an input", name) for needed, tree in training.recipe.needs.items()
             )
-            yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", name) for each in work.stored)
+            yield from _of_checkpoints(work.stored, name)
             yield work.output.tree if work.output else None, "weights", "weights", name
+
+
+def _of_reviews(ring: Ring) -> _Found:
     for work in ring.work.values():
         if work.output and work.output.ruling:
             yield work.output.tree, "tree", "a review", work.output.maker.node
@@ -148,7 +157,7 @@ def _of_jobs(ring: Ring) -> _Found:
                 job.start.node,
             )
     for key, node in {job.start.task.key: job.start.node for job in ring.jobs.values()}.items():
-        yield from ((each.hash, "checkpoint", f"checkpoint {each.step}", node) for each in ring.work[key].stored)
+        yield from _of_checkpoints(ring.work[key].stored, node)
     for query in ring.queries.values():
         yield query.asked.predictions, "tree", "a query", ring.jobs[query.asked.job].start.node
     yield from ((result.predictions, "tree", "the result", result.node) for result in ring.landed)

@@ -1,7 +1,7 @@
 """Reading a snapshot file. All of it is checked before anything is made of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from jevctl.controller.core.keys import canonical
 from jevctl.controller.core.lock import Lock
 from jevctl.controller.core.policies.screening import assess
 from jevctl.controller.core.renaming import Renaming
-from jevctl.controller.core.snapshot import Snapshot, carried_by
+from jevctl.controller.core.snapshot import Snapshot, carried_by, whole_snapshot
+from jevctl.controller.core.standing import standings
 from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tasks import Review
 from jevctl.controller.references import of_tallies
@@ -105,9 +106,13 @@ class SnapshotFile:
             if not re.fullmatch(r"\w[^/\0]*", name):
                 raise ValueError(f"the name {name!r} would leave its folder")
         lock = msgspec.json.decode(self.bundle.read(self._require(ring.locked.hash)), type=Lock)
-        snapshot = msgspec.json.decode(self.bundle.read(self._require(str(ring.snapshot))), type=Snapshot)
-        told = ring.locked.lock, ring.locked.hash, changed(carried_by(ring), ring.lock.carried)
-        if _nameless((lock, snapshot.lock, snapshot.carried)) != _nameless(told):
+        stored = msgspec.json.decode(self.bundle.read(self._require(str(ring.snapshot))), type=Snapshot)
+        snapshot = whole_snapshot(stored, ring)
+        # Most are equal as they are, and taking out the names of rings is slow.
+        doubtful = changed(carried_by(ring), snapshot.carried)
+        recorded = lock, stored.lock, {name: snapshot.carried.get(name) for name in doubtful}
+        told = ring.locked.lock, ring.locked.hash, doubtful
+        if _nameless(recorded) != _nameless(told) or _scores(snapshot.nodes) != _scores(standings(ring)):
             raise ValueError(f"the events of {ring.name!r} do not agree with its lock and its snapshot")
         return lock.ring
 
@@ -123,6 +128,10 @@ def _reviews_of(ring: Ring) -> list[Review]:
         return []
     assess(ring)
     return [task for notes in ring.notes.values() for task in notes.values() if isinstance(task, Review)]
+
+
+def _scores(nodes: Mapping[str, ev.Standing]) -> list[object]:
+    return [(each.score, each.repeats) for each in nodes.values()]
 
 
 def _nameless(value: object) -> bytes:

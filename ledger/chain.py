@@ -96,9 +96,6 @@ class Ledger:
                 yield from checked([Record._make(row)], None)
             after_seq = rows[-1][0]
 
-    def has_gaps(self) -> bool:
-        return bool(self._query("SELECT (SELECT count(*) FROM event) != (SELECT max(seq) FROM event)")[0][0])
-
     def length(self) -> int:
         return int(self._query("SELECT coalesce(max(seq), 0) FROM event")[0][0]) if self.revision() else 0
 

@@ -1,9 +1,10 @@
 """A ring records only how it differs from the one that it follows. Else a chain would grow as rings times nodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import takewhile
-from operator import eq
+from operator import eq, or_
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -31,13 +32,15 @@ class Account:
             case ev.RingLocked():
                 self.lock = _whole_lock(event.lock, earlier.lock) if earlier.lock else event.lock
             case ev.OutputsReused():
-                self.reuses.append(
-                    outputs := ({} if event.like is None else earlier.reuses[event.like]) | event.outputs
-                )
+                outputs = earlier.reused_in(event.like) | event.outputs
                 for key in event.without:
                     del outputs[key]
+                self.reuses.append(outputs)
             case ev.RingSettled():
                 self.closing, self.visits = earlier.closing | event.nodes, earlier.visits | event.visits
+
+    def reused_in(self, batches: Iterable[int]) -> dict[str, Output]:
+        return reduce(or_, map(self.reuses.__getitem__, batches), {})
 
     def abridged_lock(self, lock: Lock) -> Lock:
         """Of a ring that follows this one; so too the next two."""
@@ -51,17 +54,14 @@ class Account:
 
     def abridged_reuse(self, ring: str, outputs: dict[str, Output]) -> ev.OutputsReused:
         """Rings take outputs in much the same batches: weights, then their predictions, then their scores."""
-        saved = [2 * len(outputs.keys() & each.keys()) - len(each) for each in self.reuses]
-        if max(saved, default=0) <= 0:
-            return ev.OutputsReused(ring, outputs)
-        old = self.reuses[like := saved.index(max(saved))]
+        # An output takes about four times the room of a key that has to be left out.
+        like = tuple(at for at, each in enumerate(self.reuses) if 5 * len(outputs.keys() & each.keys()) > len(each))
+        old = self.reused_in(like)
         return ev.OutputsReused(ring, changed(outputs, old), like, tuple(sorted(old.keys() - outputs.keys())))
 
-    def abridged_settlement(
-        self, ring: str, at_s: float, closing: Mapping[str, ev.Standing], visits: Mapping[str, int]
-    ) -> ev.RingSettled:
-        counts = dict.fromkeys(self.visits, 0) | dict(visits)
-        return ev.RingSettled(ring, at_s, changed(closing, self.closing), changed(counts, self.visits))
+    def abridged_settlement(self, whole: ev.RingSettled) -> ev.RingSettled:
+        visits = dict.fromkeys(self.visits, 0) | whole.visits
+        return replace(whole, nodes=changed(whole.nodes, self.closing), visits=changed(visits, self.visits))
 
 
 def changed(new: Mapping[str, _Value], old: Mapping[str, _Value]) -> dict[str, _Value]:
@@ -86,6 +86,11 @@ def account_of(name: str | None, abridged: Mapping[str, Sequence[Abridged]]) -> 
 def lock_of(events: Sequence[Abridged]) -> Lock:
     assert isinstance(events[0], ev.RingLocked)
     return events[0].lock
+
+
+def is_complete(events: Sequence[Abridged]) -> bool:
+    """Of a sealed ring."""
+    return isinstance(settled := events[-1], ev.RingSettled) and len(events) == settled.reuses + 2
 
 
 def leading_to(last: str | None, follows: Mapping[str, str | None]) -> list[str]:

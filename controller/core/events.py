@@ -135,7 +135,7 @@ class SearchStopped(_Event, frozen=True):
 
 class OutputsReused(_Event, frozen=True):
     outputs: dict[str, Output]  # by key
-    like: int | None = None  # and all that the ring which it follows took in that one of its events, from 0
+    like: tuple[int, ...] = ()  # and all that the ring which it follows took in those of its events, from 0
     without: tuple[str, ...] = ()  # except these
 
 
@@ -254,7 +254,8 @@ class RingSettled(_Event, frozen=True):
 
     at_s: float
     nodes: dict[str, Standing]
-    visits: dict[str, int] = {}  # none of them virtual any more
+    visits: dict[str, int]  # none of them virtual any more
+    reuses: int  # how many such events the ring has, since later rings read them apart from the chain
 
 
 class Collected(_Event, frozen=True):

@@ -141,4 +141,5 @@ def _seal(ring: Ring, now_s: float) -> Plan:
         return [], [VerifyCheckpoints()]
     if ring.snapshot is None:
         return [], [WriteSnapshot()]
-    return [ring.earlier.abridged_settlement(ring.name, now_s, standings(ring), visits(ring, assess(ring)))], []
+    closing = standings(ring), dict(visits(ring, assess(ring))), len(ring.account.reuses)
+    return [ring.earlier.abridged_settlement(ev.RingSettled(ring.name, now_s, *closing))], []

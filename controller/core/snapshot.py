@@ -58,7 +58,8 @@ def abridged_snapshot(ring: Ring) -> Snapshot:
 
 def whole_snapshot(stored: Snapshot, ring: Ring) -> Snapshot:
     carried, grown = ring.lock.carried | stored.carried, ring.lock.project.grown | stored.grown
-    return replace(stored, nodes=standings(ring), carried=carried, grown=grown)
+    closing = ring.earlier.closing | stored.nodes
+    return replace(stored, nodes={name: closing[name] for name in ring.project.order}, carried=carried, grown=grown)
 
 
 def _settled(ring: Ring, board: Board, name: str, standing: ev.Standing | None) -> Grown:

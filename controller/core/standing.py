@@ -64,7 +64,7 @@ def _with_score(standing: Standing, entry: Entry | None) -> Standing:
     """So that nobody has to screen a sealed ring again."""
     if entry is None:
         return standing
-    return Standing(standing.state, standing.reason, entry.score, entry.against if entry.stage == "duplicate" else None)
+    return Standing(standing.state, standing.reason, entry.score, entry.repeats)
 
 
 def _gravest(found: list[Standing]) -> Standing:

@@ -70,8 +70,9 @@ def _eventful(
     assert ring.settled
     found = {ring.candidate, project.selection.baseline, *lock.restarts, *(each.node for each in ring.landed)}
     found |= project.nodes.keys() - following.project.nodes.keys()
-    # Whatever else changed is in an abridged event.
+    # Whatever else changed is in an abridged event, but for a job that failed again under a twin's name.
     touched = {*ring.jobs_by_node, *lock.project.nodes, *ring.settled.nodes, *following.locked.lock.carried}
+    touched |= {name for name, each in ring.account.closing.items() if each.state not in ("done", "duplicate")}
     for name, node in node_statuses(workspace, ring, touched & project.nodes.keys()).items():
         if jobs_of(ring, name) or project.nodes[name] != before.nodes.get(name) or _outcome(node) != outcomes.get(name):
             found.add(name)

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from projects import Project
+from projects import Project, states
 
 COPY = ["sh", "-c", 'cp "$JEVCTL_PARAMS" "$JEVCTL_OUTPUT/state.json"']
 
@@ -73,10 +73,24 @@ def test_weights_that_another_chain_made_travel_with_a_snapshot(chain, tmp_path)
     assert elsewhere.state("quiet") == {"quiet": 1} and not elsewhere.events("job_started")
 
 
+def test_a_history_that_came_in_pieces_can_be_handed_on(chain, tmp_path):
+    chain.start()
+    chain.go_on()
+    second, third = (
+        Project(shutil.copytree(chain.root, tmp_path / name, ignore=shutil.ignore_patterns("runs"))) for name in "bc"
+    )
+    for ring in "r4", "r1", "r5":  # so the maker of the weights is known first from afar, and then by its own name
+        chain.run("export", "--format", "snapshot", "--ring", ring, "--out", file := tmp_path / f"{ring}.tar")
+        second.go_on(snapshot=file)
+    second.run("export", "--format", "snapshot", "--out", file := tmp_path / "all.tar")
+    assert states(third.go_on(snapshot=file))["quiet"] == "done"
+
+
 @pytest.mark.parametrize(
     "harm",
     [
         "DELETE FROM event WHERE seq = (SELECT min(seq) FROM event WHERE type = 'outputs_reused')",
+        "UPDATE event SET type = 'cost_reported' WHERE seq = (SELECT min(seq) FROM event WHERE type = 'ring_settled')",
         "UPDATE event SET data = replace(data, 'quiet', 'loud') WHERE seq = 1",
     ],
 )

@@ -326,6 +326,7 @@ def remade(file, folder, old=b"", new=b"", without=None):
         ({"old": b" state.json\n", "new": b" state.json\nlink . 0 t\ndir - 0 t\n"}, "a path twice"),
         ({"old": b'"model"', "new": b'"../model"'}, "would leave its folder"),
         ({"old": b'"job":1,"checkpoint":{"step":2', "new": b'"job":1,"checkpoint":{"step":3'}, "do not agree"),
+        ({"old": b'null}},"visits"', "new": b'"x"}},"visits"'}, "do not agree"),
         ({"old": b'"job":1,"checkpoint"', "new": b'"job":9,"checkpoint"'}, "do not fit together"),
         ({"without": b'"resumed_at": [], "nonce": "'}, "lacks 'state.json'"),
     ],

@@ -11,7 +11,7 @@ from jevctl.controller.core.state import Ring
 def representative(board: Board, name: str) -> str:
     """The node that stands for a duplicate when work is scheduled."""
     entry = board.get(name)
-    return entry.against if entry and entry.stage == "duplicate" and entry.against else name
+    return entry.repeats or name if entry else name
 
 
 def visits(ring: Ring, board: Board) -> Counter[str]:

@@ -48,6 +48,10 @@ class Entry:
         return self.stage == "promoted" and not self.fault and not self.wants
 
     @property
+    def repeats(self) -> str | None:
+        return self.against if self.stage == "duplicate" else None
+
+    @property
     def is_pending(self) -> bool:
         return self.stage in ("screening", "held", "reviewing") and not self.fault and not self.is_stuck
 
