@@ -72,3 +72,4 @@ bench: setup $(PEERS)/.ready
 scale: setup
 	$(VENV)/bin/python benchmarks/scale.py
 	$(VENV)/bin/python benchmarks/cutoff.py
+	$(VENV)/bin/python benchmarks/job_calls.py

@@ -28,6 +28,11 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - began
 
 
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:.3g} {unit}"
+
+
 def settle() -> None:
     """Before a copy. A virtual machine may be ten times slower to fill memory that it has not used lately."""
     os.sync()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from measuring import JEVCTL, publish, table, write_large, write_many
+from measuring import JEVCTL, duration, publish, table, write_large, write_many
 from rows import Row, Rows, hash_rename_and_sync_once, hash_while_syncing
 
 BARE, FULL = "/usr/bin", str(JEVCTL.parent)
@@ -45,11 +45,6 @@ def medians(row: Row, rounds: int) -> dict[str, float]:
                 os.sync()  # nobody pays for what the one before left unwritten
                 seconds[name].append(work(Path(tempfile.mkdtemp(dir=parent))))
     return {name: statistics.median(own) for name, own in seconds.items()}
-
-
-def duration(seconds: float) -> str:
-    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
-    return f"{seconds * scale:.3g} {unit}"
 
 
 def measured(rows: Rows, only: str, rounds: int) -> Iterator[list[str]]:

@@ -46,6 +46,9 @@ train = ["sh", "-c", "cp name $JEVCTL_OUTPUT"]
 predict = ["sh", "-c", "cat $JEVCTL_WEIGHTS/name $JEVCTL_INPUTS/* > $JEVCTL_OUTPUT/said"]
 """
 SCORER = """set -- $(cksum < "$JEVCTL_PREDICTIONS/said"); echo "{\\"score\\": 0.$1}" > "$JEVCTL_OUTPUT/score.json"\n"""
+SEARCH_FILES = {"jevctl.toml": SEARCH, "prompt.md": "Go on.", "node/name": "", "scorer/score.sh": SCORER} | {
+    f"{kind}/{view}/items": f"{kind} {view}" for kind in ("data", "truth") for view in ("proxy", "heldout")
+}
 # It saves once, and the next ring finishes from there.
 SAVER = """\
 if [ -n "$JEVCTL_RESUME" ]; then echo done > "$JEVCTL_OUTPUT/out"; exit; fi
@@ -95,8 +98,7 @@ def reading(folder: Path, node: str, other: str) -> Steps:
 
 def search(folder: Path, share: float) -> Steps:
     """Engineers add 50 nodes in each ring of one chain, so the last ring holds all of them."""
-    data = {f"{kind}/{view}/items": f"{kind} {view}" for kind in ("data", "truth") for view in ("proxy", "heldout")}
-    write(folder, {"jevctl.toml": SEARCH, "prompt.md": "Go on.", "node/name": "", "scorer/score.sh": SCORER, **data})
+    write(folder, SEARCH_FILES)
     yield "`start --lock`, all rings but one", ("start", "--lock", f"--rings={round(100 * share) - 1}")
     yield "`continue --dry-run`", ("continue", "--from=last", "--dry-run")
     yield "`continue`, the last ring", ("continue", "--from=last")
