@@ -1,5 +1,6 @@
 """Holding the anchors against the text: what do they leave unaccounted for?"""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 
 from jevctl.cover.reading.flags import denials
@@ -20,6 +21,9 @@ class Accounts:
         anchors = [anchor for statement in statements for anchor in statement.anchors]
         self.used = list(dict.fromkeys(gloss for anchor in anchors for gloss in anchor.glosses))
         self.known = {sense for gloss in self.used for sense in gloss.known}
+        limited = Counter(anchor.subject for anchor in anchors if anchor.is_bound)
+        if max(limited.values(), default=0) > 1:  # with a limit for each case, the text may name both
+            self.known.update(*(gloss.opposites for gloss in self.used))
         self._statements = statements
 
     def is_taken(self, word: Word) -> bool:

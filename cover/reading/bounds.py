@@ -13,7 +13,7 @@ from jevctl.cover.reading.periods import period, spans
 from jevctl.cover.reading.relations import scaled
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.vocabulary import SUMMING
+from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, words_of
 
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
@@ -39,6 +39,8 @@ def _comparator(statement: Statement, measure: Word) -> str:
     if measure.op:
         return "==" if measure.lower.startswith("only") and measure.role == "if" else measure.op
     last, following = measure.lead, first(rest_after(measure))
+    if measure.clause[0].lower in ("once", "only once", "only after"):  # what has been reached stays so
+        return ">="
     earlier = [each for each in statement.anchors if each.key.role == measure.role]
     if earlier and last.tag in ("or", "and", "(", ",") and bool(earlier[-1].key.unit) == bool(measure.unit):
         return earlier[-1].op
@@ -66,11 +68,34 @@ def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     glosses = chosen(candidates, measure, statement, terms)
     if not glosses or glosses[0].kind == "moment":
         return period(measure, op, *glosses) if glosses else None
+    if glosses[0].type.startswith("list") and not _counts_items(measure, glosses[0]):
+        return _each_item(statement, measure, op, glosses[0])
     subject = " + ".join(each.source for each in glosses)
     source = compared(subject, op, measure, rate(measure.unit, glosses[0]))
     kind = "period" if measure.family in TIMES and "age" not in glosses[0].known else "bound"
     summing = [word for word in statement.words if word.lower in SUMMING and len(glosses) > 1]
     return Anchor(kind, source, measure, glosses, summing, op, subject)
+
+
+def _counts_items(measure: Word, gloss: Gloss) -> bool:
+    """Of "the items in each bag", "3 bags" is the list's length and "3 items" is not."""
+    each = next((at for at, word in enumerate(gloss.core) if word.lower in ("each", "every", "per")), 0)
+    items = [word for word in gloss.core[each:] if word.tag in CONTENT] + ([] if each else gloss.title)
+    is_of_all = not gloss.is_series or each or gloss.title[-1].lower.endswith("s")
+    counted = counted_by(measure) or [word for word in measure.clause if word.lead.previous.lower == "number"]
+    return bool(is_of_all and not measure.unit and coverage(items, counted))
+
+
+def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> Anchor:
+    """What is owed of "each bag" is owed of all, and what is forbidden is forbidden of any."""
+    said = {word.lower for word in statement.words}
+    is_plain = ("not" not in said or not said & {*UNIVERSAL}) if statement.negated else said & {*UNIVERSAL}
+    is_denied = any(word.tag == "not" and word not in statement.cues for word in statement.words)
+    if not (gloss.is_series and is_plain and measure.role == "duty") or is_denied or said & {*SUMMING} - {"all"}:
+        raise Unreadable(f"it is not plain whether this limits the length of `{gloss.name}` or its items", [measure])
+    test = compared("each", op, measure, rate(measure.unit, gloss))
+    source = f"{gloss.name}.{'exists' if statement.negated else 'all'}(each, {test})"
+    return Anchor("bound", source, measure, [gloss], [], op, f"each {gloss.name}")
 
 
 def _amounts(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candidate]:

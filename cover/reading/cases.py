@@ -52,6 +52,6 @@ def _conditions(statement: Statement, limits: list[Anchor]) -> dict[Anchor, list
             found[later[0]].append(anchor)
         elif limit.key.bracketed:
             found[limit] += [anchor] * anchor.key.bracketed
-        elif found[limit] or has(gap, "if", "per") or any(word.lower in ("for", "with") for word in gap):
+        elif found[limit] or has(gap, "if", "per") or any(word.lower in ("for", "with", "in", "on") for word in gap):
             found[limit].append(anchor)
     return found

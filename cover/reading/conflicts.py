@@ -48,6 +48,7 @@ def _unrealised(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[
     is_verb = key.tag == "word" and any(word.sense == key.sense and word.is_participle for word in gloss.core)
     marks = [*UNREALISED, *["to"] * is_verb]
     is_meant = any(word.lower in (*marks, "intended", "meant") for word in gloss.words)
+    is_meant |= key.lead is statement.words[0] and key.lead.lower == "to"  # "To be approved, a loan needs …"
     if gloss.type == "bool" and key.at < statement.modal.at and key.lead.lower in marks and not is_meant:
         yield key.lead
 

@@ -1,7 +1,7 @@
 """Shapes that are too often misread, even with every word accounted for. Each test yields a reason and its words."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import MONEY, TIMES
@@ -11,6 +11,8 @@ from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import Unreadable, Word, has
 
 _MOST_CONDITIONS = 3  # of a statute
+_JOINTS = (",", "and", "or")
+_COPULAS = ("is", "are", "was", "be")
 
 _Doubts = Iterator[tuple[str, list[Word]]]
 
@@ -19,6 +21,7 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
     """Much of a statute is presumed, so its conditions can be joined wrongly with no word left over to show it."""
     for statement in statements:
         doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _lost_choices(statement)]
+        doubts += [_further_bans(statement), _widenings(statements)]
         if is_statute:
             doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
         for why, words in (doubt for each in doubts for doubt in each):
@@ -29,11 +32,16 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
 
 
 def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
-    """ "30 days after the request" may be an item in a list of deadlines."""
+    """ "30 days after the request" may be an item in a list of deadlines, and "if it has 3 faults" may take in 4."""
     for key in (each.key for each in statement.anchors if each.op == "==" and each.key.tag == "measure"):
         is_item = not statement.modal.text and not any(word.text and word.at < key.at for word in statement.words)
-        if not key.op and (is_item or (is_statute and key.family not in MONEY)):
+        is_threshold = (key.role != "duty" or statement.negated) and key.lead.lower not in _COPULAS
+        is_stock = key.lead.lower in ("have", "include") and key.next.lower not in ("digits", "characters")
+        if not key.op and (is_item or (key.number and (is_threshold or is_stock)) or (is_statute and key.family not in MONEY)):
             yield "this may be a least, a most or an exact number", [key]
+    for key in (each.key for each in statement.anchors if each.op == ">" and each.key.previous.lower == "after"):
+        if not statement.negated and not is_statute and key.tag == "measure" and key.lower[:4] not in ("more", "over"):
+            yield "it is not plain whether the last moment is included in", [key.previous, key]
 
 
 def _uncounted(statement: Statement, is_statute: bool) -> _Doubts:
@@ -58,6 +66,21 @@ def _lost_choices(statement: Statement) -> _Doubts:
             is_named = any(has(each.glosses[0].words, "or") and all(map(each.knows, sides)) for each in (a, b))
             if len(sides) == 2 and not is_named and any(a.knows(x) and b.knows(y) for x, y in (sides, sides[::-1])):
                 yield 'it is not plain what the "or" joins in', [joint.previous, joint, joint.next]
+
+
+def _further_bans(statement: Statement) -> _Doubts:
+    """The second "no" of "No pets, no smoking" does not lie within the first."""
+    for word in statement.having("duty") if statement.negated else ():
+        if word.lower in ("no", "not", "never") and word not in statement.cues and word.previous.tag in _JOINTS:
+            yield "it is not plain how much is denied in", word.piece
+
+
+def _widenings(statements: list[Statement]) -> _Doubts:
+    """ "Groups may also take a van" undoes a part of what another statement asks of the same field."""
+    for one, other in permutations(statements, 2):
+        limited = {each.subject for each in other.anchors if each.key.role == "duty" and each.kind == "value"}
+        if one.mood == "may" and any(each.subject in limited for each in one.anchors if each.key.role == "duty"):
+            yield "this may be an exception to the rest", one.words
 
 
 def _implied_demand(statement: Statement) -> _Doubts:

@@ -12,6 +12,9 @@ from jevctl.cover.rules import Field
 from jevctl.cover.values import MOMENTS
 
 _REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
+# Its words are of the opposite case, so they account for none of the text's.
+_ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|means)\b[^;,)]*", re.IGNORECASE)
+_FRACTION = re.compile(r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?(%|percent))")
 
 
 class Gloss:
@@ -20,13 +23,16 @@ class Gloss:
         is_list = field.type.startswith("list")
         is_amount = is_list or field.type in ("int", "float")
         self.kind = "moment" if field.type in MOMENTS else "amount" if is_amount else field.type
+        self.is_series = field.type in ("list[int]", "list[float]")
         self.source = f"size({name})" if is_list else name
         self.title, self.core, described = _words(name, field.description)  # the core is without its remarks
         self.words = [*self.title, *described]
         self.senses = {word.sense: word.weight for word in (*self.title, *self.core) if word.weight}
         self.known = {word.sense for word in self.words}
+        self.opposites = {word.sense for word in words_of(field.description)} - self.known
         self.numbers = {word.number for word in with_numbers(described) if word.number is not None}
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
+        self.unit = "fraction" if self.unit in ("", "percent") and _FRACTION.search(field.description) else self.unit
         has_sentences = any(map(is_sentence, seen)) and not field.values
         self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
         self.values = set() if self.is_prose else {*field.values, *seen} - {""}
@@ -53,7 +59,7 @@ def coverage(of: Iterable[Word], by: Iterable[Word]) -> float:
 @cache
 def _words(name: str, description: str) -> tuple[list[Word], list[Word], list[Word]]:
     title = name_words(name)
-    return title, words_of(_REMARK.sub("", description)) or title, words_of(description)
+    return title, words_of(_REMARK.sub("", description)) or title, words_of(_ABSENCE.sub(r"\1", description))
 
 
 def _unit(words: list[Word]) -> str:

@@ -43,7 +43,7 @@ DIMENSIONS = senses("""
     gap, lead, day, hour, timestamp, moment, last, new, old
 """)
 # "Two approvals" means two or more, and "6 digits" just so many.
-ENDORSEMENTS = senses("approval, signature, review, reviewer, approver, witness, reference, quote, vote")
+ENDORSEMENTS = senses("approval, signature, review, reviewer, approver, witness, reference, quote, vote, notice")
 # They turn a duty round, so one that no field knows is never passed over.
 HINDERING = senses("""
     refuse, prevent, block, prohibit, forbid, stop, disallow, bar, ban, omit, ignore, hide, skip, state, say
@@ -66,12 +66,14 @@ ENABLING = senses("""
     keep, approve, accept, allow, authorize, send, place, offer, book, execute, pay, maintain, ship, upload, download,
     sell, buy, post, publish, export, lend, serve
 """)
-DERIVED = senses("remaining, average, previous, estimated, expected, planned, missing, hundreds, thousands, millions")
+DERIVED = senses("""
+    remaining, average, previous, earlier, already, estimated, expected, planned, missing, hundreds, thousands, millions
+""")
 LEVIES = senses("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Where only one of text and description has such a word, they may say opposite things.
 REVERSING = senses("""
     refuse, deny, fail, miss, lack, absent, omit, withhold, block, prohibit, forbid, waive, exempt, exclude, suspend,
-    revoke, skip, away, breach, violate, limit, restrict, remove, stop, prevent, oppose, object
+    revoke, skip, away, breach, violate, limit, restrict, remove, stop, prevent, oppose, object, free
 """)
 WAIVING = senses("apply, exception, rule, exceed, override")  # a statement that has one may undo another
 DEMANDING = senses("require, demand, comply")  # "may require it within 14 days" sets a least period, if any

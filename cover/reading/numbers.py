@@ -43,7 +43,8 @@ def _value(words: list[Word], at: int) -> Fraction | None:
         return Fraction(ORDINALS[word.lower])
     if word.lower in ("once", "twice") and compared:
         return Fraction(1 if word.lower == "once" else 2)
-    if word.lower in ("a", "an") and sized and (last.tag == "than" or word_at(words, at - 2).tag == "limit"):
+    is_limited = last.tag == "than" or word_at(words, at - 2).tag == "limit" or word_at(words, at + 2).tag == "or more"
+    if word.lower in ("a", "an") and sized and is_limited:
         return Fraction(1)
     if word.lower == "one":  # more often an article than a count
         limited = any(each.tag in ("only", "limit") for each in words[max(0, at - 3) : at])

@@ -4,9 +4,10 @@ from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES, UNITS
-from jevctl.cover.reading.names import MATTERS
+from jevctl.cover.reading.names import EFFECTING, MATTERS
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, name_words
 
 
@@ -36,15 +37,18 @@ def refuse_omission(
         raise Unreadable(f"the check leaves out `{gloss.name}`, which may be meant by", said)
 
 
-def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts, is_split: bool) -> None:
+def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts, terms: Terms, is_split: bool) -> None:
     """No rule reads it, so it may have been declared for this one, even if other fields explain all its words."""
     if _is_for_others(gloss, statements, is_split):
         return
     topics = set() if accounts.is_statute else {word.sense for word in _topics(statements, any_noun=True)}
     shared = [word for word in _words(statements) if word.tag == "word" and word.sense in gloss.senses.keys() - topics]
-    twins = [each.key for statement in statements for each in statement.anchors if _may_replace(gloss, each)]
-    if shared or twins:
-        raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", shared or twins)
+    anchors = [each for statement in statements for each in statement.anchors]
+    hints = shared or [each.key for each in anchors if _is_alike(gloss, each)]
+    if not accounts.is_statute and _is_beside_the_point(gloss, statements, accounts):
+        hints = []
+    if hints := hints or [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]:
+        raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
 
 
 def refuse_twin(gloss: Gloss, statements: list[Statement]) -> None:
@@ -80,11 +84,29 @@ def _is_for_others(gloss: Gloss, statements: list[Statement], is_split: bool) ->
     return gloss.is_tool or gloss.is_prose or (is_split and _times_a_duty(gloss, statements))
 
 
-def _may_replace(gloss: Gloss, anchor: Anchor) -> bool:
-    """It is described much as the anchor's field is, or is a third moment where the text does not say from which."""
+def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Accounts) -> bool:
+    """It names something that the text does not, and the check's own fields have all that it shares with the text."""
+    said = {word.sense for word in _words(statements)}
+    shared = {word.sense for word in (*gloss.title, *gloss.core) if word.tag == "word"} & said
+
+    def unsaid(each: Gloss) -> set[str]:
+        return {word.sense for word in each.title if word.weight and not word.unit} - said - EFFECTING
+
+    rivals = [each for each in accounts.used if each.kind == gloss.kind]
+    is_outdone = all(not unsaid(each) - unsaid(gloss) or (each.senses.keys() - gloss.known) & said for each in rivals)
+    return bool(unsaid(gloss) - accounts.known) and shared <= accounts.known and is_outdone
+
+
+def _may_begin(gloss: Gloss, anchor: Anchor, terms: Terms, is_statute: bool) -> bool:
+    """It is a third moment, where the text does not say from which a period runs. One that follows its end cannot."""
+    is_third = [each.kind for each in (gloss, *anchor.glosses)] == ["moment"] * 3 and anchor.key.tag == "measure"
+    is_later = not is_statute and (anchor.glosses[-1].name, gloss.name) in terms.precedes
+    return is_third and not is_later and not reference_of(anchor.key)
+
+
+def _is_alike(gloss: Gloss, anchor: Anchor) -> bool:
+    """It is described much as the anchor's field is."""
     alike = [each for each in anchor.glosses if each.kind == gloss.kind]
-    if gloss.kind == "moment" and len(alike) == 2 and anchor.key.tag == "measure" and not reference_of(anchor.key):
-        return True
     return any(min(coverage(gloss.core, each.core), coverage(each.core, gloss.core)) > 0.6 for each in alike)
 
 

@@ -14,6 +14,7 @@ from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.words import Unreadable, Word, has
 
 _DAY = 86400
+_FROM = ("of", "beyond", "past")
 
 
 def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candidate]:
@@ -28,7 +29,7 @@ def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candida
     origins = origins or {word: 0.7 for word in near if word.role != "duty"}
     acts = {word: each for word, each in near.items() if word not in reference}
     if measure.role in ("duty", "subject") and not has(run_before(measure.clause, measure), "that"):
-        acts[statement.verb] = 2.0
+        acts[measure.previous if measure.previous.is_participle else statement.verb] = 2.0
     for origin, act in permutations([each for each in terms.glosses.values() if each.kind == "moment"], 2):
         start, end = (act, origin) if _is_backwards(measure) else (origin, act)
         order = ((start.name, end.name) in terms.precedes) - ((end.name, start.name) in terms.precedes)
@@ -58,7 +59,7 @@ def reference_of(measure: Word) -> list[Word]:
     """The words that say from what it is counted, beginning with their "after" or "before"."""
     rest = rest_after(measure)
     for at, word in enumerate(rest[:8]):
-        if word.tag in ("after", "before") or word.lower in ("from", "ending") or (at == 0 and word.lower == "of"):
+        if word.tag in ("after", "before") or word.lower in ("from", "ending") or (at == 0 and word.lower in _FROM):
             event = takewhile(lambda each: each.tag != "measure" and each.previous.tag != ",", rest[at + 2 : at + 17])
             return [*rest[at : at + 2], *event]
     return []

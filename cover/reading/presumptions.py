@@ -113,7 +113,8 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
         return False
     owed = [each for each in statement.anchors if each.key.role == "duty"]
     is_a_dealing = not owed and verb.next.tag == "the" and first(rest).sense in names.MATTERS  # "open an account"
-    if verb.tag == "light" or verb.sense in names.STATIVE or is_a_dealing:
+    is_deadline = verb.lower == "due" and any((each.kind, each.op) == ("period", "<=") for each in owed)
+    if verb.tag == "light" or is_deadline or verb.sense in names.STATIVE or is_a_dealing:
         return True
     flags = [each for each in statement.anchors if each.kind == "flag"]
     bounds = [each for each in owed or flags or statement.anchors if each.kind != "flag"]

@@ -65,7 +65,7 @@ def read(
     for gloss in unused:
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
-            refuse_unread(gloss, statements, accounts, bool(judged))
+            refuse_unread(gloss, statements, accounts, terms, bool(judged))
     refuse_dropped_values(statements, accounts)
     refuse_doubts(statements, accounts.is_statute)
     return Reading(*truth, unread, tuple(dict.fromkeys(presumed)), frozenset(terms.texts))

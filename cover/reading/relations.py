@@ -24,6 +24,8 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
         base = statement.having("subject")
     if not base or measure.upper is not None or not (pair := _pair(statement, measure, base, terms)):
         return None
+    if not is_share and pair[1].unit and not any(word.unit == pair[1].unit for word in base):
+        return None  # "per day" needs a number of days, and no other sum of that day
     factor = (measure.number or 0) * (_ratio(*pair) / 100 if is_share else rate(measure.unit, pair[0]))
     return Anchor("bound", _related(pair, op, factor), measure, pair, base[:1], op, pair[0].source) if factor else None
 

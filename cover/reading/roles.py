@@ -52,7 +52,7 @@ class Roles:
         """Whether an "only" governs it. That of "may only be sold to adults" passes over its verb."""
         only, verb = first(w for w in anchor.key.clause if w.tag == "only" and w.at < anchor.at), self.statement.verb
         if only.role == "duty" and only.at < verb.at and anchor.knows(verb) and not anchor.is_bound:
-            return anchor.key is not verb and len(self.duty) == 1 and not self.ifs
+            return anchor.key is not verb and len({each.names for each in self.duty}) == 1 and not self.ifs
         return bool(only.tag)
 
     def is_limit(self, anchor: Anchor) -> bool:

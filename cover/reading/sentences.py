@@ -79,7 +79,9 @@ def _is_subordinate(words: list[Word], modal: Word, modals: list[Word], is_first
 
 def _implied_modal(words: list[Word]) -> Word:
     """The finite verb of a statement of fact. A command gets a blank word before it."""
-    main = [w for w in words if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
+    trailing = (at for at, (a, b) in enumerate(pairwise(words)) if b.tag in CONDITIONS and a.tag in CONTENT)
+    head = words if has(words[:1], *CONDITIONS) else words[: next(trailing, len(words)) + 1]
+    main = [w for w in head if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
     if finite := next((word for word in main if word.tag == "is"), None):
         return finite
     verbs = (b for a, b in pairwise(main[:-1]) if _FINITE.fullmatch(b.lower) and a.tag in (*CONTENT, "measure"))

@@ -134,7 +134,9 @@ def _find_mood(statement: Statement) -> None:
     denials = [start] * (start.tag == "not" and start.lower != "not")
     if denials and modal.lower == "must":
         raise Unreadable("this may forbid or excuse", [start, modal])
-    denials += [opening] * (opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal))
+    is_sign = opening.lower == "no" and not modal.text and not subject  # "No deploys on Fridays"
+    is_denial = opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal)
+    denials += [opening] * (is_denial or is_sign)
     others = [word for word in subject[:3] if word.tag == "otherwise"]
     accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in ("accepted", "available", "eligible"))
     statement.negated, statement.otherwise = (len(denials) + (modal.tag == "banned")) % 2 == 1, bool(others)

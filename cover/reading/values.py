@@ -40,17 +40,22 @@ def _runs(value: str, words: list[Word]) -> Iterator[list[Word]]:
         elif len(value) < 4 and value.isupper():  # grade A, Annex III
             run, is_named = [word], word.text.split()[-1:] == [value] and word.at > 0
         else:
-            is_named = bool(run) and [each.sense for each in run] == [each.sense for each in spelling]
+            is_named = bool(run) and _meaning(run) == _meaning(spelling)
         if is_named:
             yield run
 
 
+def _meaning(words: list[Word]) -> list[tuple[str, bool]]:
+    """ "Root" does not name `nonroot`."""
+    return [(word.sense, word.is_negative) for word in words]
+
+
 def _scattered(value: str, words: list[Word]) -> Iterator[list[Word]]:
     """`ceased_activity` in "ceases its activity"."""
-    spelling = {word.sense for word in name_words(value) if word.weight}
+    spelling = dict(_meaning([word for word in name_words(value) if word.weight]))
     for word in (word for word in words if word.sense in spelling and len(spelling) > 1):
         run = [each for each in word.piece if 0 <= each.at - word.at <= _REACH and each.sense in spelling]
-        if len(run) == len(spelling) == len({each.sense for each in run}):
+        if len(run) == len(spelling) and dict(_meaning(run)) == spelling:
             yield run
 
 

@@ -142,6 +142,8 @@ SYNONYMS = [
     "timeout, time out",
     "height, tall",
     "drive, driven",
+    "sit, sat",
+    "leave, left",
     "record, information, document, documentation",
 ]
 # They narrow a rule, however often they are met.

@@ -57,7 +57,10 @@ _SPELLINGS = {
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
     r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
     r"\b((?:minute|hour|day|week|month|year)s?) (?:have|has) (?:passed|elapsed)\b": r"\1",
+    r"\b((?:start|begin|end)s? (?:with|in)) ([\w.]*[:/@][\w:/@.-]*?|\.\w+|[A-Z]+-)(?=[.,;]?(?: |$))": r'\1 "\2"',
+    r"(?<=\bnot )top (?=[$\d])": "exceed ",
     r"(?<=\w) while ": " when ",
+    r"\bfree (?:of|from)\b": "without",
     r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
 }
 _NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|in(?=active|valid|complete|eligib))")
