@@ -78,12 +78,8 @@ def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
 
 
 def _counts_items(measure: Word, gloss: Gloss) -> bool:
-    """Of "the items in each bag", "3 bags" is the list's length and "3 items" is not."""
-    each = next((at for at, word in enumerate(gloss.core) if word.lower in ("each", "every", "per")), 0)
-    items = [word for word in gloss.core[each:] if word.tag in CONTENT] + ([] if each else gloss.title)
-    is_of_all = not gloss.is_series or each or gloss.title[-1].lower.endswith("s")
     counted = counted_by(measure) or [word for word in measure.clause if word.lead.previous.lower == "number"]
-    return bool(is_of_all and not measure.unit and coverage(items, counted))
+    return not measure.unit and coverage(gloss.items, counted) > 0
 
 
 def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> Anchor:
@@ -121,7 +117,9 @@ def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
         near[number.next.next] = 2.0
     near |= {word: 1.2 for word in (number.previous, number.previous.previous) if word.tag in CONTENT}
     near |= {word: 2.0 for word in words_of(number.text) if word.sense == "age"}
-    return gloss.fit(near) - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
+    titled = [word for word in gloss.title if word.tag == "word"]
+    named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
+    return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
 
 
 def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:

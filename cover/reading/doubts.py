@@ -12,6 +12,7 @@ from jevctl.cover.reading.words import Unreadable, Word, has
 
 _MOST_CONDITIONS = 3  # of a statute
 _JOINTS = (",", "and", "or")
+_HAVING = ("have", "has", "include")
 _COPULAS = ("is", "are", "was", "be")
 
 _Doubts = Iterator[tuple[str, list[Word]]]
@@ -36,12 +37,12 @@ def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
     for key in (each.key for each in statement.anchors if each.op == "==" and each.key.tag == "measure"):
         is_item = not statement.modal.text and not any(word.text and word.at < key.at for word in statement.words)
         is_threshold = (key.role != "duty" or statement.negated) and key.lead.lower not in _COPULAS
-        is_stock = key.lead.lower in ("have", "include") and key.next.lower not in ("digits", "characters")
+        is_stock = key.lead.lower in _HAVING and key.next.lower not in ("digits", "characters")
         if not key.op and (is_item or (key.number and (is_threshold or is_stock)) or (is_statute and key.family not in MONEY)):
             yield "this may be a least, a most or an exact number", [key]
-    for key in (each.key for each in statement.anchors if each.op == ">" and each.key.previous.lower == "after"):
-        if not statement.negated and not is_statute and key.tag == "measure" and key.lower[:4] not in ("more", "over"):
-            yield "it is not plain whether the last moment is included in", [key.previous, key]
+    for key in (each.key for each in statement.anchors if each.op == ">" and each.key.lower.startswith("after ")):
+        if not statement.negated and not is_statute:
+            yield "it is not plain whether the last moment is included in", [key]
 
 
 def _uncounted(statement: Statement, is_statute: bool) -> _Doubts:

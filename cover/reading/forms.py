@@ -7,7 +7,7 @@ from jevctl.cover.reading.candidates import compared
 from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Word, senses
+from jevctl.cover.reading.words import Word, first, senses
 from jevctl.cover.syntax import literal
 
 _COUNTERS = {
@@ -20,6 +20,12 @@ _COUNTERS = {
 }
 _MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "exclam": "!", "question": "?"}
 _CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
+_CLASSES = {
+    "digit": 'matches("[0-9]")',
+    "uppercas": 'matches("[A-Z]")',
+    "lowercas": 'matches("[a-z]")',
+    "space": 'contains(" ")',
+}
 _ENDS = dict.fromkeys(senses("begin"), "startsWith") | dict.fromkeys(senses("end, finish"), "endsWith")
 _HOLDING = senses("contain, include, mention, use, say, have, appear, occur")
 _WORDS = senses("word, keyword, term")
@@ -82,6 +88,10 @@ def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]]
         return f"{name}.contains({literal(_MARKS[word.stem])})", []
     if word.stem in ("quotat", "quot") and word.previous.lower == "double":
         return f"{name}.trim().startsWith('\"') && {name}.trim().endsWith('\"')", earlier[-1:]
+    is_one = word.previous.lower in ("a", "an") or word.next.lower in ("letter", "character")
+    if word.stem in _CLASSES and (is_one or (statement.negated and word.stem not in _CASES)):
+        verb = first(each for each in reversed(earlier) if each.sense in _ENDS or each.sense in _HOLDING)
+        return (f"{name}.{_CLASSES[word.stem]}", []) if verb.sense in _HOLDING else None
     if word.stem in _CASES:
         lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
         if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are

@@ -45,6 +45,13 @@ class Gloss:
         asserted = [word for word in after if word.tag in CONTENT and not word.is_adverb]
         return first([*asserted, *(word for word in self.core if word.is_participle)])
 
+    @property
+    def items(self) -> list[Word]:
+        """What a list has one entry for: the bags, of "the items in each bag"."""
+        each = next((at for at, word in enumerate(self.core) if word.lower in ("each", "every", "per")), None)
+        is_plural = not self.is_series or self.title[-1].lower.endswith("s")
+        return self.core[each + 1 :] if each is not None else [*self.title, *self.core] * is_plural
+
     def fit(self, nearness: Mapping[Word, float]) -> float:
         """The weight of its senses among the words, each where it is nearest."""
         nearest = {word.sense: nearness[word] for word in sorted(nearness, key=nearness.__getitem__)}

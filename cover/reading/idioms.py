@@ -40,15 +40,20 @@ def repeat_verbs(words: list[Word]) -> list[Word]:
     tags = [word.tag for word in words]
     modal = next((at for at, tag in enumerate(tags) if tag in ("must", "may")), 0)
     measures = [at for at, tag in enumerate(tags) if tag == "measure" and at > modal]
-    if not modal or len(measures) != 2 or "and" not in tags[measures[0] : measures[1]]:
+    if not modal or len(measures) != 2:
         return words
     first, second = measures
-    subject = words[tags.index("and", first) + 1 : second]
+    joint = next((at for at in range(first, second) if tags[at] in ("and", ";")), second)
+    subject = words[joint + 1 : second]
     is_parallel = 0 < len(subject) == modal and all(word.tag in CONTENT for word in (*subject, *words[:modal]))
-    if not is_parallel or (modal > 1 and subject[-1].stem != words[modal - 1].stem) or subject[-1].lower[-1] != "s":
+    is_parallel = is_parallel and (modal == 1 or subject[-1].stem == words[modal - 1].stem)
+    is_rest = len(subject) < 4 and any(word.lower in ("other", "others", "else") for word in subject)
+    if not (is_rest or (is_parallel and subject[-1].lower[-1] == "s")):
         return words
     words[second].op = words[second].op or words[first].op
-    counted = words[first + 1 : tags.index("and", first)] if word_at(words, second + 1).tag in ("", ".") else []
+    is_last = word_at(words, second + 1).tag in ("", ".")
+    words[second].unit = words[second].unit or words[first].unit * is_last
+    counted = words[first + 1 : joint] * is_last
     verb, noun = ([copy(word) for word in part if word.tag != ","] for part in (words[modal:first], counted))
     return [*words[:second], *verb, words[second], *noun, *words[second + 1 :]]
 

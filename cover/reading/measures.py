@@ -34,8 +34,8 @@ def measured(text: str) -> list[Word]:
             word.tag = "link" if word.lower != "over" or _tag(following) != "the" else "than"
         if word.tag == "link" and following and following.lower == "that":  # "of that notice" begins no clause
             following.tag = "the"
-    mark_others(words)
-    return repeat_verbs(words)
+    mark_others(words := repeat_verbs(words))
+    return words
 
 
 def _tag(word: Word | None) -> str:

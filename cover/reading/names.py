@@ -77,6 +77,7 @@ REVERSING = senses("""
 """)
 WAIVING = senses("apply, exception, rule, exceed, override")  # a statement that has one may undo another
 DEMANDING = senses("require, demand, comply")  # "may require it within 14 days" sets a least period, if any
+OWNING = senses("whose, owner, author, submit, submitter, requester, create, creator, wrote, belong")
 KEEPING = senses("keep, cover, wait")
 # A description may say one of these where the text says another.
 KINDRED = [

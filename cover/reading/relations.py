@@ -6,7 +6,7 @@ from itertools import pairwise, permutations, takewhile
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import Candidate, chosen, rate, rest_after, unmet
 from jevctl.cover.reading.glosses import Gloss, coverage
-from jevctl.cover.reading.names import EFFECTING
+from jevctl.cover.reading.names import EFFECTING, OWNING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import UNIVERSAL
@@ -33,7 +33,7 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
 def anchor_relations(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         if unmet(statement, terms) and not any(word in anchor.words for anchor in statement.anchors):
-            statement.anchors += filter(None, [_comparison(statement, word, terms)])
+            statement.anchors += filter(None, [_comparison(statement, word, terms) or _own(statement, word, terms)])
     for names in unmet(statement, terms) if statement.mood == "must" and not statement.negated else ():
         statement.anchors += filter(None, [_inclusion(statement, names, terms)])
 
@@ -57,6 +57,18 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
     if word.tag != "until" and pair[0].type == "timestamp" and not {"date", "day"} & (pair[0].known | pair[1].known):
         source = f"{pair[0].name} - {pair[1].name} {op} duration('0s')"  # so that it is probed by the clock
     return Anchor("period", source, key, pair, [], op, pair[0].source)
+
+
+def _own(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
+    """Of "must not approve their own request": who does it is whose it is."""
+    if word.lower != "own" or word.role != "duty" or not statement.negated:
+        return None
+    people = [each for each in terms.glosses.values() if each.type == "string"]
+    doers = [each for each in people if statement.verb.sense in each.senses]
+    owners = [each for each in people if each not in doers and each.known & OWNING]
+    if len(doers) != 1 or len(owners) != 1 or {doers[0].name, owners[0].name} not in unmet(statement, terms):
+        return None
+    return Anchor("inclusion", f"{doers[0].name} == {owners[0].name}", word, [*doers, *owners])
 
 
 def _pair(statement: Statement, word: Word, right: list[Word], terms: Terms) -> list[Gloss]:

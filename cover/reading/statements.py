@@ -11,6 +11,7 @@ from jevctl.cover.reading.sentences import parts_of, run_before, sentences_of
 from jevctl.cover.reading.words import BLANK, CONTENT, Unreadable, Word, first, has, word_at
 
 _LONGEST_RULE = 300
+_ACCEPTING = ("accepted", "available", "eligible", "qualify")
 
 
 @dataclass(eq=False)
@@ -138,7 +139,7 @@ def _find_mood(statement: Statement) -> None:
     is_denial = opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal)
     denials += [opening] * (is_denial or is_sign)
     others = [word for word in subject[:3] if word.tag == "otherwise"]
-    accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in ("accepted", "available", "eligible"))
+    accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in _ACCEPTING)
     statement.negated, statement.otherwise = (len(denials) + (modal.tag == "banned")) % 2 == 1, bool(others)
     statement.cues = [modal, *denials, *others, *accepts]
     onlys = [word for word in (start, *duty) if word.tag == "only"]

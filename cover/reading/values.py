@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.glosses import coverage
+from jevctl.cover.reading.names import STATIVE
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Word, has, name_words
+from jevctl.cover.reading.words import Unreadable, Word, has, name_words
 from jevctl.cover.syntax import literal
 
 _REACH = 5  # of the words of one value, if they are not side by side
@@ -18,6 +20,7 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
         gloss = terms.glosses[name]
         others = {sense for each in terms.read if each is not gloss for sense in each.senses}
         taken: set[Word] = set()
+        found = []
         for value in sorted(gloss.values | tried, key=lambda v: (-len(name_words(v)), v not in gloss.values, v)):
             runs = (
                 [*_tool_runs(value, words)] if gloss.is_tool else [*_runs(value, words)] or [*_scattered(value, words)]
@@ -28,7 +31,25 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
             taken.update(*runs)
             source = f"{name} == {literal(value)}" if gloss.type == "string" else f"{literal(value)} in {name}"
             for run in runs if has(words, "measure") else runs[:1]:  # each of several limits may name it again
-                yield Anchor("value", source, run[0], [gloss], run, subject=name, value=value)
+                found.append(Anchor("value", source, run[0], [gloss], run, subject=name, value=value))
+        yield from _of_each_item(statement, sorted(found, key=lambda each: each.at)) or found
+
+
+def _of_each_item(statement: Statement, found: list[Anchor]) -> list[Anchor]:
+    """ "Tags must be A or B" and "may contain only A and B" allow no other item, as "must contain A" does."""
+    if not found or not (gloss := found[0].glosses[0]).type.startswith("list") or statement.negated:
+        return []
+    lead = [word for word in statement.having("duty") if word.at < found[0].at]
+    is_said_of_items = not has(lead, "word", "not") and bool(coverage(gloss.items, statement.having("subject")))
+    is_copula = any(word.lower == "be" for word in lead) and is_said_of_items
+    if found[0].key.role != "duty" or not (is_copula or (has(lead, "only") and statement.verb.sense in STATIVE)):
+        return []
+    span = [word for word in statement.words if found[0].at <= word.at <= found[-1].at]
+    words = [word for each in found for word in each.words]
+    if any(word not in words and word.tag not in (",", "and", "or") for word in span):
+        raise Unreadable(f"it is not plain what each of `{gloss.name}` may be", span)
+    source = f"{gloss.name}.all(each, each in [{', '.join(str(literal(each.value)) for each in found)}])"
+    return [Anchor("inclusion", source, found[0].key, [gloss], words)]
 
 
 def _runs(value: str, words: list[Word]) -> Iterator[list[Word]]:
