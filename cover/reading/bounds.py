@@ -8,13 +8,13 @@ from jevctl.cover.reading.candidates import Candidate, chosen, compared, counted
 from jevctl.cover.reading.forms import counted_form
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.names import ENDORSEMENTS, KEEPING
+from jevctl.cover.reading.names import ACTORS, ENDORSEMENTS, KEEPING, SUBCLASSES
 from jevctl.cover.reading.periods import period, spans
 from jevctl.cover.reading.relations import scaled
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, words_of
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, words_of
 
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 
@@ -22,6 +22,8 @@ _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 def anchor_bounds(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         anchor = None
+        if any(word in each.words for each in statement.anchors):
+            continue
         if word.tag == "date":
             anchor = _date(statement, word, terms)
         elif word.tag == "measure" and (word.op or word.next.lower != "period"):  # "the 30-day period" sets no limit
@@ -39,7 +41,8 @@ def _comparator(statement: Statement, measure: Word) -> str:
     if measure.op:
         return "==" if measure.lower.startswith("only") and measure.role == "if" else measure.op
     last, following = measure.lead, first(rest_after(measure))
-    if measure.clause[0].lower in ("once", "only once", "only after"):  # what has been reached stays so
+    is_awaited = has((word for word in measure.piece if word.at < measure.previous.at), "until")
+    if is_awaited or measure.clause[0].lower in ("once", "only once", "only after"):  # what is reached stays so
         return ">="
     earlier = [each for each in statement.anchors if each.key.role == measure.role]
     if earlier and last.tag in ("or", "and", "(", ",") and bool(earlier[-1].key.unit) == bool(measure.unit):
@@ -69,7 +72,7 @@ def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     if not glosses or glosses[0].kind == "moment":
         return period(measure, op, *glosses) if glosses else None
     if glosses[0].type.startswith("list") and not _counts_items(measure, glosses[0]):
-        return _each_item(statement, measure, op, glosses[0])
+        return _each_item(statement, measure, op, glosses[0]) if glosses[0].is_series else None
     subject = " + ".join(each.source for each in glosses)
     source = compared(subject, op, measure, rate(measure.unit, glosses[0]))
     kind = "period" if measure.family in TIMES and "age" not in glosses[0].known else "bound"
@@ -84,13 +87,17 @@ def _counts_items(measure: Word, gloss: Gloss) -> bool:
 
 def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> Anchor:
     """What is owed of "each bag" is owed of all, and what is forbidden is forbidden of any."""
-    said = {word.lower for word in statement.words}
-    is_plain = ("not" not in said or not said & {*UNIVERSAL}) if statement.negated else said & {*UNIVERSAL}
-    is_denied = any(word.tag == "not" and word not in statement.cues for word in statement.words)
-    if not (gloss.is_series and is_plain and measure.role == "duty") or is_denied or said & {*SUMMING} - {"all"}:
+    is_owed = measure.role == "duty"
+    lead = [word for word in (statement.having("subject") if is_owed else measure.piece) if word.at < measure.at]
+    opener = first(word for word in lead if word.lower in (*UNIVERSAL, "no", "none", "any"))
+    is_any = statement.negated if is_owed else opener.lower not in UNIVERSAL
+    is_named = opener.lower == "none" or (bool(opener.tag) and coverage(gloss.items, lead) > 0)
+    is_denied = any(word.tag == "not" and word not in (opener, *statement.cues) for word in measure.piece)
+    is_summed = any(word.lower in SUMMING and word is not opener for word in statement.words)
+    if not is_named or is_denied or is_summed:
         raise Unreadable(f"it is not plain whether this limits the length of `{gloss.name}` or its items", [measure])
     test = compared("each", op, measure, rate(measure.unit, gloss))
-    source = f"{gloss.name}.{'exists' if statement.negated else 'all'}(each, {test})"
+    source = f"{gloss.name}.{'exists' if is_any else 'all'}(each, {test})"
     return Anchor("bound", source, measure, [gloss], [], op, f"each {gloss.name}")
 
 
@@ -116,7 +123,9 @@ def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
     if number.next.tag == "per":
         near[number.next.next] = 2.0
     near |= {word: 1.2 for word in (number.previous, number.previous.previous) if word.tag in CONTENT}
-    near |= {word: 2.0 for word in words_of(number.text) if word.sense == "age"}
+    is_of_person = number.previous.tag == "party" or number.previous.sense in ACTORS | SUBCLASSES
+    is_age = is_of_person and not number.unit and number.lower.startswith(("under", "over")) and not counted_by(number)
+    near |= {word: 2.0 for word in words_of("age" if is_age else number.text) if word.sense == "age"}
     titled = [word for word in gloss.title if word.tag == "word"]
     named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
     return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))

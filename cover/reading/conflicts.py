@@ -36,7 +36,7 @@ def _unsaid(statement: Statement, gloss: Gloss) -> list[Word]:
 
 def _reversals(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
     """To refuse a thing is not to do it, and what remains of a sum is not the sum."""
-    marks = {"bool": names.REVERSING, "amount": names.DERIVED}.get(gloss.kind, frozenset())
+    marks = {"bool": names.REVERSING, "amount": names.DERIVED}.get(gloss.kind, ()) if anchor.kind != "value" else ()
     yield from (word for word in _unsaid(statement, gloss) if word.sense in marks or word.lower in SHORT_OF_IT)
     near = [word for word in anchor.key.piece if abs(word.at - anchor.at) < 4 and anchor.kind == "flag"]
     yield from (word for word in near if word.sense in names.REVERSING and not statement.knows(word))
@@ -139,6 +139,7 @@ def _links(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]
     meant = [word for word in gloss.core if word.tag not in ("the", "filler")]
     for lead, twin in pairwise(meant):
         said = [word for word in statement.words if word.sense == twin.sense and word.tag in (*CONTENT, "limit")]
+        said = [word for word in said if word.lead.tag != "not" or word.lead not in anchor.words]
         yield from [lead, twin] * any({link(word.lead), link(lead)} in OPPOSITE_LINKS for word in said)
     if anchor.kind == "flag" and {anchor.key.piece[-1].lower, gloss.core[-1].lower} in OPPOSITE_LINKS:
         yield gloss.core[-1]

@@ -22,7 +22,7 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
     """Much of a statute is presumed, so its conditions can be joined wrongly with no word left over to show it."""
     for statement in statements:
         doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _lost_choices(statement)]
-        doubts += [_further_bans(statement), _widenings(statements)]
+        doubts += [_borrowed(statement), _further_bans(statement), _widenings(statements)]
         if is_statute:
             doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
         for why, words in (doubt for each in doubts for doubt in each):
@@ -67,6 +67,16 @@ def _lost_choices(statement: Statement) -> _Doubts:
             is_named = any(has(each.glosses[0].words, "or") and all(map(each.knows, sides)) for each in (a, b))
             if len(sides) == 2 and not is_named and any(a.knows(x) and b.knows(y) for x, y in (sides, sides[::-1])):
                 yield 'it is not plain what the "or" joins in', [joint.previous, joint, joint.next]
+
+
+def _borrowed(statement: Statement) -> _Doubts:
+    """ "Approved by a director" has one approval, and does not name `clerk_approved` too."""
+    said = {word.sense for word in statement.words}
+    for one, other in permutations([each for each in statement.anchors if each.kind == "flag"], 2):
+        named = {word.sense for word in one.glosses[0].title if word.tag == "word"}
+        if named - said and named & said and named & said <= {word.sense for word in other.glosses[0].title}:
+            if one.key.sense not in one.glosses[0].senses.keys() - other.glosses[0].senses.keys():
+                yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
 
 
 def _further_bans(statement: Statement) -> _Doubts:

@@ -34,7 +34,7 @@ _TALK = senses("""
     write, say, mention, respond, output, text, message, word, keyword, term, phrase, letter, exact, format, wrap, mark,
     point, markdown, throughout, anywhere, limit, keep, consist, times, case, represented, square, brackets, separated,
     divider, essay, poem, song, story, post, article, email, proposal, haiku, riddle, limerick, tweet, entire, whole,
-    block
+    block, string
 """)
 _PARTS = senses("each, every, title, heading, line, section, first, last, paragraph, sentence, item")
 
@@ -55,15 +55,16 @@ def counted_form(statement: Statement, measure: Word, op: str, terms: Terms) -> 
     else:
         return None
     anchor = Anchor("bound", compared(term, op, measure), measure, [gloss], [*own, *_talk(statement)], op, term)
-    return None if _speaks_of_parts(statement, own) else anchor
+    return None if _speaks_of_parts(statement, own, gloss) else anchor
 
 
 def find_forms(statement: Statement, terms: Terms) -> list[Anchor]:
     taken, found = [word for anchor in statement.anchors for word in anchor.words], []
-    for word in statement.body if terms.texts and not _speaks_of_parts(statement, taken) else ():
+    for word in statement.body if terms.texts else ():
         if (
             word not in taken
             and (gloss := _text(statement, word, terms))
+            and not _speaks_of_parts(statement, taken, gloss)
             and (form := _form(word, gloss.name, statement))
         ):
             found.append(Anchor("form", form[0], word, [gloss], [*form[1], *_talk(statement)], subject=gloss.name))
@@ -118,8 +119,7 @@ def _talk(statement: Statement) -> list[Word]:
     return [word for word in statement.words if word.sense in _TALK]
 
 
-def _speaks_of_parts(statement: Statement, counted: list[Word]) -> bool:
+def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) -> bool:
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
-    return any(
-        word.sense in _PARTS and word not in counted and word.previous.tag != "measure" for word in statement.words[1:]
-    )
+    parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
+    return any(word not in counted and not (word.tag == "the" and word.next.sense == gloss.title[-1].sense) for word in parts)

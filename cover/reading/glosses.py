@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from itertools import pairwise, takewhile
 
 from jevctl.cover.prose import is_sentence
 from jevctl.cover.reading.grammar import TIMES
@@ -49,8 +50,10 @@ class Gloss:
     def items(self) -> list[Word]:
         """What a list has one entry for: the bags, of "the items in each bag"."""
         each = next((at for at, word in enumerate(self.core) if word.lower in ("each", "every", "per")), None)
-        is_plural = not self.is_series or self.title[-1].lower.endswith("s")
-        return self.core[each + 1 :] if each is not None else [*self.title, *self.core] * is_plural
+        if each is not None:
+            return list(takewhile(lambda word: word.tag in CONTENT, self.core[each + 1 :]))
+        units = {b.sense for a, b in pairwise(self.core) if a.lower == "in" and self.is_series}
+        return [word for word in (*self.title, *self.core) if word.sense not in units]
 
     def fit(self, nearness: Mapping[Word, float]) -> float:
         """The weight of its senses among the words, each where it is nearest."""

@@ -96,7 +96,7 @@ class _Demand:
         if roles.onlys or roles.iffs or not (roles.duty or roles.subject or roles.unless):
             raise self._unclear("no field holds what is forbidden")
         # "Not for at least 30 days" says how long, "not a minimum of 5" is about a rule, and "either" is of one only.
-        minima = [each.key for each in roles.duty if each.op == ">=" and each.key.tag == "measure"]
+        minima = [each.key for each in roles.duty if each.op == ">=" and each.key.tag == "measure" and not each.negated]
         is_unclear = any(key.lead.lower == "for" or "min" in key.lower.split()[0] for key in minima)
         if is_unclear or self.statement.words[0].lower == "either":
             raise self._unclear("it is not plain what is forbidden in")

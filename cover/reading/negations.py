@@ -19,7 +19,8 @@ def negate(statement: Statement) -> None:
         is_spent = word in statement.cues or any(word in (each.key, *each.words) for each in statement.anchors)
         if (word.tag != "not" and not awaits) or is_spent or not (anchor := _denied(statement, word)):
             continue
-        if awaits and anchor.kind not in ("flag", "value"):
+        is_state = anchor.kind in ("flag", "value") or (anchor.key.tag == "measure" and anchor.key.previous is not word)
+        if awaits and not is_state:
             continue
         anchor.words.append(word)
         if anchor.is_bound and any(has(gloss.core, "not") for gloss in anchor.glosses):
@@ -47,7 +48,7 @@ def _refuse_timed(statement: Statement, word: Word, anchor: Anchor) -> None:
         return
     for each in (each for each in statement.anchors if each.kind == "period" and each.key.clause is word.clause):
         gap = statement.between(*sorted((anchor, each), key=lambda one: one.at))
-        if not has(gap, "and") and (each.at < word.at or each.key.piece is word.piece):
+        if not has(gap, "and") and not (has(gap, ",") and has(word.piece, *VERBS)) and (each.at < word.at or each.key.piece is word.piece):
             raise Unreadable(_UNCLEAR, word.piece)
 
 
@@ -69,8 +70,10 @@ def _listed(statement: Statement, anchor: Anchor) -> list[Anchor]:
         stands_alone = has(gap, *VERBS, "not", "that") or has(b.key.piece, *VERBS) or any(w.lower == "be" for w in gap)
         if a.key.clause is not b.key.clause or stands_alone or not has(gap, "and", "or", ","):
             break
+        if b.is_bound and not a.is_bound and not has(gap, "or"):  # "no claims, at most one fine"
+            break
         if has(gap, "and"):
-            if not listed and not a.is_bound and not b.is_bound and len(gap) < 3:
+            if listed or (not a.is_bound and not b.is_bound and len(gap) < 3):
                 raise Unreadable(_UNCLEAR, [a.key, *gap, b.key])
             break
         for joint in (word for word in gap if word.tag == "or"):

@@ -39,7 +39,7 @@ def _value(words: list[Word], at: int) -> Fraction | None:
     word, last, following = words[at], word_at(words, at - 1), word_at(words, at + 1)
     compared = last.tag in ("than", "only") or following.tag == "or more"
     sized = bool(following.unit) or following.lower in SCALES
-    if word.lower in ORDINALS and following.family in TIMES:
+    if word.lower in ORDINALS and following.family in TIMES and last.lower != "of":  # "of first-year pay" is a name
         return Fraction(ORDINALS[word.lower])
     if word.lower in ("once", "twice") and compared:
         return Fraction(1 if word.lower == "once" else 2)

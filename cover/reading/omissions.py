@@ -27,7 +27,8 @@ def refuse_omission(
     strength, by_title = gloss.fit(dict.fromkeys(hints, 1.0)), coverage(gloss.title, words)
     covered = max(by_title, coverage(gloss.core, words))
     if gloss.type == "bool":
-        is_meant = strength >= 0.4 or (covered >= 0.6 and not is_spoken_for)
+        is_explained = is_spoken_for or _is_beside_the_point(gloss, statements, accounts)
+        is_meant = strength >= 0.4 or (covered >= 0.6 and not is_explained)
     else:
         is_meant = (strength >= 1 and covered >= 0.5) or (bool(hints) and by_title == 1 and len(gloss.title) > 1)
     numbers = [word for word in words if word.number in gloss.numbers - {0, 1} and not accounts.is_taken(word)]
@@ -45,7 +46,7 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
     shared = [word for word in _words(statements) if word.tag == "word" and word.sense in gloss.senses.keys() - topics]
     anchors = [each for statement in statements for each in statement.anchors]
     hints = shared or [each.key for each in anchors if _is_alike(gloss, each)]
-    if not accounts.is_statute and _is_beside_the_point(gloss, statements, accounts):
+    if _is_beside_the_point(gloss, statements, accounts):
         hints = []
     if hints := hints or [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]:
         raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
@@ -94,7 +95,9 @@ def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Ac
 
     rivals = [each for each in accounts.used if each.kind == gloss.kind]
     is_outdone = all(not unsaid(each) - unsaid(gloss) or (each.senses.keys() - gloss.known) & said for each in rivals)
-    return bool(unsaid(gloss) - accounts.known) and shared <= accounts.known and is_outdone
+    further = unsaid(gloss) if gloss.type == "bool" else {word.sense for word in gloss.core if word.tag == "word"} - said
+    is_other = bool((unsaid(gloss) | further) - accounts.known)
+    return not accounts.is_statute and is_other and shared <= accounts.known and is_outdone
 
 
 def _may_begin(gloss: Gloss, anchor: Anchor, terms: Terms, is_statute: bool) -> bool:

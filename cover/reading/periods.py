@@ -33,6 +33,8 @@ def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candida
     for origin, act in permutations([each for each in terms.glosses.values() if each.kind == "moment"], 2):
         start, end = (act, origin) if _is_backwards(measure) else (origin, act)
         order = ((start.name, end.name) in terms.precedes) - ((end.name, start.name) in terms.precedes)
+        if order < 0 and not reference:
+            continue
         missing = sum(1 - coverage([*each.title, *each.core], near) for each in (start, end))
         yield Candidate(0.7 * (origin.fit(origins) + act.fit(acts) - 0.4 * missing + 0.6 * order), [start, end])
 

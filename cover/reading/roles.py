@@ -5,7 +5,8 @@ from itertools import pairwise
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.cases import with_cases
 from jevctl.cover.reading.joining import joint_between
-from jevctl.cover.reading.names import EFFECTING
+from jevctl.cover.reading.names import EFFECTING, STATIVE, SUPPLYING
+from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import Unreadable, Word, first, has
 
@@ -45,24 +46,36 @@ class Roles:
             )
         if self.is_restricted(anchor) or any(each.knows(verb) for each in self.duty if not each.is_bound):
             return False
+        if anchor.kind == "value" and self.duty and (verb.sense not in SUPPLYING or key.piece[-1].lower.endswith("s")):
+            return False  # "Express orders must be shipped today" does not ask that they be express
         is_named = any(word.tag == "word" and anchor.knows(word) for word in statement.having("duty"))
         return anchor.knows(verb) or (not self.duty and (is_empty or is_named))
 
     def is_restricted(self, anchor: Anchor) -> bool:
         """Whether an "only" governs it. That of "may only be sold to adults" passes over its verb."""
         only, verb = first(w for w in anchor.key.clause if w.tag == "only" and w.at < anchor.at), self.statement.verb
+        if self._has_trailing_only(anchor):
+            return True
         if only.role == "duty" and only.at < verb.at and anchor.knows(verb) and not anchor.is_bound:
             return anchor.key is not verb and len({each.names for each in self.duty}) == 1 and not self.ifs
         return bool(only.tag)
 
+    def _has_trailing_only(self, anchor: Anchor) -> bool:
+        """ "In euros or pounds only"."""
+        only = first(w for w in anchor.key.clause if w.tag == "only" and w is w.piece[-1] and w.at > anchor.at)
+        before = {each.names for each in self.duty if each.at < only.at and each.key is not self.statement.verb}
+        if len(before) > 1:
+            raise Unreadable('it is not plain what the "only" governs in', only.clause)
+        return anchor.names in before
+
     def is_limit(self, anchor: Anchor) -> bool:
         """Of one that follows "may": whether it is a limit, and not the act that is permitted."""
         lead = self.lead(anchor)
-        if self.is_restricted(anchor) or (anchor.kind == "form" and anchor.key.piece[-1].tag == "only"):
+        if self.is_restricted(anchor):
             return True
         if anchor.is_bound:
             is_least = anchor.key.lower.startswith(("at least", "at the", "no"))
-            return is_least or has(lead, "that") or anchor.op in ("<", "<=", "between")
+            return is_least or has(lead, "that", "until") or anchor.op in ("<", "<=", "between")
         said = [word.lower for word in lead if word.tag != "the"]
         return has(lead, "after", "before", "until") or "upon" in said or said == ["with"]
 
@@ -74,6 +87,8 @@ class Roles:
     def owed_and_scope(self) -> tuple[list[Anchor], list[Anchor]]:
         """The duty of "must flag transfers over $900" holds both."""
         statement, duty = self.statement, self.duty
+        if len(duty) > 1 and self._is_acted_on(*duty[:2]):
+            return duty[1:], duty[:1]
         start = next(
             (at for at, each in enumerate(duty) if self._sets_scope(duty[at - 1] if at else None, each)), len(duty)
         )
@@ -83,6 +98,20 @@ class Roles:
             scope = scope[: scope.index(commas[0])]
         scope = [*scope[:1], *(each for each in scope[1:] if each.kind != "period" or not each.knows(statement.verb))]
         return [each for each in duty if each not in scope], scope
+
+    def _is_acted_on(self, anchor: Anchor, bound: Anchor) -> bool:
+        """ "Ship express orders within a day" says which orders. "Send written notice" may say what to send."""
+        verb, links = self.statement.verb, [word for word in self.lead(anchor) if word.tag == "link"]
+        is_object = verb.tag and not verb.is_participle and verb.piece is anchor.key.piece is bound.key.piece
+        is_plain = all(map(anchor.knows, links)) and not has(self.lead(bound)[:-1], "link", "that")
+        if not (is_object and is_plain and bound.is_bound) or anchor.is_bound or anchor.glosses[0].is_tool:
+            return False
+        predicate = anchor.glosses[0].predicate
+        if predicate.sense in {verb.sense, *EFFECTING} or anchor.key is verb or anchor.kind == "form":
+            return False
+        if verb.tag == "light" or verb.sense in EFFECTING | STATIVE:
+            raise Unreadable("this may be a condition or a demand", anchor.key.piece)
+        return True
 
     def _sets_scope(self, earlier: Anchor | None, anchor: Anchor) -> bool:
         verb, lead = self.statement.verb, self.lead(anchor)
@@ -96,6 +125,8 @@ class Roles:
             if anchor.is_bound or earlier.kind in ("period", "inclusion"):
                 return True
         elif anchor.kind == "period":
+            if "for" in said and lead[-1].tag == "word" and _is_length_of(lead[-1], anchor):
+                return True
             follows_act = has(lead, "after") or (earlier.kind == "flag" and not anchor.knows(verb))
             return follows_act and anchor.op in (">", ">=")
         elif has(lead, "before", "after") or set(said) & {*_SCOPING} or said in (["to"], ["to", "be"]):
@@ -106,3 +137,8 @@ class Roles:
         elif "without" in said:
             return True
         raise Unreadable("this may be a condition or a demand", [*lead, anchor.key])
+
+
+def _is_length_of(noun: Word, period: Anchor) -> bool:
+    """ "For trips longer than a week" sets no deadline."""
+    return period.knows(noun) and not period.key.lower.startswith("within") and not reference_of(period.key)

@@ -82,7 +82,9 @@ def _implied_modal(words: list[Word]) -> Word:
     trailing = (at for at, (a, b) in enumerate(pairwise(words)) if b.tag in CONDITIONS and a.tag in CONTENT)
     head = words if has(words[:1], *CONDITIONS) else words[: next(trailing, len(words)) + 1]
     main = [w for w in head if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
-    if finite := next((word for word in main if word.tag == "is"), None):
+    main = [w for w in main if not (w.tag == "is" and _is_of_time(words, w))]
+    resumed = (b for a, b in pairwise(head) if a.tag == "measure" and has(run_before(words, a), "that"))
+    if finite := next((word for word in (*main, *resumed) if word.tag == "is"), None):
         return finite
     verbs = (b for a, b in pairwise(main[:-1]) if _FINITE.fullmatch(b.lower) and a.tag in (*CONTENT, "measure"))
     is_fronted = has(words[:1], *CONDITIONS, "aside", "link", "before", "after", "measure", "otherwise")
@@ -91,6 +93,12 @@ def _implied_modal(words: list[Word]) -> Word:
     at = next(map(words.index, verbs), None) or next(starts, 0)
     words.insert(at, Word("", "is"))
     return words[at]
+
+
+def _is_of_time(words: list[Word], verb: Word) -> bool:
+    """That of "after it is granted"."""
+    run = run_before(words, verb)
+    return has(run[-2:-1], "after", "before", "until") and run[-1].tag == "filler"
 
 
 def _cut(words: list[Word], earlier: Word, modal: Word) -> int:

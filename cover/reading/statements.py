@@ -113,7 +113,7 @@ def _clauses(words: list[Word], role: str) -> list[list[Word]]:
         elif word.tag == "," and len(stack) > 1 and not word.bracketed:
             if role == "subject" and not any(each.tag == "," and not each.bracketed for each in words[at + 1 : -1]):
                 del stack[1:]
-            elif _ends_at(word, clause) or (role == "duty" and not has(found[0], *CONTENT)):
+            elif _ends_at(word, clause) or (role == "duty" and current != "only if" and not has(found[0], *CONTENT)):
                 stack.pop()
         word.role = stack[-1][0]
         stack[-1][1].append(word)

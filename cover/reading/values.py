@@ -16,11 +16,11 @@ _REACH = 5  # of the words of one value, if they are not side by side
 def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
     """Every value that the field is known to take, whether or not the check tries it. The longest come first."""
     words = statement.body
+    found = []
     for name, tried in terms.choices.items():
         gloss = terms.glosses[name]
         others = {sense for each in terms.read if each is not gloss for sense in each.senses}
         taken: set[Word] = set()
-        found = []
         for value in sorted(gloss.values | tried, key=lambda v: (-len(name_words(v)), v not in gloss.values, v)):
             runs = (
                 [*_tool_runs(value, words)] if gloss.is_tool else [*_runs(value, words)] or [*_scattered(value, words)]
@@ -32,17 +32,21 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
             source = f"{name} == {literal(value)}" if gloss.type == "string" else f"{literal(value)} in {name}"
             for run in runs if has(words, "measure") else runs[:1]:  # each of several limits may name it again
                 found.append(Anchor("value", source, run[0], [gloss], run, subject=name, value=value))
-        yield from _of_each_item(statement, sorted(found, key=lambda each: each.at)) or found
+    whole = [a for a in found if not any({*a.words} < {*b.words} and not b.glosses[0].is_tool for b in found)]
+    for name in terms.choices:
+        own = sorted((each for each in whole if each.subject == name), key=lambda each: each.at)
+        yield from _of_each_item(statement, own) or own
 
 
 def _of_each_item(statement: Statement, found: list[Anchor]) -> list[Anchor]:
     """ "Tags must be A or B" and "may contain only A and B" allow no other item, as "must contain A" does."""
-    if not found or not (gloss := found[0].glosses[0]).type.startswith("list") or statement.negated:
+    if not found or not (gloss := found[0].glosses[0]).type.startswith("list"):
         return []
     lead = [word for word in statement.having("duty") if word.at < found[0].at]
     is_said_of_items = not has(lead, "word", "not") and bool(coverage(gloss.items, statement.having("subject")))
     is_copula = any(word.lower == "be" for word in lead) and is_said_of_items
-    if found[0].key.role != "duty" or not (is_copula or (has(lead, "only") and statement.verb.sense in STATIVE)):
+    is_closed = found[0].key.role == "duty" and (is_copula or (has(lead, "only") and statement.verb.sense in STATIVE))
+    if not (found[0].key.clause[0].lower in ("other than", "except") if statement.negated else is_closed):
         return []
     span = [word for word in statement.words if found[0].at <= word.at <= found[-1].at]
     words = [word for each in found for word in each.words]
