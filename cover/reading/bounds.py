@@ -8,13 +8,13 @@ from jevctl.cover.reading.candidates import Candidate, chosen, compared, counted
 from jevctl.cover.reading.forms import counted_form
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.names import ACTORS, ENDORSEMENTS, KEEPING, SUBCLASSES
+from jevctl.cover.reading.names import ACTORS, DWINDLING, ENDORSEMENTS, KEEPING, SUBCLASSES
 from jevctl.cover.reading.periods import period, spans
 from jevctl.cover.reading.relations import scaled
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, words_of
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, words_of
 
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 
@@ -41,8 +41,7 @@ def _comparator(statement: Statement, measure: Word) -> str:
     if measure.op:
         return "==" if measure.lower.startswith("only") and measure.role == "if" else measure.op
     last, following = measure.lead, first(rest_after(measure))
-    is_awaited = has((word for word in measure.piece if word.at < measure.previous.at), "until")
-    if is_awaited or measure.clause[0].lower in ("once", "only once", "only after"):  # what is reached stays so
+    if _is_reached(measure):
         return ">="
     earlier = [each for each in statement.anchors if each.key.role == measure.role]
     if earlier and last.tag in ("or", "and", "(", ",") and bool(earlier[-1].key.unit) == bool(measure.unit):
@@ -59,6 +58,13 @@ def _comparator(statement: Statement, measure: Word) -> str:
         return "<="
     is_needed = statement.modal.tag == "needs" or any(word.sense in ENDORSEMENTS for word in counted_by(measure))
     return ">=" if is_needed else "=="
+
+
+def _is_reached(measure: Word) -> bool:
+    """ "Once she has called 3 times" holds after a fourth call too. "Once 3 days remain" counts down."""
+    said = {word.lower for word in measure.piece if word.at < measure.at}
+    has_come = bool(said & {"once", "only once", "until"} and said & {"has", "have"}) or "only after" in said
+    return has_come and bool(measure.number) and not any(word.sense in DWINDLING for word in measure.piece)
 
 
 def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
@@ -91,10 +97,10 @@ def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> An
     lead = [word for word in (statement.having("subject") if is_owed else measure.piece) if word.at < measure.at]
     opener = first(word for word in lead if word.lower in (*UNIVERSAL, "no", "none", "any"))
     is_any = statement.negated if is_owed else opener.lower not in UNIVERSAL
-    is_named = opener.lower == "none" or (bool(opener.tag) and coverage(gloss.items, lead) > 0)
+    is_named = opener.lower == "none" or (bool(opener.tag) and coverage([*gloss.items, *gloss.title], lead) > 0)
     is_denied = any(word.tag == "not" and word not in (opener, *statement.cues) for word in measure.piece)
     is_summed = any(word.lower in SUMMING and word is not opener for word in statement.words)
-    if not is_named or is_denied or is_summed:
+    if not is_named or measure.role == "subject" or is_denied or is_summed:
         raise Unreadable(f"it is not plain whether this limits the length of `{gloss.name}` or its items", [measure])
     test = compared("each", op, measure, rate(measure.unit, gloss))
     source = f"{gloss.name}.{'exists' if is_any else 'all'}(each, {test})"
@@ -128,7 +134,11 @@ def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
     near |= {word: 2.0 for word in words_of("age" if is_age else number.text) if word.sense == "age"}
     titled = [word for word in gloss.title if word.tag == "word"]
     named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
-    return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
+    return (
+        gloss.fit(near)
+        + named / (len(titled) + 1)
+        - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
+    )
 
 
 def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:

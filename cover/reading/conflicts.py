@@ -38,7 +38,8 @@ def _reversals(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[W
     """To refuse a thing is not to do it, and what remains of a sum is not the sum."""
     marks = {"bool": names.REVERSING, "amount": names.DERIVED}.get(gloss.kind, ()) if anchor.kind != "value" else ()
     yield from (word for word in _unsaid(statement, gloss) if word.sense in marks or word.lower in SHORT_OF_IT)
-    near = [word for word in anchor.key.piece if abs(word.at - anchor.at) < 4 and anchor.kind == "flag"]
+    near = [word for word in anchor.key.piece if abs(word.at - anchor.at) < 4 and anchor.kind in ("flag", "value")]
+    near = [word for word in near if all(word not in each.words for each in statement.anchors)]
     yield from (word for word in near if word.sense in names.REVERSING and not statement.knows(word))
 
 

@@ -8,11 +8,12 @@ from jevctl.cover.reading.grammar import MONEY, TIMES
 from jevctl.cover.reading.joining import joint_between
 from jevctl.cover.reading.roles import Roles
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.words import Unreadable, Word, has
+from jevctl.cover.reading.vocabulary import FREQUENCIES, UNIVERSAL
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
 _MOST_CONDITIONS = 3  # of a statute
-_JOINTS = (",", "and", "or")
-_HAVING = ("have", "has", "include")
+_HAVING = ("have", "has", "include", "maintain", "allow")
+_PLACES = ("digits", "characters")
 _COPULAS = ("is", "are", "was", "be")
 
 _Doubts = Iterator[tuple[str, list[Word]]]
@@ -22,7 +23,7 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
     """Much of a statute is presumed, so its conditions can be joined wrongly with no word left over to show it."""
     for statement in statements:
         doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _lost_choices(statement)]
-        doubts += [_borrowed(statement), _further_bans(statement), _widenings(statements)]
+        doubts += [_borrowed(statement), _false_command(statement), _further_bans(statement), _widenings(statements)]
         if is_statute:
             doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
         for why, words in (doubt for each in doubts for doubt in each):
@@ -37,8 +38,10 @@ def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
     for key in (each.key for each in statement.anchors if each.op == "==" and each.key.tag == "measure"):
         is_item = not statement.modal.text and not any(word.text and word.at < key.at for word in statement.words)
         is_threshold = (key.role != "duty" or statement.negated) and key.lead.lower not in _COPULAS
-        is_stock = key.lead.lower in _HAVING and key.next.lower not in ("digits", "characters")
-        if not key.op and (is_item or (key.number and (is_threshold or is_stock)) or (is_statute and key.family not in MONEY)):
+        is_stock = any(w.lower in _HAVING and w.at < key.at for w in key.piece) and key.next.lower not in _PLACES
+        if not key.op and (
+            is_item or (key.number and (is_threshold or is_stock)) or (is_statute and key.family not in MONEY)
+        ):
             yield "this may be a least, a most or an exact number", [key]
     for key in (each.key for each in statement.anchors if each.op == ">" and each.key.lower.startswith("after ")):
         if not statement.negated and not is_statute:
@@ -50,10 +53,18 @@ def _uncounted(statement: Statement, is_statute: bool) -> _Doubts:
     for anchor in statement.anchors:
         gloss, key = anchor.glosses[0], anchor.key
         is_some = anchor.kind == "flag" and gloss.kind == "amount" and not anchor.negated
-        if is_some and (is_statute or any(each.knows(key) for each in statement.anchors if each is not anchor)):
+        is_shared = any(each.knows(key) for each in statement.anchors if each is not anchor)
+        if is_some and (is_statute or is_shared or _is_of_all(anchor, statement)):
             yield f"it is not plain how much of `{gloss.name}` is meant by", key.piece
         if anchor.op in ("==", "!=") and key.tag == "than" and gloss.type.startswith("list"):
             yield "this may compare two lists or their lengths", key.piece
+
+
+def _is_of_all(count: Anchor, statement: Statement) -> bool:
+    """That some tests pass is not that "all tests" do, nor is one name "the name of each"."""
+    counted = first(word for word in count.glosses[0].core if word.tag == "word")
+    universal = (word for word in statement.words if word.lower in (*UNIVERSAL, *FREQUENCIES, "annual"))
+    return any(word.role == count.key.role == "duty" or word.next.sense == counted.sense for word in universal)
 
 
 def _lost_choices(statement: Statement) -> _Doubts:
@@ -79,10 +90,21 @@ def _borrowed(statement: Statement) -> _Doubts:
                 yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
 
 
+def _false_command(statement: Statement) -> _Doubts:
+    """ "Remote staff work two days" opens with no verb: its field would say "worked", and says "remote"."""
+    verb = statement.verb
+    for anchor in statement.anchors if not statement.modal.text and verb is statement.words[1] else ():
+        is_spelt_so = any(word.lower == verb.lower for word in anchor.glosses[0].core) and not verb.is_participle
+        is_named = verb in anchor.words if anchor.kind == "value" else anchor.key is verb and is_spelt_so
+        if is_named and len(statement.anchors) > 1 and verb.next.tag in CONTENT and not anchor.glosses[0].is_tool:
+            yield "it is not plain which word is the verb in", verb.piece
+
+
 def _further_bans(statement: Statement) -> _Doubts:
     """The second "no" of "No pets, no smoking" does not lie within the first."""
     for word in statement.having("duty") if statement.negated else ():
-        if word.lower in ("no", "not", "never") and word not in statement.cues and word.previous.tag in _JOINTS:
+        is_apart = word.previous.tag in (",", "and", "or") or statement.words[1].lower == "no"
+        if word.lower in ("no", "not", "never") and word not in statement.cues and is_apart:
             yield "it is not plain how much is denied in", word.piece
 
 

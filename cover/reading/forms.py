@@ -122,4 +122,6 @@ def _talk(statement: Statement) -> list[Word]:
 def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) -> bool:
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
     parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
-    return any(word not in counted and not (word.tag == "the" and word.next.sense == gloss.title[-1].sense) for word in parts)
+    return any(
+        word not in counted and not (word.tag == "the" and word.next.sense == gloss.title[-1].sense) for word in parts
+    )

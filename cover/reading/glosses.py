@@ -15,7 +15,9 @@ from jevctl.cover.values import MOMENTS
 _REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
 # Its words are of the opposite case, so they account for none of the text's.
 _ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|means)\b[^;,)]*", re.IGNORECASE)
-_FRACTION = re.compile(r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?(%|percent))")
+_FRACTION = re.compile(
+    r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?(%|percent))"
+)
 
 
 class Gloss:
@@ -33,7 +35,8 @@ class Gloss:
         self.opposites = {word.sense for word in words_of(field.description)} - self.known
         self.numbers = {word.number for word in with_numbers(described) if word.number is not None}
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
-        self.unit = "fraction" if self.unit in ("", "percent") and _FRACTION.search(field.description) else self.unit
+        if self.unit in ("", "percent") and _FRACTION.search(field.description) and "in perc" not in field.description:
+            self.unit = "fraction"
         has_sentences = any(map(is_sentence, seen)) and not field.values
         self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
         self.values = set() if self.is_prose else {*field.values, *seen} - {""}

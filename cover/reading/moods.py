@@ -9,8 +9,7 @@ from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, som
 from jevctl.cover.reading.names import DEMANDING, KEEPING, STATIVE
 from jevctl.cover.reading.roles import Roles
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
 
 
 def demanded(statements: list[Statement], open_ended: Collection[Statement], is_statute: bool) -> Truth:
@@ -80,12 +79,7 @@ class _Demand:
 
     def _required(self) -> Truth:
         (owed, scope), roles = self.roles.owed_and_scope(), self.roles
-        counts = [
-            each for each in owed if each.kind == "flag" and each.glosses[0].kind == "amount" and not each.negated
-        ]
-        if not (owed or self.is_open) or any(_is_of_all(each, self.statement) for each in counts):
-            raise self._unclear("no field holds what is asked")  # one name is not "the name of each"
-        if any(each.kind == "bound" and _picks_some(each.key, self.statement) for each in owed):
+        if not (owed or self.is_open) or any(a.kind == "bound" and _picks_some(a.key, self.statement) for a in owed):
             raise self._unclear("no field holds what is asked")
         self._trigger(roles.ifs, roles.subject, scope)
         duty, cause = self.all(owed), self.all(roles.iffs)
@@ -131,13 +125,6 @@ class _Demand:
         if not owed or not (excuses or roles.unless) or roles.onlys or roles.iffs:
             raise self._unclear("it is not plain what is owed otherwise")
         return implies(self.triggers, some([every([self.all(excuses), ~self._exception()]), self.all(owed)]))
-
-
-def _is_of_all(count: Anchor, statement: Statement) -> bool:
-    """That some tests pass is not that "all tests" do."""
-    counted = first(word for word in count.glosses[0].core if word.tag == "word")
-    universal = (word for word in statement.words if word.lower in UNIVERSAL)
-    return any(word.role == "duty" or word.next.sense == counted.sense for word in universal)
 
 
 def _picks_some(measure: Word, statement: Statement) -> bool:

@@ -67,17 +67,18 @@ ENABLING = senses("""
     sell, buy, post, publish, export, lend, serve
 """)
 DERIVED = senses("""
-    remaining, average, previous, earlier, already, estimated, expected, planned, missing, hundreds, thousands, millions
+    remaining, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds, thousands, millions
 """)
 LEVIES = senses("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Where only one of text and description has such a word, they may say opposite things.
 REVERSING = senses("""
     refuse, deny, fail, miss, lack, absent, omit, withhold, block, prohibit, forbid, waive, exempt, exclude, suspend,
-    revoke, skip, away, breach, violate, limit, restrict, remove, stop, prevent, oppose, object, free
+    revoke, skip, away, breach, violate, limit, restrict, remove, stop, prevent, oppose, object, free, cease
 """)
 WAIVING = senses("apply, exception, rule, exceed, override")  # a statement that has one may undo another
 DEMANDING = senses("require, demand, comply")  # "may require it within 14 days" sets a least period, if any
 OWNING = senses("whose, owner, author, submit, submitter, requester, create, creator, wrote, belong")
+DWINDLING = senses("remain, left, fall, fallen, drop, down")
 KEEPING = senses("keep, cover, wait")
 # A description may say one of these where the text says another.
 KINDRED = [

@@ -19,8 +19,7 @@ def negate(statement: Statement) -> None:
         is_spent = word in statement.cues or any(word in (each.key, *each.words) for each in statement.anchors)
         if (word.tag != "not" and not awaits) or is_spent or not (anchor := _denied(statement, word)):
             continue
-        is_state = anchor.kind in ("flag", "value") or (anchor.key.tag == "measure" and anchor.key.previous is not word)
-        if awaits and not is_state:
+        if awaits and anchor.kind not in ("flag", "value") and not _is_awaited(word, anchor):
             continue
         anchor.words.append(word)
         if anchor.is_bound and any(has(gloss.core, "not") for gloss in anchor.glosses):
@@ -42,13 +41,24 @@ def _denied(statement: Statement, word: Word) -> Anchor | None:
     return found[0]
 
 
+def _is_awaited(word: Word, bound: Anchor) -> bool:
+    """ "Until two have signed" names a state. "Until 2 hours before" and "before noon for over $5" do not."""
+    key, passed = bound.key, [each for each in word.piece if word.at < each.at < bound.at - 1]
+    is_state = key.tag == "measure" and key.next.tag != "before" and not has(passed, "link")
+    return is_state and (word.tag == "until" or bound.op in (">", ">="))
+
+
 def _refuse_timed(statement: Statement, word: Word, anchor: Anchor) -> None:
     """ "If no objection is raised within a month" denies neither alone."""
     if word.role == "duty" or anchor.kind == "period":
         return
     for each in (each for each in statement.anchors if each.kind == "period" and each.key.clause is word.clause):
         gap = statement.between(*sorted((anchor, each), key=lambda one: one.at))
-        if not has(gap, "and") and not (has(gap, ",") and has(word.piece, *VERBS)) and (each.at < word.at or each.key.piece is word.piece):
+        if (
+            not has(gap, "and")
+            and not (has(gap, ",") and has(word.piece, *VERBS))
+            and (each.at < word.at or each.key.piece is word.piece)
+        ):
             raise Unreadable(_UNCLEAR, word.piece)
 
 

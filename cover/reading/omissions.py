@@ -95,7 +95,9 @@ def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Ac
 
     rivals = [each for each in accounts.used if each.kind == gloss.kind]
     is_outdone = all(not unsaid(each) - unsaid(gloss) or (each.senses.keys() - gloss.known) & said for each in rivals)
-    further = unsaid(gloss) if gloss.type == "bool" else {word.sense for word in gloss.core if word.tag == "word"} - said
+    further = (
+        unsaid(gloss) if gloss.type == "bool" else {word.sense for word in gloss.core if word.tag == "word"} - said
+    )
     is_other = bool((unsaid(gloss) | further) - accounts.known)
     return not accounts.is_statute and is_other and shared <= accounts.known and is_outdone
 

@@ -21,7 +21,7 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     is_share = measure.unit == "percent" and first(rest).lower == "of"
     base = rest if is_share else next((rest[at:] for at, word in enumerate(rest[:4]) if word.tag == "per"), [])
     many = rest[-1].next if first(rest[-1:]).tag == "per" else BLANK  # "one guide for every ten guests"
-    if many.tag == "measure" and many.number and not (many.op or many.unit):
+    if many.tag == "measure" and many.number and not (many.op or many.unit) and op != "==":
         base = [many, *counted_by(many)]
     if not rest and first(statement.having("subject")).lower == "each":
         base = statement.having("subject")
@@ -37,7 +37,9 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
 def anchor_relations(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         if unmet(statement, terms) and not any(word in anchor.words for anchor in statement.anchors):
-            statement.anchors += filter(None, [_comparison(statement, word, terms) or _identity(statement, word, terms)])
+            statement.anchors += filter(
+                None, [_comparison(statement, word, terms) or _identity(statement, word, terms)]
+            )
     for names in unmet(statement, terms) if statement.mood == "must" and not statement.negated else ():
         statement.anchors += filter(None, [_inclusion(statement, names, terms)])
 
@@ -48,7 +50,8 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
     if word.tag == "or":  # "the lesser of $50 or the loss"
         limits = [each for each in statement.anchors if each.kind == "bound" and 0 < word.at - each.at < 3]
         key, op = operand, limits[-1].op if limits else None
-    if not op or operand.tag in ("measure", "least", "most", "than", "if"):
+    is_noun = word.tag == "limit" and word.lead is statement.verb and word.previous.tag == "the"  # "state the maximum"
+    if not op or is_noun or operand.tag in ("measure", "least", "most", "than", "if"):
         return None
     pair = _pair(statement, word, [*takewhile(lambda each: each.tag not in ("and", "measure"), rest[:14])], terms)
     if not pair or (word.tag in _IN_TIME and pair[0].kind != "moment"):
@@ -76,6 +79,7 @@ def _identity(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
         Candidate(coverage(a.words, others) + coverage(b.words, rest), [a, b])
         for a, b in permutations(strings, 2)
         if a.type == "string" and max(coverage(b.title, rest), coverage(b.core, rest)) > 0.6
+        if not statement.verb.tag or a.core[-1].lower == word.lower  # "the card that it is sent to"
     ]
     if not any(each.names in unmet(statement, terms) for each in candidates):
         return None

@@ -56,7 +56,12 @@ class Roles:
         only, verb = first(w for w in anchor.key.clause if w.tag == "only" and w.at < anchor.at), self.statement.verb
         if self._has_trailing_only(anchor):
             return True
-        if only.role == "duty" and only.at < verb.at and anchor.knows(verb) and not anchor.is_bound:
+        if (
+            only.role == "duty"
+            and only.at < verb.at
+            and (anchor.knows(verb) or anchor.key is verb)
+            and not anchor.is_bound
+        ):
             return anchor.key is not verb and len({each.names for each in self.duty}) == 1 and not self.ifs
         return bool(only.tag)
 
@@ -99,19 +104,22 @@ class Roles:
         scope = [*scope[:1], *(each for each in scope[1:] if each.kind != "period" or not each.knows(statement.verb))]
         return [each for each in duty if each not in scope], scope
 
-    def _is_acted_on(self, anchor: Anchor, bound: Anchor) -> bool:
+    def _is_acted_on(self, anchor: Anchor, second: Anchor) -> bool:
         """ "Ship express orders within a day" says which orders. "Send written notice" may say what to send."""
         verb, links = self.statement.verb, [word for word in self.lead(anchor) if word.tag == "link"]
-        is_object = verb.tag and not verb.is_participle and verb.piece is anchor.key.piece is bound.key.piece
-        is_plain = all(map(anchor.knows, links)) and not has(self.lead(bound)[:-1], "link", "that")
-        if not (is_object and is_plain and bound.is_bound) or anchor.is_bound or anchor.glosses[0].is_tool:
+        is_object = verb.tag and not verb.is_participle and verb.piece is anchor.key.piece is second.key.piece
+        is_done = anchor.kind == "flag" and anchor.glosses[0].predicate.sense in {verb.sense, *EFFECTING}
+        is_state = anchor.kind in ("flag", "value") and not (is_done or anchor.glosses[0].is_tool or anchor.key is verb)
+        gap = self.lead(second)
+        is_how = not has(gap[:-1], "link", "that") if second.is_bound else second.knows(verb) or not has(gap, "link")
+        if not (is_object and is_state and is_how and all(map(anchor.knows, links))):
             return False
-        predicate = anchor.glosses[0].predicate
-        if predicate.sense in {verb.sense, *EFFECTING} or anchor.key is verb or anchor.kind == "form":
-            return False
-        if verb.tag == "light" or verb.sense in EFFECTING | STATIVE:
+        is_empty = (
+            verb.tag == "light" or verb.sense in EFFECTING | STATIVE or not (second.is_bound or second.knows(verb))
+        )
+        if is_empty and not links:
             raise Unreadable("this may be a condition or a demand", anchor.key.piece)
-        return True
+        return not is_empty
 
     def _sets_scope(self, earlier: Anchor | None, anchor: Anchor) -> bool:
         verb, lead = self.statement.verb, self.lead(anchor)

@@ -8,6 +8,7 @@ from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, word_at
 
 _FINITE = re.compile(r"(get|receive|pay|incur|earn|cost|expire|last|hold|take|weigh|contain)s?|appl(y|ies)")
+_INFLECTED = re.compile(r"([^s]s|[^e]ed|\w{3}ing)$")
 
 
 def sentences_of(words: list[Word]) -> list[list[Word]]:
@@ -86,13 +87,22 @@ def _implied_modal(words: list[Word]) -> Word:
     resumed = (b for a, b in pairwise(head) if a.tag == "measure" and has(run_before(words, a), "that"))
     if finite := next((word for word in (*main, *resumed) if word.tag == "is"), None):
         return finite
-    verbs = (b for a, b in pairwise(main[:-1]) if _FINITE.fullmatch(b.lower) and a.tag in (*CONTENT, "measure"))
+    verbs = (b for a, b in pairwise(main[:-1]) if a.tag in (*CONTENT, "measure") and _is_finite(b, a, words[0]))
     is_fronted = has(words[:1], *CONDITIONS, "aside", "link", "before", "after", "measure", "otherwise")
     starts = (at + 1 for at, word in enumerate(words) if word.tag == ":" or (is_fronted and word.tag == ","))
     starts = (at for at in starts if word_at(words, at).tag != "quote")
     at = next(map(words.index, verbs), None) or next(starts, 0)
     words.insert(at, Word("", "is"))
     return words[at]
+
+
+def _is_finite(word: Word, before: Word, opening: Word) -> bool:
+    """No command opens with a plural or a participle, so there a plain word after the subject is its verb."""
+    has_subject = _INFLECTED.search(opening.lower) and opening.tag in CONTENT
+    is_plain = word.tag in ("word", "light") and not (_INFLECTED.search(word.lower) or word.is_negative)
+    ends_subject = before.tag == "measure" or before.lower.endswith("s")
+    is_known = _FINITE.fullmatch(word.lower) or word.lower in ("never", "always")
+    return bool(is_known or (has_subject and ends_subject and is_plain and not word.is_participle))
 
 
 def _is_of_time(words: list[Word], verb: Word) -> bool:

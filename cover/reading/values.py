@@ -1,6 +1,7 @@
 """Where the text names a value of a string or list, or a tool."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import coverage
@@ -43,7 +44,8 @@ def _of_each_item(statement: Statement, found: list[Anchor]) -> list[Anchor]:
     if not found or not (gloss := found[0].glosses[0]).type.startswith("list"):
         return []
     lead = [word for word in statement.having("duty") if word.at < found[0].at]
-    is_said_of_items = not has(lead, "word", "not") and bool(coverage(gloss.items, statement.having("subject")))
+    named = takewhile(lambda word: word.tag != "link", gloss.items)
+    is_said_of_items = not has(lead, "word", "not") and bool(coverage(named, statement.having("subject")))
     is_copula = any(word.lower == "be" for word in lead) and is_said_of_items
     is_closed = found[0].key.role == "duty" and (is_copula or (has(lead, "only") and statement.verb.sense in STATIVE))
     if not (found[0].key.clause[0].lower in ("other than", "except") if statement.negated else is_closed):

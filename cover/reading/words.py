@@ -60,6 +60,7 @@ _SPELLINGS = {
     r"(?<= )(\w+://|@\w[\w.-]*\w|\.[a-z]\w*|[A-Z]+-)(?=[.,;]?(?: |$))": r'"\1"',  # an affix needs no quotes
     r"\bat least one (?=digit|(?:upper|lower)case)": "a ",
     r"\b((?:hour|day|week|month)s?'?s? notice) of\b": r"\1 before",
+    rf"^(?:Limit|Cap) (.+?) (?:to|at) (?=[$\d]|(?:{'|'.join(grammar.NUMBERS)})\b)": r"\1 must have at most ",
     r"^Stop (?=\w{3,}ing\b)": "Never ",
     r"\banything (?=from|between|up to)": "",
     r"\ba different (\w+) (?:from|than)\b": r"a \1 different from",
