@@ -22,8 +22,6 @@ _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 def anchor_bounds(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         anchor = None
-        if any(word in each.words for each in statement.anchors):
-            continue
         if word.tag == "date":
             anchor = _date(statement, word, terms)
         elif word.tag == "measure" and (word.op or word.next.lower != "period"):  # "the 30-day period" sets no limit
@@ -77,18 +75,14 @@ def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     glosses = chosen(candidates, measure, statement, terms)
     if not glosses or glosses[0].kind == "moment":
         return period(measure, op, *glosses) if glosses else None
-    if glosses[0].type.startswith("list") and not _counts_items(measure, glosses[0]):
+    counted = counted_by(measure) or [word for word in measure.clause if word.lead.previous.lower == "number"]
+    if glosses[0].type.startswith("list") and (measure.unit or not coverage(glosses[0].items, counted)):
         return _each_item(statement, measure, op, glosses[0]) if glosses[0].is_series else None
     subject = " + ".join(each.source for each in glosses)
     source = compared(subject, op, measure, rate(measure.unit, glosses[0]))
     kind = "period" if measure.family in TIMES and "age" not in glosses[0].known else "bound"
     summing = [word for word in statement.words if word.lower in SUMMING and len(glosses) > 1]
     return Anchor(kind, source, measure, glosses, summing, op, subject)
-
-
-def _counts_items(measure: Word, gloss: Gloss) -> bool:
-    counted = counted_by(measure) or [word for word in measure.clause if word.lead.previous.lower == "number"]
-    return not measure.unit and coverage(gloss.items, counted) > 0
 
 
 def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> Anchor:
@@ -134,11 +128,8 @@ def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
     near |= {word: 2.0 for word in words_of("age" if is_age else number.text) if word.sense == "age"}
     titled = [word for word in gloss.title if word.tag == "word"]
     named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
-    return (
-        gloss.fit(near)
-        + named / (len(titled) + 1)
-        - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
-    )
+    lacking = 1 - coverage((word for word in gloss.core if not word.unit), near)
+    return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * lacking
 
 
 def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:

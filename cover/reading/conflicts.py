@@ -156,8 +156,10 @@ def _other_thing(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator
         return
     things = [w for w in gloss.core if w.tag == "word" and not w.is_participle and w.sense not in names.DIMENSIONS]
     is_alone = len(statement.anchors) == 1
-    if anchor.kind == "flag" and is_alone:
-        yield from (word for word in things if word in _unsaid(statement, gloss))
+    if anchor.kind == "flag":
+        yield from (
+            word for word in _unsaid(statement, gloss) if word in things and (is_alone or word is gloss.core[0])
+        )
     counted = counted_by(anchor.key) if anchor.key.tag == "measure" and not anchor.key.unit else []
     if not anchor.is_bound or any(map(anchor.knows, counted)):
         return

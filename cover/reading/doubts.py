@@ -14,7 +14,6 @@ from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 _MOST_CONDITIONS = 3  # of a statute
 _HAVING = ("have", "has", "include", "maintain", "allow")
 _PLACES = ("digits", "characters")
-_COPULAS = ("is", "are", "was", "be")
 
 _Doubts = Iterator[tuple[str, list[Word]]]
 
@@ -37,11 +36,9 @@ def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
     """ "30 days after the request" may be an item in a list of deadlines, and "if it has 3 faults" may take in 4."""
     for key in (each.key for each in statement.anchors if each.op == "==" and each.key.tag == "measure"):
         is_item = not statement.modal.text and not any(word.text and word.at < key.at for word in statement.words)
-        is_threshold = (key.role != "duty" or statement.negated) and key.lead.lower not in _COPULAS
-        is_stock = any(w.lower in _HAVING and w.at < key.at for w in key.piece) and key.next.lower not in _PLACES
-        if not key.op and (
-            is_item or (key.number and (is_threshold or is_stock)) or (is_statute and key.family not in MONEY)
-        ):
+        is_threshold = (key.role != "duty" or statement.negated) and key.lead.lower not in ("is", "are", "was")
+        is_threshold |= any(w.lower in _HAVING and w.at < key.at for w in key.piece) and key.next.lower not in _PLACES
+        if not key.op and (is_item or (is_threshold and key.number) or (is_statute and key.family not in MONEY)):
             yield "this may be a least, a most or an exact number", [key]
     for key in (each.key for each in statement.anchors if each.op == ">" and each.key.lower.startswith("after ")):
         if not statement.negated and not is_statute:
@@ -84,10 +81,9 @@ def _borrowed(statement: Statement) -> _Doubts:
     """ "Approved by a director" has one approval, and does not name `clerk_approved` too."""
     said = {word.sense for word in statement.words}
     for one, other in permutations([each for each in statement.anchors if each.kind == "flag"], 2):
-        named = {word.sense for word in one.glosses[0].title if word.tag == "word"}
-        if named - said and named & said and named & said <= {word.sense for word in other.glosses[0].title}:
-            if one.key.sense not in one.glosses[0].senses.keys() - other.glosses[0].senses.keys():
-                yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
+        named, rival = ({word.sense for word in each.glosses[0].title if word.tag == "word"} for each in (one, other))
+        if named - said and named & said and named & said <= rival and other.knows(one.key):
+            yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
 
 
 def _false_command(statement: Statement) -> _Doubts:

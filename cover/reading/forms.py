@@ -18,14 +18,9 @@ _COUNTERS = {
     "bullet_count": senses("bullet"),
     "placeholder_count": senses("placeholder"),
 }
-_MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "exclam": "!", "question": "?"}
+_MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "space": " ", "exclam": "!", "question": "?"}
 _CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
-_CLASSES = {
-    "digit": 'matches("[0-9]")',
-    "uppercas": 'matches("[A-Z]")',
-    "lowercas": 'matches("[a-z]")',
-    "space": 'contains(" ")',
-}
+_CLASSES = {"digit": "[0-9]", "uppercas": "[A-Z]", "lowercas": "[a-z]"}
 _ENDS = dict.fromkeys(senses("begin"), "startsWith") | dict.fromkeys(senses("end, finish"), "endsWith")
 _HOLDING = senses("contain, include, mention, use, say, have, appear, occur")
 _WORDS = senses("word, keyword, term")
@@ -89,10 +84,10 @@ def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]]
         return f"{name}.contains({literal(_MARKS[word.stem])})", []
     if word.stem in ("quotat", "quot") and word.previous.lower == "double":
         return f"{name}.trim().startsWith('\"') && {name}.trim().endsWith('\"')", earlier[-1:]
-    is_one = word.previous.lower in ("a", "an") or word.next.lower in ("letter", "character")
-    if word.stem in _CLASSES and (is_one or (statement.negated and word.stem not in _CASES)):
+    is_one = word.previous.lower in ("a", "an") and (word.stem == "digit" or following.lower in ("letter", "character"))
+    if word.stem in _CLASSES and is_one:
         verb = first(each for each in reversed(earlier) if each.sense in _ENDS or each.sense in _HOLDING)
-        return (f"{name}.{_CLASSES[word.stem]}", []) if verb.sense in _HOLDING else None
+        return (f'{name}.matches("{_CLASSES[word.stem]}")', []) if verb.sense in _HOLDING else None
     if word.stem in _CASES:
         lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
         if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are
@@ -121,7 +116,6 @@ def _talk(statement: Statement) -> list[Word]:
 
 def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) -> bool:
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
+    wholes = [word for word in statement.words if word.tag == "the" and word.next.sense == gloss.title[-1].sense]
     parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
-    return any(
-        word not in counted and not (word.tag == "the" and word.next.sense == gloss.title[-1].sense) for word in parts
-    )
+    return any(word not in (*counted, *wholes) for word in parts)

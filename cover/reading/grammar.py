@@ -95,8 +95,8 @@ LIMITS = {
 }
 TRAILING = {
     "<=": "or less, or fewer, or under, or below, or lower, or younger, or shorter, or earlier, and under, and below",
-    ">=": """or more, or greater, or over, or above, or higher, or older, or longer, or better, or later, and over, and above,
-        and older, and up, +""",
+    ">=": """or more, or greater, or over, or above, or higher, or older, or longer, or better, or later, and over,
+        and above, and older, and up, +""",
 }
 
 # name: what it measures, its size in the smallest unit that converts exactly, its spellings

@@ -6,8 +6,6 @@ from fractions import Fraction
 from jevctl.cover.reading.words import CONTENT, Word, word_at
 
 _MULTIPLES = {"twice": Fraction(2), "double": Fraction(2), "triple": Fraction(3), "half": Fraction(1, 2)}
-_PARTS = {"third": 3, "quarter": 4}
-_OWNERS = ("the", "their", "its", "your", "his", "her")
 _LIST_ENDS = (".", ";", "must", "may", "if", "only if", "unless", "needs")
 
 
@@ -17,10 +15,7 @@ def spell_out_multiples(words: list[Word]) -> None:
         times = word.tag == "number" and word_at(words, at + 1).lower == "times"
         factor = word.number if times else _MULTIPLES.get(word.lower)
         end = at + 1 + (times or word_at(words, at + 1).lower == "of")
-        if word.number and (parts := _PARTS.get(word_at(words, at + 1).lower.removesuffix("s"))):
-            factor, end = word.number / parts, at + 3
-        is_share = word_at(words, end - 1).lower == "of"
-        if factor and (is_share or (end < at + 3 and word_at(words, end).lower in _OWNERS)):
+        if factor and word_at(words, end).lower in ("the", "their", "its", "your", "his", "her"):
             share = Word(word.text, "number", number=100 * factor), Word("times", "unit", unit="percent")
             words[at:end] = [*share, Word("of", "link")]
 

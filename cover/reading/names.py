@@ -67,7 +67,8 @@ ENABLING = senses("""
     sell, buy, post, publish, export, lend, serve
 """)
 DERIVED = senses("""
-    remaining, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds, thousands, millions
+    remaining, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds,
+    thousands, millions
 """)
 LEVIES = senses("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Where only one of text and description has such a word, they may say opposite things.

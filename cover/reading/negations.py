@@ -54,11 +54,8 @@ def _refuse_timed(statement: Statement, word: Word, anchor: Anchor) -> None:
         return
     for each in (each for each in statement.anchors if each.kind == "period" and each.key.clause is word.clause):
         gap = statement.between(*sorted((anchor, each), key=lambda one: one.at))
-        if (
-            not has(gap, "and")
-            and not (has(gap, ",") and has(word.piece, *VERBS))
-            and (each.at < word.at or each.key.piece is word.piece)
-        ):
+        is_apart = has(gap, "and") or (has(gap, ",") and has(word.piece, *VERBS))
+        if not is_apart and (each.at < word.at or each.key.piece is word.piece):
             raise Unreadable(_UNCLEAR, word.piece)
 
 

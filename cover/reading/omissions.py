@@ -46,9 +46,8 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
     shared = [word for word in _words(statements) if word.tag == "word" and word.sense in gloss.senses.keys() - topics]
     anchors = [each for statement in statements for each in statement.anchors]
     hints = shared or [each.key for each in anchors if _is_alike(gloss, each)]
-    if _is_beside_the_point(gloss, statements, accounts):
-        hints = []
-    if hints := hints or [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]:
+    origins = [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]
+    if hints := origins if _is_beside_the_point(gloss, statements, accounts) else hints or origins:
         raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
 
 
@@ -95,10 +94,8 @@ def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Ac
 
     rivals = [each for each in accounts.used if each.kind == gloss.kind]
     is_outdone = all(not unsaid(each) - unsaid(gloss) or (each.senses.keys() - gloss.known) & said for each in rivals)
-    further = (
-        unsaid(gloss) if gloss.type == "bool" else {word.sense for word in gloss.core if word.tag == "word"} - said
-    )
-    is_other = bool((unsaid(gloss) | further) - accounts.known)
+    described = {word.sense for word in gloss.core if word.tag == "word" and gloss.type != "bool"} - said
+    is_other = bool((unsaid(gloss) | described) - accounts.known)
     return not accounts.is_statute and is_other and shared <= accounts.known and is_outdone
 
 

@@ -113,13 +113,14 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
         return False
     owed = [each for each in statement.anchors if each.key.role == "duty"]
     is_a_dealing = not owed and verb.next.tag == "the" and first(rest).sense in names.MATTERS  # "open an account"
-    is_deadline = verb.lower == "due" and any((each.kind, each.op) == ("period", "<=") for each in owed)
-    if verb.tag == "light" or is_deadline or verb.sense in names.STATIVE or is_a_dealing:
+    said = {word.sense for word in statement.words}
+    if verb.lower == "due" and [(each.kind, each.op) for each in owed] == [("period", "<=")]:  # whatever is done to it
+        return all(w.sense in said or w.is_participle for w in owed[0].glosses[-1].core if w.tag == "word")
+    if verb.tag == "light" or verb.sense in names.STATIVE or is_a_dealing:
         return True
     flags = [each for each in statement.anchors if each.kind == "flag"]
     bounds = [each for each in owed or flags or statement.anchors if each.kind != "flag"]
     acts = [gloss.predicate for anchor in bounds for gloss in anchor.glosses]
-    said = {word.sense for word in statement.words}
     if any(act.tag == "word" and act.is_participle and act.sense not in said for act in acts):
         return False  # the field is of another act
     measure = verb.next.next if verb.next.lower == "in" else verb.next

@@ -4,15 +4,16 @@ from fractions import Fraction
 from itertools import pairwise, permutations, takewhile
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.candidates import Candidate, chosen, counted_by, rate, rest_after, unmet
+from jevctl.cover.reading.candidates import Candidate, chosen, rate, rest_after, unmet
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.names import EFFECTING, OWNING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import UNIVERSAL
-from jevctl.cover.reading.words import BLANK, Unreadable, Word, first
+from jevctl.cover.reading.words import Unreadable, Word, first
 
 _IN_TIME = {"before": "<", "after": ">", "until": ">="}
+_IDENTIFYING = ("be", "to", "in", "on")
 
 
 def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
@@ -20,9 +21,6 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     rest = list(takewhile(lambda word: word.tag not in ("and", "or", "measure"), rest_after(measure)))
     is_share = measure.unit == "percent" and first(rest).lower == "of"
     base = rest if is_share else next((rest[at:] for at, word in enumerate(rest[:4]) if word.tag == "per"), [])
-    many = rest[-1].next if first(rest[-1:]).tag == "per" else BLANK  # "one guide for every ten guests"
-    if many.tag == "measure" and many.number and not (many.op or many.unit) and op != "==":
-        base = [many, *counted_by(many)]
     if not rest and first(statement.having("subject")).lower == "each":
         base = statement.having("subject")
     if not base or measure.upper is not None or not (pair := _pair(statement, measure, base, terms)):
@@ -30,16 +28,14 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     if not is_share and pair[1].unit and not any(word.unit == pair[1].unit for word in base):
         return None  # "per day" needs a number of days, and no other sum of that day
     factor = (measure.number or 0) * (_ratio(*pair) / 100 if is_share else rate(measure.unit, pair[0]))
-    factor /= base[0].number or 1
     return Anchor("bound", _related(pair, op, factor), measure, pair, base[:1], op, pair[0].source) if factor else None
 
 
 def anchor_relations(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         if unmet(statement, terms) and not any(word in anchor.words for anchor in statement.anchors):
-            statement.anchors += filter(
-                None, [_comparison(statement, word, terms) or _identity(statement, word, terms)]
-            )
+            find = _own if word.lower == "own" else _identity if word.lower in _IDENTIFYING else _comparison
+            statement.anchors += filter(None, [find(statement, word, terms)])
     for names in unmet(statement, terms) if statement.mood == "must" and not statement.negated else ():
         statement.anchors += filter(None, [_inclusion(statement, names, terms)])
 
@@ -68,9 +64,7 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
 
 def _identity(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
     """ "Must go to the original card" and "must be on the panel" name a field where a value could stand."""
-    if word.role != "duty" or word.lower == "own":
-        return _own(statement, word, terms) if word.role == "duty" and statement.negated else None
-    if word.lower not in ("be", "to", "in", "on") or word.next.lower != "the":
+    if word.role != "duty" or word.next.lower != "the":
         return None
     rest = rest_after(word)
     others = [each for each in statement.body if each not in rest]
@@ -93,7 +87,8 @@ def _own(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
     people = [each for each in terms.glosses.values() if each.type == "string"]
     doers = [each for each in people if statement.verb.sense in each.senses]
     owners = [each for each in people if each not in doers and each.known & OWNING]
-    if len(doers) != 1 or len(owners) != 1 or {doers[0].name, owners[0].name} not in unmet(statement, terms):
+    is_plain = len(doers) == len(owners) == 1 and word.role == "duty" and statement.negated
+    if not is_plain or {doers[0].name, owners[0].name} not in unmet(statement, terms):
         return None
     return Anchor("inclusion", f"{doers[0].name} == {owners[0].name}", word, [*doers, *owners])
 

@@ -40,6 +40,7 @@ class Roles:
         if self._is_inverted:
             return True
         is_empty = verb.tag in ("light", "") or verb.sense in EFFECTING
+        is_empty &= not (verb.is_participle and verb.next.tag == "the")  # "must be sent a reason" says who gets it
         if anchor.is_bound:
             return (not self.duty and is_empty) or (
                 anchor.knows(verb) and not (self.duty and has(lead, "word", "party"))
@@ -56,12 +57,8 @@ class Roles:
         only, verb = first(w for w in anchor.key.clause if w.tag == "only" and w.at < anchor.at), self.statement.verb
         if self._has_trailing_only(anchor):
             return True
-        if (
-            only.role == "duty"
-            and only.at < verb.at
-            and (anchor.knows(verb) or anchor.key is verb)
-            and not anchor.is_bound
-        ):
+        is_of_verb = (anchor.knows(verb) or anchor.key is verb) and not anchor.is_bound
+        if only.role == "duty" and only.at < verb.at and is_of_verb:
             return anchor.key is not verb and len({each.names for each in self.duty}) == 1 and not self.ifs
         return bool(only.tag)
 
@@ -114,12 +111,11 @@ class Roles:
         is_how = not has(gap[:-1], "link", "that") if second.is_bound else second.knows(verb) or not has(gap, "link")
         if not (is_object and is_state and is_how and all(map(anchor.knows, links))):
             return False
-        is_empty = (
-            verb.tag == "light" or verb.sense in EFFECTING | STATIVE or not (second.is_bound or second.knows(verb))
-        )
-        if is_empty and not links:
+        is_unsure = verb.tag == "light" or verb.sense in EFFECTING | STATIVE
+        is_unsure |= not (second.is_bound or second.knows(verb))
+        if is_unsure and not links:
             raise Unreadable("this may be a condition or a demand", anchor.key.piece)
-        return not is_empty
+        return not is_unsure
 
     def _sets_scope(self, earlier: Anchor | None, anchor: Anchor) -> bool:
         verb, lead = self.statement.verb, self.lead(anchor)
@@ -133,8 +129,9 @@ class Roles:
             if anchor.is_bound or earlier.kind in ("period", "inclusion"):
                 return True
         elif anchor.kind == "period":
-            if "for" in said and lead[-1].tag == "word" and _is_length_of(lead[-1], anchor):
-                return True
+            is_deadline = anchor.key.lower.startswith("within") or reference_of(anchor.key)
+            if "for" in said and lead[-1].tag == "word" and anchor.knows(lead[-1]) and not is_deadline:
+                return True  # "for trips longer than a week"
             follows_act = has(lead, "after") or (earlier.kind == "flag" and not anchor.knows(verb))
             return follows_act and anchor.op in (">", ">=")
         elif has(lead, "before", "after") or set(said) & {*_SCOPING} or said in (["to"], ["to", "be"]):
@@ -145,8 +142,3 @@ class Roles:
         elif "without" in said:
             return True
         raise Unreadable("this may be a condition or a demand", [*lead, anchor.key])
-
-
-def _is_length_of(noun: Word, period: Anchor) -> bool:
-    """ "For trips longer than a week" sets no deadline."""
-    return period.knows(noun) and not period.key.lower.startswith("within") and not reference_of(period.key)

@@ -83,9 +83,8 @@ def _implied_modal(words: list[Word]) -> Word:
     trailing = (at for at, (a, b) in enumerate(pairwise(words)) if b.tag in CONDITIONS and a.tag in CONTENT)
     head = words if has(words[:1], *CONDITIONS) else words[: next(trailing, len(words)) + 1]
     main = [w for w in head if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
-    main = [w for w in main if not (w.tag == "is" and _is_of_time(words, w))]
-    resumed = (b for a, b in pairwise(head) if a.tag == "measure" and has(run_before(words, a), "that"))
-    if finite := next((word for word in (*main, *resumed) if word.tag == "is"), None):
+    finites = (word for word in main if word.tag == "is" and not has(run_before(words, word)[-2:-1], "after", "before"))
+    if finite := next(finites, None):
         return finite
     verbs = (b for a, b in pairwise(main[:-1]) if a.tag in (*CONTENT, "measure") and _is_finite(b, a, words[0]))
     is_fronted = has(words[:1], *CONDITIONS, "aside", "link", "before", "after", "measure", "otherwise")
@@ -103,12 +102,6 @@ def _is_finite(word: Word, before: Word, opening: Word) -> bool:
     ends_subject = before.tag == "measure" or before.lower.endswith("s")
     is_known = _FINITE.fullmatch(word.lower) or word.lower in ("never", "always")
     return bool(is_known or (has_subject and ends_subject and is_plain and not word.is_participle))
-
-
-def _is_of_time(words: list[Word], verb: Word) -> bool:
-    """That of "after it is granted"."""
-    run = run_before(words, verb)
-    return has(run[-2:-1], "after", "before", "until") and run[-1].tag == "filler"
 
 
 def _cut(words: list[Word], earlier: Word, modal: Word) -> int:

@@ -144,7 +144,8 @@ SYNONYMS = [
     "drive, drove, driven",
     "record, information, document, documentation",
     # Forms that no stemmer joins.
-    *["sit, sat", " leave, left", " wear, wore, worn", " hold, held", " take, took, taken", " run, ran", " meet, met", " see, saw, seen", "\n    find, found", " lend, lent", " choose, chose, chosen", " freeze, froze, frozen", " sleep, slept", " teach, taught", " build, built", "\n    speak, spoke, spoken", " child, children"],
+    *("sit, sat", "leave, left", "wear, wore, worn", "hold, held", "take, took, taken", "run, ran", "meet, met"),
+    *("see, saw, seen", "find, found", "lend, lent", "choose, chose, chosen", "build, built", "child, children"),
 ]
 # They narrow a rule, however often they are met.
 NARROWING = phrases("first, last, other, some, later, applicable, required, new")
