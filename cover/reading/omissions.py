@@ -8,7 +8,7 @@ from jevctl.cover.reading.names import EFFECTING, MATTERS
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, name_words
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, name_words, sense_of
 
 
 def refuse_omission(
@@ -46,8 +46,10 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
     shared = [word for word in _words(statements) if word.tag == "word" and word.sense in gloss.senses.keys() - topics]
     anchors = [each for statement in statements for each in statement.anchors]
     hints = shared or [each.key for each in anchors if _is_alike(gloss, each)]
-    origins = [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]
-    if hints := origins if _is_beside_the_point(gloss, statements, accounts) else hints or origins:
+    gaps = [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]
+    for each in statements if gloss.type == "bool" else ():  # a plain duty that has no field may be this one's
+        gaps += each.body * (not each.anchors and not has(each.words, "vague"))
+    if hints := gaps if _is_beside_the_point(gloss, statements, accounts) else hints or gaps:
         raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
 
 
@@ -85,7 +87,10 @@ def _is_for_others(gloss: Gloss, statements: list[Statement], is_split: bool) ->
 
 
 def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Accounts) -> bool:
-    """It names something that the text does not, and the check's own fields have all that it shares with the text."""
+    """It names something that the text does not, and the check's own fields have all that it shares with the text.
+
+    A refusal is never beside the point: what is permitted must not be refused.
+    """
     said = {word.sense for word in _words(statements)}
     shared = {word.sense for word in (*gloss.title, *gloss.core) if word.tag == "word"} & said
 
@@ -95,7 +100,7 @@ def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Ac
     rivals = [each for each in accounts.used if each.kind == gloss.kind]
     is_outdone = all(not unsaid(each) - unsaid(gloss) or (each.senses.keys() - gloss.known) & said for each in rivals)
     described = {word.sense for word in gloss.core if word.tag == "word" and gloss.type != "bool"} - said
-    is_other = bool((unsaid(gloss) | described) - accounts.known)
+    is_other = bool((unsaid(gloss) | described) - accounts.known) and gloss.predicate.sense != sense_of("refuse")
     return not accounts.is_statute and is_other and shared <= accounts.known and is_outdone
 
 
