@@ -8,12 +8,12 @@ from jevctl.cover.reading.candidates import Candidate, chosen, compared, counted
 from jevctl.cover.reading.forms import counted_form
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.names import ENDORSEMENTS, KEEPING
+from jevctl.cover.reading.names import ACTORS, DWINDLING, ENDORSEMENTS, KEEPING, SUBCLASSES
 from jevctl.cover.reading.periods import period, spans
 from jevctl.cover.reading.relations import scaled
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.vocabulary import SUMMING
+from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, words_of
 
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
@@ -39,6 +39,8 @@ def _comparator(statement: Statement, measure: Word) -> str:
     if measure.op:
         return "==" if measure.lower.startswith("only") and measure.role == "if" else measure.op
     last, following = measure.lead, first(rest_after(measure))
+    if _is_reached(measure):
+        return ">="
     earlier = [each for each in statement.anchors if each.key.role == measure.role]
     if earlier and last.tag in ("or", "and", "(", ",") and bool(earlier[-1].key.unit) == bool(measure.unit):
         return earlier[-1].op
@@ -56,6 +58,13 @@ def _comparator(statement: Statement, measure: Word) -> str:
     return ">=" if is_needed else "=="
 
 
+def _is_reached(measure: Word) -> bool:
+    """ "Once she has called 3 times" holds after a fourth call too. "Once 3 days remain" counts down."""
+    said = {word.lower for word in measure.piece if word.at < measure.at}
+    has_come = bool(said & {"once", "only once", "until"} and said & {"has", "have"}) or "only after" in said
+    return has_come and bool(measure.number) and not any(word.sense in DWINDLING for word in measure.piece)
+
+
 def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
     candidates = [*_amounts(statement, measure, terms), *spans(statement, measure, terms)]
     earlier = [each for each in statement.anchors if each.key.family == measure.family]
@@ -66,11 +75,30 @@ def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     glosses = chosen(candidates, measure, statement, terms)
     if not glosses or glosses[0].kind == "moment":
         return period(measure, op, *glosses) if glosses else None
+    counted = counted_by(measure) or [word for word in measure.clause if word.lead.previous.lower == "number"]
+    if glosses[0].type.startswith("list") and (measure.unit or not coverage(glosses[0].items, counted)):
+        return _each_item(statement, measure, op, glosses[0]) if glosses[0].is_series else None
     subject = " + ".join(each.source for each in glosses)
     source = compared(subject, op, measure, rate(measure.unit, glosses[0]))
     kind = "period" if measure.family in TIMES and "age" not in glosses[0].known else "bound"
     summing = [word for word in statement.words if word.lower in SUMMING and len(glosses) > 1]
     return Anchor(kind, source, measure, glosses, summing, op, subject)
+
+
+def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> Anchor:
+    """What is owed of "each bag" is owed of all, and what is forbidden is forbidden of any."""
+    is_owed = measure.role == "duty"
+    lead = [word for word in (statement.having("subject") if is_owed else measure.piece) if word.at < measure.at]
+    opener = first(word for word in lead if word.lower in (*UNIVERSAL, "no", "none", "any"))
+    is_any = statement.negated if is_owed else opener.lower not in UNIVERSAL
+    is_named = opener.lower == "none" or (bool(opener.tag) and coverage([*gloss.items, *gloss.title], lead) > 0)
+    is_denied = any(word.tag == "not" and word not in (opener, *statement.cues) for word in measure.piece)
+    is_summed = any(word.lower in SUMMING and word is not opener for word in statement.words)
+    if not is_named or measure.role == "subject" or is_denied or is_summed:
+        raise Unreadable(f"it is not plain whether this limits the length of `{gloss.name}` or its items", [measure])
+    test = compared("each", op, measure, rate(measure.unit, gloss))
+    source = f"{gloss.name}.{'exists' if is_any else 'all'}(each, {test})"
+    return Anchor("bound", source, measure, [gloss], [], op, f"each {gloss.name}")
 
 
 def _amounts(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candidate]:
@@ -95,8 +123,13 @@ def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
     if number.next.tag == "per":
         near[number.next.next] = 2.0
     near |= {word: 1.2 for word in (number.previous, number.previous.previous) if word.tag in CONTENT}
-    near |= {word: 2.0 for word in words_of(number.text) if word.sense == "age"}
-    return gloss.fit(near) - 0.6 * (1 - coverage((word for word in gloss.core if not word.unit), near))
+    is_of_person = number.previous.tag == "party" or number.previous.sense in ACTORS | SUBCLASSES
+    is_age = is_of_person and not number.unit and number.lower.startswith(("under", "over")) and not counted_by(number)
+    near |= {word: 2.0 for word in words_of("age" if is_age else number.text) if word.sense == "age"}
+    titled = [word for word in gloss.title if word.tag == "word"]
+    named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
+    lacking = 1 - coverage((word for word in gloss.core if not word.unit), near)
+    return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * lacking
 
 
 def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:

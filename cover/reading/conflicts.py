@@ -36,9 +36,10 @@ def _unsaid(statement: Statement, gloss: Gloss) -> list[Word]:
 
 def _reversals(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
     """To refuse a thing is not to do it, and what remains of a sum is not the sum."""
-    marks = {"bool": names.REVERSING, "amount": names.DERIVED}.get(gloss.kind, frozenset())
+    marks = {"bool": names.REVERSING, "amount": names.DERIVED}.get(gloss.kind, ()) if anchor.kind != "value" else ()
     yield from (word for word in _unsaid(statement, gloss) if word.sense in marks or word.lower in SHORT_OF_IT)
-    near = [word for word in anchor.key.piece if abs(word.at - anchor.at) < 4 and anchor.kind == "flag"]
+    near = [word for word in anchor.key.piece if abs(word.at - anchor.at) < 4 and anchor.kind in ("flag", "value")]
+    near = [word for word in near if all(word not in each.words for each in statement.anchors)]
     yield from (word for word in near if word.sense in names.REVERSING and not statement.knows(word))
 
 
@@ -48,6 +49,7 @@ def _unrealised(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[
     is_verb = key.tag == "word" and any(word.sense == key.sense and word.is_participle for word in gloss.core)
     marks = [*UNREALISED, *["to"] * is_verb]
     is_meant = any(word.lower in (*marks, "intended", "meant") for word in gloss.words)
+    is_meant |= key.lead is statement.words[0] and key.lead.lower == "to"  # "To be approved, a loan needs …"
     if gloss.type == "bool" and key.at < statement.modal.at and key.lead.lower in marks and not is_meant:
         yield key.lead
 
@@ -138,6 +140,7 @@ def _links(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]
     meant = [word for word in gloss.core if word.tag not in ("the", "filler")]
     for lead, twin in pairwise(meant):
         said = [word for word in statement.words if word.sense == twin.sense and word.tag in (*CONTENT, "limit")]
+        said = [word for word in said if word.lead.tag != "not" or word.lead not in anchor.words]
         yield from [lead, twin] * any({link(word.lead), link(lead)} in OPPOSITE_LINKS for word in said)
     if anchor.kind == "flag" and {anchor.key.piece[-1].lower, gloss.core[-1].lower} in OPPOSITE_LINKS:
         yield gloss.core[-1]
@@ -153,8 +156,10 @@ def _other_thing(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator
         return
     things = [w for w in gloss.core if w.tag == "word" and not w.is_participle and w.sense not in names.DIMENSIONS]
     is_alone = len(statement.anchors) == 1
-    if anchor.kind == "flag" and is_alone:
-        yield from (word for word in things if word in _unsaid(statement, gloss))
+    if anchor.kind == "flag":
+        yield from (
+            word for word in _unsaid(statement, gloss) if word in things and (is_alone or word is gloss.core[0])
+        )
     counted = counted_by(anchor.key) if anchor.key.tag == "measure" and not anchor.key.unit else []
     if not anchor.is_bound or any(map(anchor.knows, counted)):
         return

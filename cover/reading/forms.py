@@ -7,7 +7,7 @@ from jevctl.cover.reading.candidates import compared
 from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Word, senses
+from jevctl.cover.reading.words import Word, first, senses
 from jevctl.cover.syntax import literal
 
 _COUNTERS = {
@@ -18,8 +18,9 @@ _COUNTERS = {
     "bullet_count": senses("bullet"),
     "placeholder_count": senses("placeholder"),
 }
-_MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "exclam": "!", "question": "?"}
+_MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "space": " ", "exclam": "!", "question": "?"}
 _CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
+_CLASSES = {"digit": "[0-9]", "uppercas": "[A-Z]", "lowercas": "[a-z]"}
 _ENDS = dict.fromkeys(senses("begin"), "startsWith") | dict.fromkeys(senses("end, finish"), "endsWith")
 _HOLDING = senses("contain, include, mention, use, say, have, appear, occur")
 _WORDS = senses("word, keyword, term")
@@ -28,7 +29,7 @@ _TALK = senses("""
     write, say, mention, respond, output, text, message, word, keyword, term, phrase, letter, exact, format, wrap, mark,
     point, markdown, throughout, anywhere, limit, keep, consist, times, case, represented, square, brackets, separated,
     divider, essay, poem, song, story, post, article, email, proposal, haiku, riddle, limerick, tweet, entire, whole,
-    block
+    block, string
 """)
 _PARTS = senses("each, every, title, heading, line, section, first, last, paragraph, sentence, item")
 
@@ -49,15 +50,16 @@ def counted_form(statement: Statement, measure: Word, op: str, terms: Terms) -> 
     else:
         return None
     anchor = Anchor("bound", compared(term, op, measure), measure, [gloss], [*own, *_talk(statement)], op, term)
-    return None if _speaks_of_parts(statement, own) else anchor
+    return None if _speaks_of_parts(statement, own, gloss) else anchor
 
 
 def find_forms(statement: Statement, terms: Terms) -> list[Anchor]:
     taken, found = [word for anchor in statement.anchors for word in anchor.words], []
-    for word in statement.body if terms.texts and not _speaks_of_parts(statement, taken) else ():
+    for word in statement.body if terms.texts else ():
         if (
             word not in taken
             and (gloss := _text(statement, word, terms))
+            and not _speaks_of_parts(statement, taken, gloss)
             and (form := _form(word, gloss.name, statement))
         ):
             found.append(Anchor("form", form[0], word, [gloss], [*form[1], *_talk(statement)], subject=gloss.name))
@@ -82,6 +84,10 @@ def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]]
         return f"{name}.contains({literal(_MARKS[word.stem])})", []
     if word.stem in ("quotat", "quot") and word.previous.lower == "double":
         return f"{name}.trim().startsWith('\"') && {name}.trim().endsWith('\"')", earlier[-1:]
+    is_one = word.previous.lower in ("a", "an") and (word.stem == "digit" or following.lower in ("letter", "character"))
+    if word.stem in _CLASSES and is_one:
+        verb = first(each for each in reversed(earlier) if each.sense in _ENDS or each.sense in _HOLDING)
+        return (f'{name}.matches("{_CLASSES[word.stem]}")', []) if verb.sense in _HOLDING else None
     if word.stem in _CASES:
         lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
         if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are
@@ -108,8 +114,8 @@ def _talk(statement: Statement) -> list[Word]:
     return [word for word in statement.words if word.sense in _TALK]
 
 
-def _speaks_of_parts(statement: Statement, counted: list[Word]) -> bool:
+def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) -> bool:
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
-    return any(
-        word.sense in _PARTS and word not in counted and word.previous.tag != "measure" for word in statement.words[1:]
-    )
+    wholes = [word for word in statement.words if word.tag == "the" and word.next.sense == gloss.title[-1].sense]
+    parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
+    return any(word not in (*counted, *wholes) for word in parts)

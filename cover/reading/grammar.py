@@ -95,8 +95,8 @@ LIMITS = {
 }
 TRAILING = {
     "<=": "or less, or fewer, or under, or below, or lower, or younger, or shorter, or earlier, and under, and below",
-    ">=": """or more, or greater, or over, or above, or higher, or older, or longer, or later, and over, and above,
-        and older, +""",
+    ">=": """or more, or greater, or over, or above, or higher, or older, or longer, or better, or later, and over,
+        and above, and older, and up, +""",
 }
 
 # name: what it measures, its size in the smallest unit that converts exactly, its spellings
@@ -115,12 +115,19 @@ UNITS: dict[str, tuple[str, int | Fraction, str]] = {
     "euro": ("euros", 1, "euro, euros, eur, €"),
     "pound": ("pounds", 1, "pound, pounds, gbp, £, lb, lbs"),
     "percent": ("percent", 1, "percent, per cent, %, percentage, pct"),
+    "fraction": ("percent", 100, ""),
     "gram": ("grams", 1, "gram, grams"),
     "milligram": ("grams", Fraction(1, 1000), "milligram, milligrams, mg"),
     "kilogram": ("grams", 1000, "kilogram, kilograms, kg"),
+    "tonne": ("grams", 10**6, "tonne, tonnes, metric ton, metric tons"),
+    "millimetre": ("metres", Fraction(1, 10), "millimetres, millimeters, mm"),
     "centimetre": ("metres", 1, "centimetres, centimeters, cm"),
     "metre": ("metres", 100, "metre, metres, meter, meters"),
     "kilometre": ("metres", 100_000, "kilometres, kilometers, km"),
+    "inch": ("inches", 1, "inch, inches"),
+    "foot": ("inches", 12, "foot, feet, ft"),
+    "millilitre": ("litres", 1, "millilitres, milliliters, ml"),
+    "litre": ("litres", 1000, "litre, litres, liter, liters"),
     "km/h": ("km/h", 1, "km / h, kph"),
     "mph": ("mph", 1, "mph"),
     "mile": ("miles", 1, "mile, miles"),

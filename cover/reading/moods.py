@@ -9,7 +9,6 @@ from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, som
 from jevctl.cover.reading.names import DEMANDING, KEEPING, STATIVE
 from jevctl.cover.reading.roles import Roles
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
 
 
@@ -80,14 +79,7 @@ class _Demand:
 
     def _required(self) -> Truth:
         (owed, scope), roles = self.roles.owed_and_scope(), self.roles
-        counts = [
-            each for each in owed if each.kind == "flag" and each.glosses[0].kind == "amount" and not each.negated
-        ]
-        if not (owed or self.is_open) or (
-            counts and any(word.lower in UNIVERSAL for word in self.statement.having("duty"))
-        ):
-            raise self._unclear("no field holds what is asked")  # one name is not "the name of each"
-        if any(each.kind == "bound" and _picks_some(each.key, self.statement) for each in owed):
+        if not (owed or self.is_open) or any(a.kind == "bound" and _picks_some(a.key, self.statement) for a in owed):
             raise self._unclear("no field holds what is asked")
         self._trigger(roles.ifs, roles.subject, scope)
         duty, cause = self.all(owed), self.all(roles.iffs)
@@ -98,7 +90,7 @@ class _Demand:
         if roles.onlys or roles.iffs or not (roles.duty or roles.subject or roles.unless):
             raise self._unclear("no field holds what is forbidden")
         # "Not for at least 30 days" says how long, "not a minimum of 5" is about a rule, and "either" is of one only.
-        minima = [each.key for each in roles.duty if each.op == ">=" and each.key.tag == "measure"]
+        minima = [each.key for each in roles.duty if each.op == ">=" and each.key.tag == "measure" and not each.negated]
         is_unclear = any(key.lead.lower == "for" or "min" in key.lower.split()[0] for key in minima)
         if is_unclear or self.statement.words[0].lower == "either":
             raise self._unclear("it is not plain what is forbidden in")

@@ -19,7 +19,7 @@ def negate(statement: Statement) -> None:
         is_spent = word in statement.cues or any(word in (each.key, *each.words) for each in statement.anchors)
         if (word.tag != "not" and not awaits) or is_spent or not (anchor := _denied(statement, word)):
             continue
-        if awaits and anchor.kind not in ("flag", "value"):
+        if awaits and anchor.kind not in ("flag", "value") and not _is_awaited(word, anchor):
             continue
         anchor.words.append(word)
         if anchor.is_bound and any(has(gloss.core, "not") for gloss in anchor.glosses):
@@ -41,13 +41,21 @@ def _denied(statement: Statement, word: Word) -> Anchor | None:
     return found[0]
 
 
+def _is_awaited(word: Word, bound: Anchor) -> bool:
+    """ "Until two have signed" names a state. "Until 2 hours before" and "before noon for over $5" do not."""
+    key, passed = bound.key, [each for each in word.piece if word.at < each.at < bound.at - 1]
+    is_state = key.tag == "measure" and key.next.tag != "before" and not has(passed, "link")
+    return is_state and (word.tag == "until" or bound.op in (">", ">="))
+
+
 def _refuse_timed(statement: Statement, word: Word, anchor: Anchor) -> None:
     """ "If no objection is raised within a month" denies neither alone."""
     if word.role == "duty" or anchor.kind == "period":
         return
     for each in (each for each in statement.anchors if each.kind == "period" and each.key.clause is word.clause):
         gap = statement.between(*sorted((anchor, each), key=lambda one: one.at))
-        if not has(gap, "and") and (each.at < word.at or each.key.piece is word.piece):
+        is_apart = has(gap, "and") or (has(gap, ",") and has(word.piece, *VERBS))
+        if not is_apart and (each.at < word.at or each.key.piece is word.piece):
             raise Unreadable(_UNCLEAR, word.piece)
 
 
@@ -69,8 +77,10 @@ def _listed(statement: Statement, anchor: Anchor) -> list[Anchor]:
         stands_alone = has(gap, *VERBS, "not", "that") or has(b.key.piece, *VERBS) or any(w.lower == "be" for w in gap)
         if a.key.clause is not b.key.clause or stands_alone or not has(gap, "and", "or", ","):
             break
+        if b.is_bound and not a.is_bound and not has(gap, "or"):  # "no claims, at most one fine"
+            break
         if has(gap, "and"):
-            if not listed and not a.is_bound and not b.is_bound and len(gap) < 3:
+            if listed or (not a.is_bound and not b.is_bound and len(gap) < 3):
                 raise Unreadable(_UNCLEAR, [a.key, *gap, b.key])
             break
         for joint in (word for word in gap if word.tag == "or"):

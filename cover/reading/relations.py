@@ -6,13 +6,14 @@ from itertools import pairwise, permutations, takewhile
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import Candidate, chosen, rate, rest_after, unmet
 from jevctl.cover.reading.glosses import Gloss, coverage
-from jevctl.cover.reading.names import EFFECTING
+from jevctl.cover.reading.names import EFFECTING, OWNING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import UNIVERSAL
 from jevctl.cover.reading.words import Unreadable, Word, first
 
 _IN_TIME = {"before": "<", "after": ">", "until": ">="}
+_IDENTIFYING = ("be", "to", "in", "on")
 
 
 def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
@@ -24,6 +25,8 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
         base = statement.having("subject")
     if not base or measure.upper is not None or not (pair := _pair(statement, measure, base, terms)):
         return None
+    if not is_share and pair[1].unit and not any(word.unit == pair[1].unit for word in base):
+        return None  # "per day" needs a number of days, and no other sum of that day
     factor = (measure.number or 0) * (_ratio(*pair) / 100 if is_share else rate(measure.unit, pair[0]))
     return Anchor("bound", _related(pair, op, factor), measure, pair, base[:1], op, pair[0].source) if factor else None
 
@@ -31,7 +34,8 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
 def anchor_relations(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         if unmet(statement, terms) and not any(word in anchor.words for anchor in statement.anchors):
-            statement.anchors += filter(None, [_comparison(statement, word, terms)])
+            find = _own if word.lower == "own" else _identity if word.lower in _IDENTIFYING else _comparison
+            statement.anchors += filter(None, [find(statement, word, terms)])
     for names in unmet(statement, terms) if statement.mood == "must" and not statement.negated else ():
         statement.anchors += filter(None, [_inclusion(statement, names, terms)])
 
@@ -42,7 +46,8 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
     if word.tag == "or":  # "the lesser of $50 or the loss"
         limits = [each for each in statement.anchors if each.kind == "bound" and 0 < word.at - each.at < 3]
         key, op = operand, limits[-1].op if limits else None
-    if not op or operand.tag in ("measure", "least", "most", "than", "if"):
+    is_noun = word.tag == "limit" and word.lead is statement.verb and word.previous.tag == "the"  # "state the maximum"
+    if not op or is_noun or operand.tag in ("measure", "least", "most", "than", "if"):
         return None
     pair = _pair(statement, word, [*takewhile(lambda each: each.tag not in ("and", "measure"), rest[:14])], terms)
     if not pair or (word.tag in _IN_TIME and pair[0].kind != "moment"):
@@ -55,6 +60,37 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
     if word.tag != "until" and pair[0].type == "timestamp" and not {"date", "day"} & (pair[0].known | pair[1].known):
         source = f"{pair[0].name} - {pair[1].name} {op} duration('0s')"  # so that it is probed by the clock
     return Anchor("period", source, key, pair, [], op, pair[0].source)
+
+
+def _identity(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
+    """ "Must go to the original card" and "must be on the panel" name a field where a value could stand."""
+    if word.role != "duty" or word.next.lower != "the":
+        return None
+    rest = rest_after(word)
+    others = [each for each in statement.body if each not in rest]
+    strings = [each for each in terms.glosses.values() if each.type in ("string", "list[string]")]
+    candidates = [
+        Candidate(coverage(a.words, others) + coverage(b.words, rest), [a, b])
+        for a, b in permutations(strings, 2)
+        if a.type == "string" and max(coverage(b.title, rest), coverage(b.core, rest)) > 0.6
+        if not statement.verb.tag or a.core[-1].lower == word.lower  # "the card that it is sent to"
+    ]
+    if not any(each.names in unmet(statement, terms) for each in candidates):
+        return None
+    one, other = pair = chosen(candidates, word, statement, terms)
+    words = [each for each in statement.body if each.lower in ("same", "back")]
+    return Anchor("inclusion", f"{one.name} {'==' if other.type == 'string' else 'in'} {other.name}", word, pair, words)
+
+
+def _own(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
+    """Of "must not approve their own request": who does it is whose it is."""
+    people = [each for each in terms.glosses.values() if each.type == "string"]
+    doers = [each for each in people if statement.verb.sense in each.senses]
+    owners = [each for each in people if each not in doers and each.known & OWNING]
+    is_plain = len(doers) == len(owners) == 1 and word.role == "duty" and statement.negated
+    if not is_plain or {doers[0].name, owners[0].name} not in unmet(statement, terms):
+        return None
+    return Anchor("inclusion", f"{doers[0].name} == {owners[0].name}", word, [*doers, *owners])
 
 
 def _pair(statement: Statement, word: Word, right: list[Word], terms: Terms) -> list[Gloss]:

@@ -8,6 +8,7 @@ from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, word_at
 
 _FINITE = re.compile(r"(get|receive|pay|incur|earn|cost|expire|last|hold|take|weigh|contain)s?|appl(y|ies)")
+_INFLECTED = re.compile(r"([^s]s|[^e]ed|\w{3}ing)$")
 
 
 def sentences_of(words: list[Word]) -> list[list[Word]]:
@@ -79,16 +80,28 @@ def _is_subordinate(words: list[Word], modal: Word, modals: list[Word], is_first
 
 def _implied_modal(words: list[Word]) -> Word:
     """The finite verb of a statement of fact. A command gets a blank word before it."""
-    main = [w for w in words if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
-    if finite := next((word for word in main if word.tag == "is"), None):
+    trailing = (at for at, (a, b) in enumerate(pairwise(words)) if b.tag in CONDITIONS and a.tag in CONTENT)
+    head = words if has(words[:1], *CONDITIONS) else words[: next(trailing, len(words)) + 1]
+    main = [w for w in head if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
+    finites = (word for word in main if word.tag == "is" and not has(run_before(words, word)[-2:-1], "after", "before"))
+    if finite := next(finites, None):
         return finite
-    verbs = (b for a, b in pairwise(main[:-1]) if _FINITE.fullmatch(b.lower) and a.tag in (*CONTENT, "measure"))
+    verbs = (b for a, b in pairwise(main[:-1]) if a.tag in (*CONTENT, "measure") and _is_finite(b, a, words[0]))
     is_fronted = has(words[:1], *CONDITIONS, "aside", "link", "before", "after", "measure", "otherwise")
     starts = (at + 1 for at, word in enumerate(words) if word.tag == ":" or (is_fronted and word.tag == ","))
     starts = (at for at in starts if word_at(words, at).tag != "quote")
     at = next(map(words.index, verbs), None) or next(starts, 0)
     words.insert(at, Word("", "is"))
     return words[at]
+
+
+def _is_finite(word: Word, before: Word, opening: Word) -> bool:
+    """No command opens with a plural or a participle, so there a plain word after the subject is its verb."""
+    has_subject = _INFLECTED.search(opening.lower) and opening.tag in CONTENT
+    is_plain = word.tag in ("word", "light") and not (_INFLECTED.search(word.lower) or word.is_negative)
+    ends_subject = before.tag == "measure" or before.lower.endswith("s")
+    is_known = _FINITE.fullmatch(word.lower) or word.lower in ("never", "always")
+    return bool(is_known or (has_subject and ends_subject and is_plain and not word.is_participle))
 
 
 def _cut(words: list[Word], earlier: Word, modal: Word) -> int:

@@ -11,6 +11,7 @@ from jevctl.cover.reading.sentences import parts_of, run_before, sentences_of
 from jevctl.cover.reading.words import BLANK, CONTENT, Unreadable, Word, first, has, word_at
 
 _LONGEST_RULE = 300
+_ACCEPTING = ("accepted", "available", "eligible", "qualify")
 
 
 @dataclass(eq=False)
@@ -112,7 +113,7 @@ def _clauses(words: list[Word], role: str) -> list[list[Word]]:
         elif word.tag == "," and len(stack) > 1 and not word.bracketed:
             if role == "subject" and not any(each.tag == "," and not each.bracketed for each in words[at + 1 : -1]):
                 del stack[1:]
-            elif _ends_at(word, clause) or (role == "duty" and not has(found[0], *CONTENT)):
+            elif _ends_at(word, clause) or (role == "duty" and current != "only if" and not has(found[0], *CONTENT)):
                 stack.pop()
         word.role = stack[-1][0]
         stack[-1][1].append(word)
@@ -134,9 +135,11 @@ def _find_mood(statement: Statement) -> None:
     denials = [start] * (start.tag == "not" and start.lower != "not")
     if denials and modal.lower == "must":
         raise Unreadable("this may forbid or excuse", [start, modal])
-    denials += [opening] * (opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal))
+    is_sign = opening.lower == "no" and not modal.text and not subject  # "No deploys on Fridays"
+    is_denial = opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal)
+    denials += [opening] * (is_denial or is_sign)
     others = [word for word in subject[:3] if word.tag == "otherwise"]
-    accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in ("accepted", "available", "eligible"))
+    accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in _ACCEPTING)
     statement.negated, statement.otherwise = (len(denials) + (modal.tag == "banned")) % 2 == 1, bool(others)
     statement.cues = [modal, *denials, *others, *accepts]
     onlys = [word for word in (start, *duty) if word.tag == "only"]

@@ -1,11 +1,14 @@
 """Where the text names a value of a string or list, or a tool."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.glosses import coverage
+from jevctl.cover.reading.names import STATIVE
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Word, has, name_words
+from jevctl.cover.reading.words import Unreadable, Word, has, name_words
 from jevctl.cover.syntax import literal
 
 _REACH = 5  # of the words of one value, if they are not side by side
@@ -14,6 +17,7 @@ _REACH = 5  # of the words of one value, if they are not side by side
 def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
     """Every value that the field is known to take, whether or not the check tries it. The longest come first."""
     words = statement.body
+    found = []
     for name, tried in terms.choices.items():
         gloss = terms.glosses[name]
         others = {sense for each in terms.read if each is not gloss for sense in each.senses}
@@ -28,7 +32,30 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
             taken.update(*runs)
             source = f"{name} == {literal(value)}" if gloss.type == "string" else f"{literal(value)} in {name}"
             for run in runs if has(words, "measure") else runs[:1]:  # each of several limits may name it again
-                yield Anchor("value", source, run[0], [gloss], run, subject=name, value=value)
+                found.append(Anchor("value", source, run[0], [gloss], run, subject=name, value=value))
+    whole = [a for a in found if not any({*a.words} < {*b.words} and not b.glosses[0].is_tool for b in found)]
+    for name in terms.choices:
+        own = sorted((each for each in whole if each.subject == name), key=lambda each: each.at)
+        yield from _of_each_item(statement, own) or own
+
+
+def _of_each_item(statement: Statement, found: list[Anchor]) -> list[Anchor]:
+    """ "Tags must be A or B" and "may contain only A and B" allow no other item, as "must contain A" does."""
+    if not found or not (gloss := found[0].glosses[0]).type.startswith("list"):
+        return []
+    lead = [word for word in statement.having("duty") if word.at < found[0].at]
+    named = takewhile(lambda word: word.tag != "link", gloss.items)
+    is_said_of_items = not has(lead, "word", "not") and bool(coverage(named, statement.having("subject")))
+    is_copula = any(word.lower == "be" for word in lead) and is_said_of_items
+    is_closed = found[0].key.role == "duty" and (is_copula or (has(lead, "only") and statement.verb.sense in STATIVE))
+    if not (found[0].key.clause[0].lower in ("other than", "except") if statement.negated else is_closed):
+        return []
+    span = [word for word in statement.words if found[0].at <= word.at <= found[-1].at]
+    words = [word for each in found for word in each.words]
+    if any(word not in words and word.tag not in (",", "and", "or") for word in span):
+        raise Unreadable(f"it is not plain what each of `{gloss.name}` may be", span)
+    source = f"{gloss.name}.all(each, each in [{', '.join(str(literal(each.value)) for each in found)}])"
+    return [Anchor("inclusion", source, found[0].key, [gloss], words)]
 
 
 def _runs(value: str, words: list[Word]) -> Iterator[list[Word]]:
@@ -40,17 +67,22 @@ def _runs(value: str, words: list[Word]) -> Iterator[list[Word]]:
         elif len(value) < 4 and value.isupper():  # grade A, Annex III
             run, is_named = [word], word.text.split()[-1:] == [value] and word.at > 0
         else:
-            is_named = bool(run) and [each.sense for each in run] == [each.sense for each in spelling]
+            is_named = bool(run) and _meaning(run) == _meaning(spelling)
         if is_named:
             yield run
 
 
+def _meaning(words: list[Word]) -> list[tuple[str, bool]]:
+    """ "Root" does not name `nonroot`."""
+    return [(word.sense, word.is_negative) for word in words]
+
+
 def _scattered(value: str, words: list[Word]) -> Iterator[list[Word]]:
     """`ceased_activity` in "ceases its activity"."""
-    spelling = {word.sense for word in name_words(value) if word.weight}
+    spelling = dict(_meaning([word for word in name_words(value) if word.weight]))
     for word in (word for word in words if word.sense in spelling and len(spelling) > 1):
         run = [each for each in word.piece if 0 <= each.at - word.at <= _REACH and each.sense in spelling]
-        if len(run) == len(spelling) == len({each.sense for each in run}):
+        if len(run) == len(spelling) and dict(_meaning(run)) == spelling:
             yield run
 
 

@@ -58,7 +58,7 @@ LIGHT = QUANTITIES + phrases("""
     hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
     accepted, required, long, single, one, entire, whole, other, applicable, concerned, case, part, section, paragraph,
     regulation, act, first, later, true, flag, status, type, present, appear, appears, worth, amounting, become,
-    becomes, in question, underlying, incurred, ones, class, means
+    becomes, in question, underlying, incurred, ones, class, means, involving, involves
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases("""
@@ -141,8 +141,11 @@ SYNONYMS = [
     "retry, retries",
     "timeout, time out",
     "height, tall",
-    "drive, driven",
+    "drive, drove, driven",
     "record, information, document, documentation",
+    # Forms that no stemmer joins.
+    *("sit, sat", "leave, left", "wear, wore, worn", "hold, held", "take, took, taken", "run, ran", "meet, met"),
+    *("see, saw, seen", "find, found", "lend, lent", "choose, chose, chosen", "build, built", "child, children"),
 ]
 # They narrow a rule, however often they are met.
 NARROWING = phrases("first, last, other, some, later, applicable, required, new")

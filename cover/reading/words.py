@@ -57,7 +57,20 @@ _SPELLINGS = {
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
     r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
     r"\b((?:minute|hour|day|week|month|year)s?) (?:have|has) (?:passed|elapsed)\b": r"\1",
+    r"(?<= )(\w+://|@\w[\w.-]*\w|\.[a-z]\w*|[A-Z]+-)(?=[.,;]?(?: |$))": r'"\1"',  # an affix needs no quotes
+    r"\bat least one (?=digit|(?:upper|lower)case)": "a ",
+    r"\b((?:hour|day|week|month)s?'?s? notice) of\b": r"\1 before",
+    rf"^(?:Limit|Cap) (.+?) (?:to|at) (?=[$\d]|(?:{'|'.join(grammar.NUMBERS)})\b)": r"\1 must have at most ",
+    r"\banything (?=from|between|up to)": "",
+    r"\ba different (\w+) (?:from|than)\b": r"a \1 different from",
+    r" ?° ?C\b": " degrees Celsius",
+    r" ?° ?F\b": " degrees Fahrenheit",
+    r"^(.+) and (.+) (must|should) (?:differ|be (?:two )?different(?: people)?)\.?$": r"\1 \3 differ from \2",
+    r"^(.+) and (.+) (must|should) (?:match|be the same|be equal)\.?$": r"\1 \3 match \2",
+    r"\bthe same (?:person|one|(\w+)) as\b": r"\1 the same as",
+    r"(?<!the )\btops? (?=[$\d])": "exceed ",
     r"(?<=\w) while ": " when ",
+    r"\bfree (?:of|from)\b": "without",
     r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
 }
 _NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|in(?=active|valid|complete|eligib))")
