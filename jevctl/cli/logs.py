@@ -46,7 +46,7 @@ def _event_line(record: Record, data: dict[str, object]) -> str:
     shown = {name: value for name, value in data.items() if name not in _BULKY and value not in (None, {})}
     details = " ".join(f"{name}={msgspec.json.encode(value).decode()}" for name, value in shown.items())
     details = re.sub(r'"([0-9a-f]{12})[0-9a-f]{52}"', r"\1", details)
-    return f"{record.seq:>5}  {record.at}  {data.get('ring')!s:<4}{record.type:<21}{details}".rstrip()
+    return f"{record.seq:>5}  {record.at}  {data.get('ring')!s:<3} {record.type:<21}{details}".rstrip()
 
 
 @click.command()

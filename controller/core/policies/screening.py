@@ -31,6 +31,7 @@ class Entry:
     predictions: tuple[str, ...] | None = None  # on the screening seed, once it has them all
     is_predicting: bool = False  # so a later node may yet turn out to repeat it
     is_stuck: bool = False  # something that it wants will not come in this ring
+    behind: str | None = None  # the nearest node before it that is predicting
 
     def clear(self, clearance: Clearance) -> bool:
         if not clearance.passed:
@@ -52,6 +53,11 @@ class Entry:
         return self.against if self.stage == "duplicate" else None
 
     @property
+    def as_a_measure(self) -> object:
+        """All that bears on its children, and if it is the baseline, on every node."""
+        return self.fault, self.stage == "rejected", self.is_stuck, self.screen.mean, len(self.screen.taken)
+
+    @property
     def is_pending(self) -> bool:
         return self.stage in ("screening", "held", "reviewing") and not self.fault and not self.is_stuck
 
@@ -70,7 +76,7 @@ def assess(ring: Ring) -> Board:
 
 
 class Screening:
-    """An entry depends on those before it, so the board is redone from the first node that has news."""
+    """An entry depends on those before it, so the board is gone through again from the first node that has news."""
 
     def __init__(self, ring: Ring) -> None:
         self.board: Board = {}
@@ -88,27 +94,34 @@ class Screening:
         predicting = (
             next((each.name for each in reversed(board.values()) if each.is_predicting), None) if redone else None
         )
+        gone = old.keys() - set(redone)
+        moved, is_taint_moved = set(gone), bool(gone)
         for name in redone:
             entry = old.get(name)
-            # Until it has predictions, no other node bears on it, but for the review of an ancestor.
-            if (
-                not entry
-                or name in woken
-                or entry.predictions
-                or entry.screen.taken
-                or (project.reviewer and name in project.grown)
-            ):
-                entry = self._entry(name, predicting)
-                entry.is_stuck = hopeless(self._ring, entry.wants)
+            if not entry or name in woken or is_taint_moved or self._is_outdated(entry, predicting, moved):
+                before, entry = entry, self._entry(name, predicting)
+                entry.is_stuck, entry.behind = hopeless(self._ring, entry.wants), predicting
                 self._watch.expect(name, (*entry.screen.wants, *entry.wants))
                 self._revised.add(name)
+                if not before or before.as_a_measure != entry.as_a_measure:
+                    moved.add(name)
+                    is_taint_moved |= "rejected" in (entry.stage, before and before.stage)
             board[name], predicting = entry, name if entry.is_predicting else predicting
-        self._revised |= old.keys() - set(redone)
+        self._revised |= gone
         return board
 
     def take_revised(self) -> set[str]:
         revised, self._revised = self._revised, set()
         return revised
+
+    def _is_outdated(self, entry: Entry, predicting: str | None, moved: set[str]) -> bool:
+        """By what has become of the nodes before it."""
+        name, project = entry.name, self._ring.project
+        if entry.predictions and self._first_with.setdefault(entry.predictions, name) != (entry.repeats or name):
+            return True
+        return bool(entry.screen.taken) and (
+            entry.behind != predicting or project.nodes[name].parent in moved or project.selection.baseline in moved
+        )
 
     def _entry(self, name: str, predicting: str | None) -> Entry:
         ring, project, entry = self._ring, self._ring.project, self._unstaged(name)
