@@ -87,6 +87,30 @@ def test_keeping_the_board_and_the_backlog_between_steps_changes_no_decision(mon
         assert simulate(seed).ledger == ledger, f"SIMULATED_SEED={seed}"
 
 
+class Uneven(Unruly):
+    """Now and then a score has an item too many, which is held against the baseline's."""
+
+    def output_of(self, start):
+        tree, measure = super().output_of(start)
+        is_odd = measure and start.purpose == "screen" and self.dice.random() < 0.2
+        return tree, replace(measure, items=measure.items + 1) if is_odd else measure
+
+
+def test_the_kept_board_is_at_every_step_the_one_that_would_be_derived_anew(monkeypatch):
+    def compared(ring):
+        kept, fresh = screening.assess(ring), screening.Screening(ring).catch_up()
+        assert [vars(each) | {"behind": None} for each in kept.values()] == [
+            vars(each) | {"behind": None} for each in fresh.values()
+        ], f"SIMULATED_SEED={seed}"
+        return kept
+
+    monkeypatch.setattr(plan, "assess", compared)
+    for seed in SEEDS:
+        world = World(seed, Uneven(seed))
+        project = random_project(world.dice)
+        world.run_ring(project, world.run_ring(project))
+
+
 def test_a_seed_replays_a_run():
     assert simulate(7).ledger == simulate(7).ledger != simulate(8).ledger
 
