@@ -23,6 +23,7 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
     for statement in statements:
         doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _lost_choices(statement)]
         doubts += [_borrowed(statement), _false_command(statement), _further_bans(statement), _widenings(statements)]
+        doubts += [_trailing_condition(statement), _unused_permission(statement)]
         if is_statute:
             doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
         for why, words in (doubt for each in doubts for doubt in each):
@@ -110,6 +111,28 @@ def _widenings(statements: list[Statement]) -> _Doubts:
         limited = {each.subject for each in other.anchors if each.key.role == "duty" and each.kind == "value"}
         if one.mood == "may" and any(each.subject in limited for each in one.anchors if each.key.role == "duty"):
             yield "this may be an exception to the rest", one.words
+
+
+def _trailing_condition(statement: Statement) -> _Doubts:
+    """The "if" of "Sign it, and date it if it is late" may bear on both demands, or on the second."""
+    duty = [each for each in statement.anchors if each.key.role == "duty"]
+    commas = [w for w in statement.having("duty") if w.tag == "," and duty and duty[0].at < w.at < duty[-1].at]
+    if len(commas) == 1 and commas[0].next.tag == "and":
+        for anchor in (each for each in statement.anchors if each.key.role in ("if", "unless")):
+            if anchor.at > duty[-1].at and anchor.key.clause[0].previous.tag != ",":
+                yield "it is not plain which demands depend on", anchor.key.clause
+
+
+def _unused_permission(statement: Statement) -> _Doubts:
+    """ "May leave early only if ill" asks nothing of a record with "0 if on time"."""
+    if statement.mood == "may" and len({each.names for each in statement.anchors}) > 1:
+        for anchor in statement.anchors:
+            is_tested = any(each.kind == "flag" and each.names == anchor.names for each in statement.anchors)
+            is_of_act = any(
+                word.role == "duty" and word.sense in anchor.glosses[0].senses for word in statement.verb.piece
+            )
+            if anchor.glosses[0].may_be_absent and is_of_act and not is_tested:
+                yield f"`{anchor.glosses[0].name}` also has records that make no use of", statement.verb.piece
 
 
 def _implied_demand(statement: Statement) -> _Doubts:

@@ -88,7 +88,7 @@ def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]]
     if word.stem in _CLASSES and is_one:
         verb = first(each for each in reversed(earlier) if each.sense in _ENDS or each.sense in _HOLDING)
         return (f'{name}.matches("{_CLASSES[word.stem]}")', []) if verb.sense in _HOLDING else None
-    if word.stem in _CASES:
+    if word.stem in _CASES and not any(each.sense in _ENDS for each in earlier):  # which is of one letter alone
         lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
         if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are
             return f"!{'is_uppercase' if word.stem == 'lowercas' else 'is_lowercase'}({name})", []
