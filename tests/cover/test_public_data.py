@@ -33,17 +33,19 @@ def test_no_question_of_mt_bench_goes_to_code():
     assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
 
 
-@pytest.mark.parametrize(
-    ("suffix", "admitted"), [("", 31), ("-2", 29), ("-3", 17), ("-4", 6), ("-5", 5), ("-6", 2), ("-7", 3)]
-)
-def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(suffix, admitted):
+ADMITTED = {f"tuning-{number}": count for number, count in enumerate([29, 18, 7, 8, 4, 4, 0, 0], start=2)}
+ADMITTED |= {"tuning": 31, "everyday-tuning": 56, "everyday-tuning-2": 80}
+
+
+@pytest.mark.parametrize(("name", "admitted"), ADMITTED.items())
+def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(name, admitted):
     clauses = benchmark("clauses")
-    figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / f"cover-tuning{suffix}.jsonl", DATA), Settings())
+    figures, _ = clauses["measure"](clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA), Settings())
     assert sum(figures["right checks admitted"]) >= admitted
     assert not any(figures["wrong checks that decided wrongly"] + figures["checks of judgments that decided anything"])
 
 
-@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 47)])
+@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 47), ("tuning-8", 51), ("tuning-9", 34)])
 def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted):
     clauses = benchmark("clauses")
     cases = clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA)
