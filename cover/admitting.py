@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from jevctl.cover.asking import Asker
-from jevctl.cover.confirming import confirmed, joint_reading
+from jevctl.cover.confirming import confirmed, joint_reading, reaches_beyond
 from jevctl.cover.equivalence import difference, idle_condition
 from jevctl.cover.faithfulness import Objection, Text
 from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_slots, reword, try_check
@@ -59,6 +59,7 @@ class Gatekeeper:
             each.id: [self._parsed(each, "check"), self._parsed(each, "when")] for each in rules.predicates
         }
         self._uses = Counter(name for key in self._written for name in self._read_by(key))
+        self._uses.update(name for each in rules.fields.values() if each.source for name in each.source.where.values())
 
     def admit(self, predicate: Predicate, candidates: Sequence[Candidate] = ()) -> Admission | Doubt:
         """Its written check, or else the first of the synthesized `candidates`, if the others agree with it."""
@@ -196,13 +197,17 @@ class Gatekeeper:
     def _reread(self, doubt: Doubt, written: Sequence[Opinion]) -> Admission:
         text, check, when, admitted, refused, own = doubt
         whole = within(when, check)
+        if when and any(reaches_beyond(each, when, self.language, self.samples.strings) for each in written):
+            refused = replace(refused, when=None, surely=None)
         try:
             opinions = confirmed(written, whole, own, self.language, self.samples.strings, self._values)
             admitted, refused = (replace(each, readers=tuple(opinions)) for each in (admitted, refused))
             for each in (each for each in opinions if each.dissent):
                 return _stopped(refused, Failure("readers", f"{each.model}: {each.dissent}", each.counterexample))
             reading = joint_reading(opinions, own, self.language)
-            if not own:
+            if failure := refuse_fields(self.language.parse(reading.possibly), self.rules.fields):
+                return _stopped(refused, Failure("readers", f"what one of them wrote is refused: {failure.reason}"))
+            if not own or (self.settings.strict and reading.presumed):
                 refuse_reading(text, whole, reading.presumed, self.rules.fields, self.settings.strict)
         except (Unreadable, CheckError) as error:
             return _unconfirmed(refused, error)

@@ -8,7 +8,7 @@ from jevctl.cover.equivalence import Seen, difference, difference_among, is_sens
 from jevctl.cover.language import Language
 from jevctl.cover.opinions import Opinion
 from jevctl.cover.reading.reader import Reading
-from jevctl.cover.syntax import CheckError, Node, simplified
+from jevctl.cover.syntax import CheckError, Node, literal, simplified
 from jevctl.cover.values import Record
 
 
@@ -23,6 +23,14 @@ def confirmed(
     """Each with its dissent, if any. `own` is code's reading of the text, if it could make one."""
     impossible, is_split = _ruled_out(opinions, language, samples), bool(own and own.unread)
     return [_compared(each, check, is_split, language, seen, samples, impossible) for each in opinions]
+
+
+def reaches_beyond(opinion: Opinion, when: Node, language: Language, seen: Seen) -> bool:
+    """Whether the reader forbids some record that `when` would set aside."""
+    try:
+        return bool(difference(language, Node("||", (when, language.parse(opinion.check))), literal(True), seen))
+    except CheckError:
+        return False
 
 
 def joint_reading(opinions: Sequence[Opinion], own: Reading | None, language: Language) -> Reading:
@@ -49,8 +57,8 @@ def _ruled_out(opinions: Sequence[Opinion], language: Language, samples: Sequenc
         claim = language.parse(" && ".join(_distinct(f"({language.parse(each.impossible)})" for each in opinions)))
     except CheckError:
         return None
-    holds = language.program(claim)
-    return None if any(holds(each) is True for each in samples) else claim
+    holds, names = language.program(claim), claim.names()
+    return None if any(holds(each) is not False for each in samples if names <= each.keys()) else claim
 
 
 def _compared(

@@ -1,5 +1,6 @@
 """What sample records show of their fields, apart from any rule."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import permutations
@@ -23,16 +24,17 @@ def survey(records: Sequence[Record], fields: Mapping[str, Field]) -> Samples:
     held = {name: [each for record in records for each in _strings(record.get(name))] for name in fields}
     strings = {name: frozenset([*field.values, *held[name]]) for name, field in fields.items()}
     undeclared = (name for name, field in fields.items() if field.is_evidence and not field.values)
-    labels = {name: sorted(strings[name]) for name in undeclared if _are_labels(held[name])}
+    labels = {name: found for name in undeclared if (found := _labels(held[name]))}
     moments = [name for name, field in fields.items() if field.type in MOMENTS]
     precedes = frozenset(pair for pair in permutations(moments, 2) if _usually_precedes(*pair, records))
     return Samples(strings, labels, precedes)
 
 
-def _are_labels(held: Sequence[str]) -> bool:
+def _labels(held: Sequence[str]) -> list[str]:
     """Few, short and recurring, unlike names, ids and free text."""
-    distinct = set(held)
-    return 0 < len(distinct) <= min(_MOST_LABELS, len(held) / 2) and max(map(len, distinct)) <= _LONGEST_LABEL
+    counts = Counter(held)
+    is_few = len(counts) <= min(_MOST_LABELS, len(held) / 2) and all(len(each) <= _LONGEST_LABEL for each in counts)
+    return sorted(each for each, count in counts.items() if is_few and count > 1)
 
 
 def _strings(value: object) -> list[str]:

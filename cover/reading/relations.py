@@ -57,7 +57,9 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
     if pair[0].kind != "moment":
         return Anchor("bound", _related(pair, op, _ratio(*pair)), key, pair, [], op, pair[0].source)
     source = _related(pair, op, Fraction(1))
-    if word.tag != "until" and pair[0].type == "timestamp" and not {"date", "day"} & (pair[0].known | pair[1].known):
+    if pair[0].type != pair[1].type:  # a date is the whole of its day
+        source = f"days_between({pair[1].name}, {pair[0].name}) {op} 0"
+    elif word.tag != "until" and pair[0].type == "timestamp" and not {"date", "day"} & (pair[0].known | pair[1].known):
         source = f"{pair[0].name} - {pair[1].name} {op} duration('0s')"  # so that it is probed by the clock
     return Anchor("period", source, key, pair, [], op, pair[0].source)
 

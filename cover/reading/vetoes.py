@@ -13,7 +13,7 @@ from jevctl.cover.syntax import Node, conditions, simplified
 
 _CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
-_PROPER_NAME = re.compile(r"(?<=\bthe )(?:[A-Z][a-z]+ ){2,}[A-Z][a-z]+")  # the Fair Credit Reporting Act
+_PROPER_NAME = re.compile(r"(?<=\bthe )(?:[A-Z][a-z]+ )+(?:Act|Regulation|Directive)\b")  # the Fair Housing Act
 _PRESENCE = re.compile(r'(?!\w*days_between).+ (> 0|>= 1|!= 0|!= "")|(0 <|1 <=|0 !=|"" !=) (?!\w*days_between).+')
 _CONVERSIONS = (1, 7, 12, 24, 60, 100, 1000)  # between weeks and days, dollars and cents, and the like
 

@@ -45,7 +45,7 @@ def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(name, admitted):
     assert not any(figures["wrong checks that decided wrongly"] + figures["checks of judgments that decided anything"])
 
 
-@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 47), ("tuning-8", 51), ("tuning-9", 34)])
+@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 47), ("tuning-8", 52), ("tuning-9", 34)])
 def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted):
     clauses = benchmark("clauses")
     cases = clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA)

@@ -66,11 +66,15 @@ def test_readers_see_the_spelling_of_labels_and_no_other_value():
     fields = AMOUNT | attested | {"said": Field("string", True, source=Source(step="text")), "note": Field("string")}
     same = {"story": "once upon a time " * 9, "said": "hello", "note": "mine"}
     records = [
-        each | same | {"means": ["cash", "card"][at % 2], "name": f"name {at}"} for at, each in enumerate(AMOUNTS)
+        each | same | {"means": ["cash", "card"][at % 2], "name": "" if at else "a name"}
+        for at, each in enumerate(AMOUNTS)
     ]
     admission(IMPLIED, fields=fields, records=records, readers=(readers := both()))
     shown = json.loads(readers[0].prompts("read")[0])["fields"]
-    assert {name: each["seen"] for name, each in shown.items() if "seen" in each} == {"means": ["card", "cash"]}
+    assert {name: each["seen"] for name, each in shown.items() if "seen" in each} == {
+        "means": ["card", "cash"],
+        "name": [""],
+    }
 
 
 @pytest.mark.parametrize(
@@ -81,6 +85,7 @@ def test_readers_see_the_spelling_of_labels_and_no_other_value():
         (["told > sold", "sold < 0"], 3, "judge"),
         (["told > sold"] * 2, 4, "judge"),
         (["told != sold"] * 2, 3, "judge"),
+        (["told / 0 > sold"] * 2, 3, "judge"),
     ],
 )
 def test_readers_may_differ_only_on_records_that_all_call_impossible_and_no_sample_is(claims, most, route):
@@ -129,7 +134,10 @@ def test_readers_who_share_a_mistake_are_vetoed(text, check, said):
     assert (found.route, found.gate, said in found.reason) == ("judge", "faithfulness", True)
 
 
-@pytest.mark.parametrize(("act", "route"), [("the Fair Refunds Act", "code"), ("a fair scheme", "judge")])
+@pytest.mark.parametrize(
+    ("act", "route"),
+    [("the Fair Refunds Act", "code"), ("a fair scheme", "judge"), ("the Fair And Square Test", "judge")],
+)
 def test_a_vague_word_within_a_name_needs_no_judge(act, route):
     assert admission(f"Under {act}, nobody gets back a sum beyond 500 dollars.", readers=both()).route == route
 
@@ -147,6 +155,7 @@ def test_a_qualifier_is_presumed_only_in_a_statute():
     found = admission(STATUTE, readers=readers)
     assert (found.route, found.presumed, len(found.readers)) == ("code", ("preauthorized",), 2)
     assert admission(STATUTE, readers=readers, settings=Settings(strict=True)).route == "judge"
+    assert admission(REFUND, readers=both(presumed=["A refund"]), settings=Settings(strict=True)).route == "judge"
     assert admission(IMPLIED.replace("a sum", "a preauthorized sum"), readers=readers).route == "judge"
 
 
@@ -240,6 +249,22 @@ def test_a_when_is_confirmed_with_its_check(tool, expected):
     readers = both(f"tool != 'refund' || {RIGHT}")
     rulebook = compiled(IMPLIED, RIGHT, fields, records, f"tool == '{tool}'", readers=readers)
     assert verdicts(rulebook, *records[:2]) == expected
+
+
+def test_a_when_sets_nothing_aside_once_a_reader_forbids_a_record_outside_it():
+    fields = AMOUNT | {"tool": Field("string", True)}
+    records = [{"tool": tool, "amount": 900} for tool in ("refund", "repay", "look")]
+    for said, outside in ("['refund']", "not_applicable"), ("['refund', 'repay']", "escalated"):
+        readers = both(f"!(tool in {said}) || amount < 9")
+        assert verdicts(compiled(REFUND, RIGHT, fields, records, "tool == 'refund'", readers=readers), records[1]) == [
+            outside
+        ]
+
+
+def test_no_reader_brings_in_a_field_that_the_agent_can_write():
+    readers, records = both(f"{RIGHT} || ok", impossible="ok"), [each | {"ok": False} for each in AMOUNTS]
+    found = admission(IMPLIED, fields=AMOUNT | {"ok": Field("bool")}, records=records, readers=readers)
+    assert (found.gate, "the agent can write" in found.reason) == ("readers", True)
 
 
 def test_a_synthesized_check_needs_a_model_other_than_its_author():

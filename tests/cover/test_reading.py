@@ -31,7 +31,8 @@ def values_of(place, kind, seen=""):
     if kind == "string":
         return [seen] if seen.endswith((".", "?")) else seen.split(", ")
     moments = [(MONDAY + timedelta(days=place * step)).isoformat() for step in (-7, 7)]
-    return {"bool": [True, False], "timestamp": moments, "list[int]": [[1]], "list[string]": [[seen]]}.get(kind, [1])
+    lists, days = {"list[int]": [[1]], "list[string]": [[seen]]}, [each[:10] for each in moments]
+    return {"bool": [True, False], "timestamp": moments, "date": days, **lists}.get(kind, [1])
 
 
 def slips(check):
