@@ -88,7 +88,7 @@ def reading(folder: Path, node: str, other: str) -> Steps:
     yield "`export`, snapshot", ("export", "--format=snapshot", "--out=../snapshot.tar")
     shutil.copytree(folder, elsewhere := folder.with_name("elsewhere"), ignore=shutil.ignore_patterns("runs"))
     yield (
-        "`continue` from that file, which scores every node again",
+        "`continue` from that file, elsewhere",
         ("-C", elsewhere, "continue", "--from", folder.with_name("snapshot.tar")),
     )
     yield "`seal`, once sealed", ("seal",)
