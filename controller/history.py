@@ -14,7 +14,7 @@ from jevctl.controller.core.state import Ring, State
 from jevctl.controller.core.tallies import summaries
 from jevctl.controller.workspace import Workspace
 from jevctl.errors import IntegrityError, UsageError, suggest
-from jevctl.ledger.chain import GENESIS, Head, checked
+from jevctl.ledger.chain import GENESIS, Head, Record, checked
 
 _SHORTEST_PREFIX = 4
 _ABRIDGED = [ev.type_name(kind) for kind in get_args(Abridged)]
@@ -37,7 +37,7 @@ class Replay:
         """Each comes once it is applied."""
         records = self._ledger.records(self.head.seq if self.head else self._after_seq, before_seq)
         for record in checked(records, self.head):
-            event, latest = ev.decode(record.type, record.data), self.state.latest
+            event, latest = _decoded(record), self.state.latest
             if not isinstance(event, ev.RingLocked) and (latest is None or event.ring != latest.name):
                 raise _incomplete(event.ring)
             apply(self.state, event)
@@ -138,7 +138,7 @@ class History:
         while name:
             first, end = self._spans.get(name, (0, 0))
             records = ledger.of_type(*_ABRIDGED, after_seq=first - 1, before_seq=end)
-            events = [cast(Abridged, ev.decode(record.type, record.data)) for record in records]
+            events = [cast(Abridged, _decoded(record)) for record in records]
             if name in found or not events or events[0].ring != name or (found and not is_complete(events)):
                 raise _incomplete(name)
             found[name], name = events, lock_of(events).follows
@@ -147,6 +147,14 @@ class History:
 
 def history_of(state: State, snapshot: str) -> list[str]:
     return leading_to(ring_of_snapshot(state, snapshot), {name: s.follows for name, s in summaries(state).items()})
+
+
+def _decoded(record: Record) -> ev.Event:
+    try:
+        return ev.decode(record.type, record.data)
+    except (KeyError, msgspec.DecodeError) as error:
+        cause = f"event {record.seq} ({record.type}) is in a form that this jevctl does not read: {error}"
+        raise UsageError(cause, "Use the version that wrote it, or a new workspace.") from error
 
 
 def _incomplete(ring: str) -> IntegrityError:

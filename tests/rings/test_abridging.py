@@ -7,6 +7,10 @@ from contextlib import closing
 import pytest
 from projects import Project, states
 
+from jevctl.controller.history import Replay
+from jevctl.controller.workspace import Workspace
+from jevctl.ledger.writer import LedgerWriter
+
 COPY = ["sh", "-c", 'cp "$JEVCTL_PARAMS" "$JEVCTL_OUTPUT/state.json"']
 
 
@@ -98,3 +102,11 @@ def test_no_status_is_built_on_a_damaged_earlier_ring(chain, harm):
     with closing(sqlite3.connect(chain.runs / "ledger.db")) as ledger:
         ledger.executescript(f"DROP TRIGGER event_no_update; DROP TRIGGER event_no_delete; {harm}")
     assert "the ledger is damaged" in chain.run("status", code=3).stderr
+
+
+def test_an_event_of_another_version_is_refused_by_name(chain):
+    (replay := Replay(workspace := Workspace(chain.runs))).catch_up()
+    with closing(LedgerWriter(workspace.ledger.path, replay.head)) as writer:
+        writer.append([("ring_settled", '{"ring": "r3"}')])
+    for command in "status", "verify":
+        assert "(ring_settled) is in a form" in chain.run(command, code=2).stderr
