@@ -24,9 +24,8 @@ class Replay:
     """A fold over the ledger that can catch up as the ledger grows."""
 
     def __init__(self, workspace: Workspace, after_seq: int = 0, state: State | None = None) -> None:
-        self.state = state or State()
+        self.state, self._workspace = state or State(), workspace
         self.head: Head | None = None if after_seq else GENESIS
-        self._ledger = workspace.ledger
         self._after_seq = after_seq
 
     def catch_up(self, before_seq: int = 2**62) -> State:
@@ -35,10 +34,13 @@ class Replay:
 
     def events(self, before_seq: int = 2**62) -> Iterator[ev.Event]:
         """Each comes once it is applied."""
-        records = self._ledger.records(self.head.seq if self.head else self._after_seq, before_seq)
+        records = self._workspace.ledger.records(self.head.seq if self.head else self._after_seq, before_seq)
         for record in checked(records, self.head):
             event, latest = _decoded(record), self.state.latest
-            if not isinstance(event, ev.RingLocked) and (latest is None or event.ring != latest.name):
+            if isinstance(event, ev.RingLocked):
+                if (follows := event.lock.follows) and follows not in self.state.abridged:  # it began after that ring
+                    self.state.abridged |= History(self._workspace).abridged_up_to(follows)
+            elif latest is None or event.ring != latest.name:
                 raise _incomplete(event.ring)
             apply(self.state, event)
             self.head = record.head
@@ -83,21 +85,17 @@ class History:
         """A ring's first event, and the first one after its last."""
         return self._spans[self.name(name)]
 
-    def replay(self, name: str | None = None) -> Replay:
-        """One that is about to read that ring."""
-        return Replay(self._workspace, self.span(name)[0] - 1, State(abridged=self._abridged_up_to(self.name(name))))
-
     def ring(self, name: str | None = None) -> Ring:
-        return self._read(self.name(name), self.replay(name).state)
+        return self._read(self.name(name), State())
 
     def up_to(self, name: str | None = None) -> Iterator[Ring]:
         """Those that a ring was continued from, oldest first, and then that ring."""
-        state = self.replay(name).state
+        state = State(abridged=self.abridged_up_to(self.name(name)))
         return (self._read(each, state) for each in list(state.abridged))
 
     def of_node(self, node: str, ring: str | None = None) -> Iterator[Ring]:
         """The rings of a history that had it, oldest first."""
-        state = self.replay(ring).state
+        state = State(abridged=self.abridged_up_to(self.name(ring)))
         names = list(state.abridged)
         # A lock carries every node of the rings before it, so the first to carry this one follows its first ring.
         first = next((at for at, name in enumerate(names[1:]) if node in lock_of(state.abridged[name]).carried), -1)
@@ -123,6 +121,20 @@ class History:
         queries = (msgspec.json.decode(record.data, type=ev.QueryAdmitted) for record in records)
         return Counter(query.node for query in queries if query.charged and query.chain == chain)
 
+    def abridged_up_to(self, last: str) -> dict[str, list[Abridged]]:
+        """Of that ring's history, oldest first."""
+        ledger, found, name = self._workspace.ledger, dict[str, list[Abridged]](), cast(str | None, last)
+        while name:
+            first, end = self._spans.get(name, (0, 0))
+            records = ledger.of_type(*_ABRIDGED, after_seq=first - 1, before_seq=end)
+            events = [cast(Abridged, _decoded(record)) for record in records]
+            if name in found or not events or events[0].ring != name:
+                raise _incomplete(name)
+            if (found or name != self.name()) and not is_complete(events):  # only the latest may be unsealed
+                raise _incomplete(name)
+            found[name], name = events, lock_of(events).follows
+        return dict(reversed(found.items()))
+
     def _read(self, name: str, state: State) -> Ring:
         first, end = self._spans[name]
         ring = Replay(self._workspace, first - 1, state).catch_up(end).latest
@@ -131,18 +143,6 @@ class History:
         if lost := self._sealed - self._spans.keys():
             raise _incomplete(min(lost))
         return ring
-
-    def _abridged_up_to(self, last: str) -> dict[str, list[Abridged]]:
-        """Of that ring's history, oldest first."""
-        ledger, found, name = self._workspace.ledger, dict[str, list[Abridged]](), cast(str | None, last)
-        while name:
-            first, end = self._spans.get(name, (0, 0))
-            records = ledger.of_type(*_ABRIDGED, after_seq=first - 1, before_seq=end)
-            events = [cast(Abridged, _decoded(record)) for record in records]
-            if name in found or not events or events[0].ring != name or (found and not is_complete(events)):
-                raise _incomplete(name)
-            found[name], name = events, lock_of(events).follows
-        return dict(reversed(found.items()))
 
 
 def history_of(state: State, snapshot: str) -> list[str]:

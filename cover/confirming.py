@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from jevctl.cover.equivalence import Seen, difference, difference_among, is_sensitive
+from jevctl.cover.equivalence import Seen, difference, difference_among, is_sensitive, set_aside_wrongly
 from jevctl.cover.language import Language
 from jevctl.cover.opinions import Opinion
 from jevctl.cover.reading.reader import Reading
-from jevctl.cover.syntax import CheckError, Node, literal, simplified
+from jevctl.cover.syntax import CheckError, Node, simplified
 from jevctl.cover.values import Record
 
 
@@ -28,7 +28,7 @@ def confirmed(
 def reaches_beyond(opinion: Opinion, when: Node, language: Language, seen: Seen) -> bool:
     """Whether the reader forbids some record that `when` would set aside."""
     try:
-        return bool(difference(language, Node("||", (when, language.parse(opinion.check))), literal(True), seen))
+        return bool(set_aside_wrongly(language, when, language.parse(opinion.check), seen))
     except CheckError:
         return False
 

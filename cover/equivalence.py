@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jevctl.cover.language import Language
 from jevctl.cover.probes import UNSEEN, Probe, Prober
-from jevctl.cover.syntax import COMPARISONS, Node, conditions
+from jevctl.cover.syntax import COMPARISONS, Node, conditions, literal
 from jevctl.cover.values import Record, shown
 
 Seen = Mapping[str, Collection[str]]
@@ -56,6 +56,11 @@ def difference_among(language: Language, one: Node, other: Node, samples: Iterab
                 {name: shown(sample[name]) for name in sorted((one.names() | other.names()) & sample.keys())}, a
             )
     return None
+
+
+def set_aside_wrongly(language: Language, when: Node, complies: Node, seen: Seen) -> Difference | None:
+    """A record outside `when` that does not comply."""
+    return difference(language, Node("||", (when, complies)), literal(True), seen)
 
 
 def is_sensitive(language: Language, node: Node, seen: Seen) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from jevctl.cover.equivalence import difference, idle_condition
+from jevctl.cover.equivalence import difference, idle_condition, set_aside_wrongly
 from jevctl.cover.language import Language
 from jevctl.cover.reading.reader import Reading, read, read_scope
 from jevctl.cover.reading.words import Unreadable
@@ -71,8 +71,7 @@ class Text:
             scope = self._usable(self._scope(when, check))
         except (Unreadable, CheckError) as error:
             return Objection(f"{_UNREADABLE}: {error}")
-        covered = Node("||", (when, self._language.parse(scope.surely)))
-        if found := difference(self._language, covered, literal(True), self._seen):
+        if found := set_aside_wrongly(self._language, when, self._language.parse(scope.surely), self._seen):
             return Objection("`when` sets aside a record that the text may apply to", found.record)
         return scope
 

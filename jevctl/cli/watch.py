@@ -15,7 +15,7 @@ from jevctl.cli.wording import number, progress_words, short, span
 from jevctl.controller.core import events as ev
 from jevctl.controller.core.state import Ring
 from jevctl.controller.core.tasks import Engineering, Training, kind_of
-from jevctl.controller.history import History
+from jevctl.controller.history import History, Replay
 from jevctl.controller.logs import log_files
 from jevctl.controller.ownership import has_controller
 from jevctl.controller.status import Status, state_of, status_of
@@ -33,9 +33,9 @@ Display = Callable[[list[str], Callable[[], Status]], None]  # shows the news, a
 
 def follow(workspace: Workspace, name: str, over: threading.Event | None = None) -> None:
     """Show the ring on stderr until it is sealed or crashed. Its controller passes `over`, and is told all of it."""
-    history, on_terminal = History(workspace), sys.stderr.isatty()
-    replay = history.replay(name)
-    ring = replay.catch_up(history.span(name)[0] + 1).latest
+    first, _ = History(workspace).span(name)
+    replay, on_terminal = Replay(workspace, first - 1), sys.stderr.isatty()
+    ring = replay.catch_up(first + 1).latest
     assert ring
     news = [*_narrate(workspace, ring, ring.locked)] if over else []
     if over is None:
