@@ -1,7 +1,7 @@
 """Shapes that are too often misread, even with every word accounted for. Each test yields a reason and its words."""
 
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import MONEY, TIMES
@@ -26,6 +26,7 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
         doubts += [_trailing_condition(statement), _unused_permission(statement)]
         if is_statute:
             doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
+            doubts += [_open_questions(statement), _unplain_choices(statement)]
         for why, words in (doubt for each in doubts for doubt in each):
             raise Unreadable(why, words)
     keys = [anchor.key for statement in statements for anchor in statement.anchors]
@@ -140,6 +141,24 @@ def _implied_demand(statement: Statement) -> _Doubts:
     is_implied = statement.modal.tag == "is" or statement.mood == "may"
     if is_implied and not statement.negated and len(statement.anchors) > 1:
         yield 'with no "must" or "shall" it is not plain what is owed in', statement.having("duty")[:8]
+
+
+def _open_questions(statement: Statement) -> _Doubts:
+    """ "Consider whether it harms those under 18" asks nobody to be under 18."""
+    for anchor in (each for each in statement.anchors if each.is_bound):
+        if any(word.lower == "whether" and word.at < anchor.at for word in anchor.key.piece):
+            yield "this may be only a question", anchor.key.piece
+
+
+def _unplain_choices(statement: Statement) -> _Doubts:
+    """ "Open to A or B" may ask that a list hold both, and "or otherwise" adds a case that no presumed word narrows."""
+    listed = [each for each in statement.anchors if each.kind == "value" and each.glosses[0].type.startswith("list")]
+    for a, b in pairwise(listed):
+        if a.names == b.names and a.key.role == "duty" and joint_between(statement, a, b).tag == "or":
+            yield f"it is not plain whether `{a.glosses[0].name}` must hold one or all of", [*a.words, *b.words]
+    for word in statement.having("if"):
+        if word.tag == "or" and word.next.lower == "otherwise":
+            yield "it is not plain which further case is meant by", [word, word.next, word.next.next]
 
 
 def _unplain_roles(statement: Statement) -> _Doubts:

@@ -45,7 +45,7 @@ def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(name, admitted):
     assert not any(figures["wrong checks that decided wrongly"] + figures["checks of judgments that decided anything"])
 
 
-@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 47), ("tuning-8", 52), ("tuning-9", 34)])
+@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 48), ("tuning-8", 52), ("tuning-9", 34)])
 def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted):
     clauses = benchmark("clauses")
     cases = clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA)
@@ -54,3 +54,21 @@ def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted)
     figures, _ = clauses["measure"](cases, Settings(), readers)
     assert sum(figures["right checks admitted"]) >= admitted
     assert not any(figures["wrong checks admitted at all"] + figures["checks of judgments that decided anything"])
+
+
+@pytest.mark.parametrize(
+    ("name", "case", "misreading"),
+    [
+        ("tuning-5", "final-AIn21", "youngest_user_age < 18"),
+        (
+            "tuning-7",
+            "held2-p87",
+            "('ai_office' in contactable_by || 'competent_authorities' in contactable_by) && mandate_scope == 'all'",
+        ),
+        ("held-out", "new-23", "!uses_personal_data || other_regulators_in_scope.all(a, a in authorities_on_project)"),
+    ],
+)
+def test_a_check_that_copies_a_likely_misreading_of_a_statute_decides_nothing(name, case, misreading):
+    clauses = benchmark("clauses")
+    (found,) = (each for each in clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA) if each["id"] == case)
+    assert clauses["outcome"](found, misreading, Settings(), ()).decided == 0
