@@ -86,18 +86,21 @@ class Accounts:
             return (self.is_statute and not is_verb) or self._relates_the_known(statement, word)
         if word.tag == "not":
             return self.is_statute and self._denies_nothing(statement, word)
-        is_adverb = word.tag == "otherwise" and word.previous.tag != ","
+        is_adverb = word.lower == "otherwise" and word.previous.tag != ","
         is_described = any(has(gloss.words, word.tag) for gloss in self.used)
         return is_adverb or is_described or (self.is_statute and word.tag == "quote")
 
     def _relates_the_known(self, statement: Statement, word: Word) -> bool:
+        if word.lower in ("can", "may") and any(each.tag == "before" for each in word.piece if each.at < word.at):
+            return True  # "before it can be merged"
         if word.tag in ("unit", *MODALS):
             return self.is_known(word)
         if word.tag == "is":  # "must say the order is paid" does not ask that it be
             earlier = [each for each in word.clause if each.at < word.at]
             is_embedded = word.role == "duty" and word.previous.tag in CONTENT
             return not is_embedded or has(earlier, "that", "before", "after", "until", "and", "or", ",")
-        named = first(each for each in statement.words if each.at > word.at and each.tag not in ("the", "filler"))
+        later = (each for each in statement.words if each.at > word.at)
+        named = first(each for each in later if each.tag not in ("the", "filler", "may"))
         dates_a_period = word.tag == "after" or word.lower == "in advance"
         if dates_a_period and any(anchor.kind == "period" for anchor in statement.anchors):
             return True
@@ -112,7 +115,7 @@ class Accounts:
         rest = [each for each in word.piece if each.at > word.at and each.tag == "word"][:3]
         touched = [each for each in statement.anchors if each.key in word.piece or any(map(each.knows, rest))]
         is_of_modal = 0 < word.at - statement.modal.at < 4
-        return bool(rest) and not is_of_modal and all(each.negated and each.key not in word.piece for each in touched)
+        return bool(rest) and not is_of_modal and all(each.is_denied and each.key not in word.piece for each in touched)
 
     def _further_duties(self, statement: Statement) -> Iterator[list[Word]]:
         """ "… and explain why" is not presumed to be done."""

@@ -35,6 +35,10 @@ class Anchor:
         return self.kind in ("bound", "period")
 
     @property
+    def is_denied(self) -> bool:
+        return self.negated or any(word.tag == "not" for word in self.words)
+
+    @property
     def truth(self) -> Truth:
         stated = Truth(self.source, self.source)
         return ~stated if self.negated else stated

@@ -10,7 +10,7 @@ from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.names import ACTORS, DWINDLING, ENDORSEMENTS, KEEPING, SUBCLASSES
 from jevctl.cover.reading.periods import period, spans
-from jevctl.cover.reading.relations import scaled
+from jevctl.cover.reading.relations import offset, scaled
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
@@ -22,6 +22,8 @@ _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 def anchor_bounds(statement: Statement, terms: Terms) -> None:
     for word in statement.body:
         anchor = None
+        if any(word in each.words for each in statement.anchors if each.glosses[1:]):
+            continue
         if word.tag == "date":
             anchor = _date(statement, word, terms)
         elif word.tag == "measure" and (word.op or word.next.lower != "period"):  # "the 30-day period" sets no limit
@@ -29,6 +31,7 @@ def anchor_bounds(statement: Statement, terms: Terms) -> None:
             anchor = (
                 counted_form(statement, word, op, terms)
                 or scaled(statement, word, op, terms)
+                or offset(statement, word, op, terms)
                 or _bound(statement, word, op, terms)
             )
         statement.anchors += filter(None, [anchor])
@@ -46,7 +49,9 @@ def _comparator(statement: Statement, measure: Word) -> str:
         return earlier[-1].op
     if last.tag in ("least", "most") and last.lead.op:
         return last.lead.op
-    if measure.family in TIMES and (statement.verb.sense in KEEPING or following.tag == "before"):
+    if measure.family in TIMES and (
+        (statement.verb.sense in KEEPING and last.lower in ("for", statement.verb.lower)) or following.tag == "before"
+    ):
         return ">="
     if measure.family in TIMES and (last.lower == "in" or (last.lower in ("has", "have") and following.tag == "link")):
         return "<="
@@ -110,7 +115,8 @@ def _amounts(statement: Statement, measure: Word, terms: Terms) -> Iterator[Cand
     }
     is_summed = not measure.unit or any(word.lower in SUMMING for word in statement.words)
     for parts in ([terms.glosses[name] for name in sorted(names)] for names in terms.sums if is_summed):
-        if all(scores.get(each, 0) > 0.5 for each in parts) and len({each.unit for each in parts}) == 1:
+        is_named = all(coverage(a.title, statement.words) for a in parts)
+        if is_named and all(scores.get(each, 0) > 0.5 for each in parts) and len({each.unit for each in parts}) == 1:
             yield Candidate(max(map(scores.pop, parts)), parts)
     yield from (Candidate(score, [gloss]) for gloss, score in scores.items())
 
@@ -139,6 +145,8 @@ def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:
     candidates = [Candidate(_fit(each, statement, date) - 2 * (each.name in taken), [each]) for each in moments]
     if not op or not (glosses := chosen(candidates, date, statement, terms)):
         return None
+    if len(moments) > 1 and not any(word.sense in glosses[0].senses for word in statement.words if word.tag == "word"):
+        raise Unreadable(f"it is not plain that `{glosses[0].name}` is meant by", date.piece)
     try:
         day = datetime.strptime(str(date.number), "%Y%m%d").date()
     except ValueError:

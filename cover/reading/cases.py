@@ -1,57 +1,66 @@
 """Several limits on one thing, as in "25 months (12 for business credit)" or "the lesser of", become one anchor."""
 
-from dataclasses import replace
+import re
 from itertools import pairwise
 
-from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.grammar import CONDITIONS
-from jevctl.cover.reading.joining import joined
-from jevctl.cover.reading.logic import every, implies, some
+from jevctl.cover.reading.conditions import condition
+from jevctl.cover.reading.logic import Truth, every, implies, some
+from jevctl.cover.reading.skeletons import ANCHOR, Run
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.words import first, has
+from jevctl.cover.reading.words import first
+
+_CASE = ("for", "with", "in", "on", "at", "by", "during", "if", "when", "where")
 
 
-def with_cases(statement: Statement) -> list[Anchor]:
-    anchors = statement.anchors
-    bounds = [each for each in anchors if each.is_bound and each.key.role in ("duty", "subject")]
+def with_cases(run: Run, statement: Statement) -> Run:
+    bounds = [each for each in run.anchors if each.is_bound and each.key.role in ("duty", "subject")]
     head = next((a for a, b in pairwise(bounds) if (a.subject, a.op) == (b.subject, b.op)), None)
     if head is None:
-        return anchors
+        return run
     limits = [each for each in bounds if (each.subject, each.op) == (head.subject, head.op)]
-    conditions = _conditions(statement, limits)
-    special = [(joined(statement, each, may_list=True), limit.truth) for limit, each in conditions.items() if each]
-    general = [limit.truth for limit in limits if not conditions[limit]]
-    extreme = first(word for word in statement.words if word.tag.endswith(("least", "most")))
-    if extreme.tag:
+    start, places = run.index_of(head), [run.index_of(each) for each in limits]
+    rest = re.compile(r",?[uo]|\)|$").search(run.marks, places[-1])
+    end = rest.end() if rest and rest[0] == ")" else rest.start() if rest else len(run.tokens)
+    cuts = [start, *(_cut(run, *pair) for pair in pairwise(places)), end]
+    cases = [_case(run.part(*span)) for span in pairwise(cuts)]
+    special = [(when, limit) for when, limit in cases if when != every([])]
+    general = [limit for when, limit in cases if when == every([])]
+    if (extreme := first(word for word in statement.words if word.tag.endswith(("least", "most")))).tag:
         head.words += [extreme, extreme.previous]
-        cases = [*special, *((every([]), limit) for limit in general)]
         either = extreme.tag.endswith("most") == head.op.startswith("<")
     elif special and len(general) < 2:
-        cases = [*special, *((~some(condition for condition, _ in special), limit) for limit in general)]
+        cases = [*special, *((~some(when for when, _ in special), limit) for limit in general)]
         either = statement.negated  # what is forbidden is to pass whichever applies
+    elif special or head.op != "==":
+        raise run.part(start, end).unclear("which limit holds when in")
     else:
-        return anchors
-    whole = some(map(every, cases)) if either else every(implies(*case) for case in cases)
-    merged = {*limits, *(each for found in conditions.values() for each in found)}
-    return [
-        replace(head, source=whole.surely, negated=False) if each is head else each
-        for each in anchors
-        if each is head or each not in merged
+        return run
+    return run.reduced(start, end, some(map(every, cases)) if either else every(implies(*case) for case in cases))
+
+
+def _cut(run: Run, earlier: int, later: int) -> int:
+    """At the last joint between two limits, or before a condition that is slipped in."""
+    gap = run.part(earlier, later)
+    found = gap.find(r"\|,\?[^,]*,$") or gap.find(r"(,?[&|]|[,(])[xli]*$")
+    if not found:
+        raise run.part(earlier, later + 1).unclear("which limit holds when in")
+    return earlier + found.start()
+
+
+def _case(run: Run) -> tuple[Truth, Truth]:
+    """When a limit holds, and the limit."""
+    if slipped := run.find(r"^\|,\?([^,]*),"):
+        when, run = run.part(*slipped.span(1)), run.part(slipped.end())
+        if len(run.anchors) == 1:
+            return condition(when), run.anchors[0].truth
+    limit, rest = run.anchors[0], run.part(run.index_of(run.anchors[0]) + 1)
+    if not rest.anchors:
+        return every([]), limit.truth
+    openers = [
+        at for at, word in enumerate(rest.lead(rest.anchors[0]).words) if word.lower in _CASE or word.tag == "per"
     ]
-
-
-def _conditions(statement: Statement, limits: list[Anchor]) -> dict[Anchor, list[Anchor]]:
-    """Those that follow each limit, or are slipped in just before it."""
-    found: dict[Anchor, list[Anchor]] = {limit: [] for limit in limits}
-    for anchor in statement.anchors:
-        earlier = [limit for limit in limits if limit.at < anchor.at]
-        if anchor in limits or not earlier or anchor.key.role in ("unless", "only if"):
-            continue
-        limit, later, gap = earlier[-1], limits[len(earlier) :], statement.between(earlier[-1], anchor)
-        if later and anchor.key.role in CONDITIONS and has(gap[:2], "or"):
-            found[later[0]].append(anchor)
-        elif limit.key.bracketed:
-            found[limit] += [anchor] * anchor.key.bracketed
-        elif found[limit] or has(gap, "if", "per") or any(word.lower in ("for", "with", "in", "on") for word in gap):
-            found[limit].append(anchor)
-    return found
+    if slipped or not openers or rest.part(0, openers[0]).has(",&|") or rest.find(rf",&.*{ANCHOR}"):
+        raise run.unclear("which limit holds when in")
+    marker = rest.marks.find("?")
+    is_clause = 0 <= marker < rest.index_of(rest.anchors[0])
+    return condition(rest.part(marker + 1 if is_clause else openers[0]), may_list=not is_clause), limit.truth

@@ -1,5 +1,6 @@
 """A field may share the words of a text, and record something else. Each test here yields the words that show it."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -11,15 +12,24 @@ from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.grammar import MODALS
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import HEARSAY, OPPOSITE_LINKS, REPORTING, RIVALS, SHORT_OF_IT, UNREALISED
+from jevctl.cover.reading.vocabulary import (
+    CONTRASTS,
+    HEARSAY,
+    OPPOSITE_LINKS,
+    REPORTING,
+    RIVALS,
+    SHORT_OF_IT,
+    UNREALISED,
+)
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, stem_of
 
+_ORDINAL = re.compile(r"\d(st|nd|rd|th)\b")
 _ACTS, _DIMENSIONS = ([{stem_of(word) for word in each.split()} for each in family] for family in RIVALS)
 
 
 def refuse_conflicts(statement: Statement, anchor: Anchor, is_statute: bool) -> None:
     """A statute's fields paraphrase it more freely, so fewer differences count."""
-    tests = [_reversals, _unrealised, _rivals, _other_quantity, _second_hand]
+    tests = [_reversals, _unrealised, _rivals, _other_quantity, _other_direction, _second_hand]
     tests += (
         [_uncounted, _other_event, swapped_agents] if is_statute else [_additions, _links, other_agents, _other_thing]
     )
@@ -37,7 +47,10 @@ def _unsaid(statement: Statement, gloss: Gloss) -> list[Word]:
 def _reversals(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
     """To refuse a thing is not to do it, and what remains of a sum is not the sum."""
     marks = {"bool": names.REVERSING, "amount": names.DERIVED}.get(gloss.kind, ()) if anchor.kind != "value" else ()
-    yield from (word for word in _unsaid(statement, gloss) if word.sense in marks or word.lower in SHORT_OF_IT)
+    unsaid = [word for word in _unsaid(statement, gloss) if word.lead.lower != "since"]  # "since the previous one"
+    yield from (word for word in unsaid if word.sense in marks or word.lower in SHORT_OF_IT)
+    if anchor.kind != "value":
+        yield from (word for word in _unsaid(statement, gloss) if word.lower in CONTRASTS)
     near = [word for word in anchor.key.piece if abs(word.at - anchor.at) < 4 and anchor.kind in ("flag", "value")]
     near = [word for word in near if all(word not in each.words for each in statement.anchors)]
     yield from (word for word in near if word.sense in names.REVERSING and not statement.knows(word))
@@ -84,14 +97,30 @@ def _other_quantity(statement: Statement, anchor: Anchor, gloss: Gloss) -> Itera
         yield before
     spread = {"each": "each", "in total": "total", "in all": "total"}.get(after.lower)
     is_distance = measure.lower.startswith("within") and anchor.kind == "bound" and after.lower == "of"
+    is_distance &= after not in anchor.words
     is_granted = anchor.kind == "period" and after.lower == "to" and anchor.op != "<="  # "at least 10 days to pay"
     if (spread and spread not in gloss.known and after not in anchor.words) or is_distance or is_granted:
         yield after
 
 
+def _other_direction(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+    """To be older is to have a greater age but a smaller year of birth, and what remains is not what was used."""
+    if not anchor.is_bound or gloss.kind != "amount":
+        return
+    yield from [anchor.key] * bool(_ORDINAL.search(anchor.key.text) and not anchor.key.unit)  # "3rd place or higher"
+    for word in (word for word in anchor.key.lower.split() if word in names.SCALES):
+        is_elapsed = word in ("older", "younger") and any(each.unit and each.lower[-1] == "s" for each in gloss.words)
+        yield from [anchor.key] * (gloss.known.isdisjoint(names.SCALES[word]) and not is_elapsed)
+    yield from (
+        w
+        for w in anchor.key.piece
+        if w.lower in ("remaining", "remain", "remains") and w.at > anchor.at and not anchor.knows(w)
+    )
+
+
 def _uncounted(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
     """A number with no unit must stand beside some word of its field, and "some" is no measure of a duty."""
-    key, is_owed = anchor.key, statement.mood == "must" and not statement.negated and not anchor.negated
+    key, is_owed = anchor.key, statement.mood == "must" and not statement.negated and not anchor.is_denied
     if anchor.kind == "flag" and gloss.kind == "amount" and key.role == "duty" and is_owed:
         yield key
     if (

@@ -1,17 +1,16 @@
 """Shapes that are too often misread, even with every word accounted for. Each test yields a reason and its words."""
 
 from collections.abc import Iterator
-from itertools import combinations, pairwise, permutations
+from itertools import pairwise, permutations
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import MONEY, TIMES
-from jevctl.cover.reading.joining import joint_between
-from jevctl.cover.reading.roles import Roles
+from jevctl.cover.reading.names import CODES
+from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import FREQUENCIES, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
-_MOST_CONDITIONS = 3  # of a statute
 _HAVING = ("have", "has", "include", "maintain", "allow")
 _PLACES = ("digits", "characters")
 
@@ -21,38 +20,51 @@ _Doubts = Iterator[tuple[str, list[Word]]]
 def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
     """Much of a statute is presumed, so its conditions can be joined wrongly with no word left over to show it."""
     for statement in statements:
-        doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _lost_choices(statement)]
-        doubts += [_borrowed(statement), _false_command(statement), _further_bans(statement), _widenings(statements)]
-        doubts += [_trailing_condition(statement), _unused_permission(statement)]
+        doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute)]
+        doubts += [
+            _borrowed(statement),
+            _false_command(statement),
+            _guessed_verb(statement, statements),
+            _widenings(statements),
+        ]
+        doubts += [_unused_permission(statement)]
         if is_statute:
-            doubts += [_implied_demand(statement), _unplain_roles(statement), _unmeasured_time(statement)]
-            doubts += [_open_questions(statement), _unplain_choices(statement)]
+            doubts += [_implied_demand(statement), _unmeasured_time(statement)]
+            doubts += [_unplain_roles(statement, statements), _open_questions(statement), _unplain_choices(statement)]
         for why, words in (doubt for each in doubts for doubt in each):
             raise Unreadable(why, words)
-    keys = [anchor.key for statement in statements for anchor in statement.anchors]
-    if is_statute and len(keys) > _MOST_CONDITIONS:
-        raise Unreadable("a statute with so many conditions must be cut into shorter rules", keys)
 
 
 def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
-    """ "30 days after the request" may be an item in a list of deadlines, and "if it has 3 faults" may take in 4."""
-    for key in (each.key for each in statement.anchors if each.op == "==" and each.key.tag == "measure"):
-        is_item = not statement.modal.text and not any(word.text and word.at < key.at for word in statement.words)
-        is_threshold = (key.role != "duty" or statement.negated) and key.lead.lower not in ("is", "are", "was")
-        is_threshold |= any(w.lower in _HAVING and w.at < key.at for w in key.piece) and key.next.lower not in _PLACES
-        if not key.op and (is_item or (is_threshold and key.number) or (is_statute and key.family not in MONEY)):
+    """ "Holds 8" is a most, and "must carry 2" a least."""
+    for anchor in (each for each in statement.anchors if each.key.tag == "measure"):
+        key = anchor.key
+        is_bare = anchor.op == "==" and not key.op and not _is_exact(statement, anchor, is_statute)
+        if is_bare or (anchor.op == "<=" and key.lower.startswith("only ") and key.role != "duty" and key.previous.tag):
             yield "this may be a least, a most or an exact number", [key]
-    for key in (each.key for each in statement.anchors if each.op == ">" and each.key.lower.startswith("after ")):
-        if not statement.negated and not is_statute:
+        if anchor.op == ">" and key.lower.startswith("after ") and not statement.negated and not is_statute:
             yield "it is not plain whether the last moment is included in", [key]
+
+
+def _is_exact(statement: Statement, anchor: Anchor, is_statute: bool) -> bool:
+    """None of a thing, a sum that is owed, the length of a code, or what a number is said to be."""
+    key, known = anchor.key, anchor.glosses[0].known
+    if not key.number or known & CODES:
+        return True
+    is_owed = key.role == "duty" and not statement.negated and key.lead.text and key.lead.lower != "in"
+    is_owed = is_owed and not any(word.lower in _HAVING and word.at < key.at for word in key.piece)
+    is_value = key.lead.lower in ("is", "are", "was") or key.previous.lower == "be"
+    is_value &= not (is_statute or "age" in known or key.next.tag in (*CONTENT, "link") or statement.continues)
+    return is_value or (bool(is_owed) and key.family in MONEY) or (key.next.lower in _PLACES and key.role == "duty")
 
 
 def _uncounted(statement: Statement, is_statute: bool) -> _Doubts:
     """To name what a field counts is not to say that there is some, nor do lists differ only by their lengths."""
     for anchor in statement.anchors:
         gloss, key = anchor.glosses[0], anchor.key
-        is_some = anchor.kind == "flag" and gloss.kind == "amount" and not anchor.negated
+        is_some = anchor.kind == "flag" and gloss.kind == "amount" and not anchor.is_denied
         is_shared = any(each.knows(key) for each in statement.anchors if each is not anchor)
+        is_shared |= key.previous.lower in ("single", "one")
         if is_some and (is_statute or is_shared or _is_of_all(anchor, statement)):
             yield f"it is not plain how much of `{gloss.name}` is meant by", key.piece
         if anchor.op in ("==", "!=") and key.tag == "than" and gloss.type.startswith("list"):
@@ -64,19 +76,6 @@ def _is_of_all(count: Anchor, statement: Statement) -> bool:
     counted = first(word for word in count.glosses[0].core if word.tag == "word")
     universal = (word for word in statement.words if word.lower in (*UNIVERSAL, *FREQUENCIES, "annual"))
     return any(word.role == count.key.role == "duty" or word.next.sense == counted.sense for word in universal)
-
-
-def _lost_choices(statement: Statement) -> _Doubts:
-    """An "or" that has a word of one flag on one side, and of another flag on the other, must be what joins them."""
-    flags = [each for each in statement.anchors if each.kind == "flag"]
-    for a, b in combinations(flags, 2):
-        if a.key.clause is not b.key.clause or joint_between(statement, a, b).tag == "or":
-            continue
-        for joint in (word for word in a.key.clause if word.tag == "or"):
-            sides = [word for word in (joint.previous, joint.next) if word.weight]
-            is_named = any(has(each.glosses[0].words, "or") and all(map(each.knows, sides)) for each in (a, b))
-            if len(sides) == 2 and not is_named and any(a.knows(x) and b.knows(y) for x, y in (sides, sides[::-1])):
-                yield 'it is not plain what the "or" joins in', [joint.previous, joint, joint.next]
 
 
 def _borrowed(statement: Statement) -> _Doubts:
@@ -98,12 +97,19 @@ def _false_command(statement: Statement) -> _Doubts:
             yield "it is not plain which word is the verb in", verb.piece
 
 
-def _further_bans(statement: Statement) -> _Doubts:
-    """The second "no" of "No pets, no smoking" does not lie within the first."""
-    for word in statement.having("duty") if statement.negated else ():
-        is_apart = word.previous.tag in (",", "and", "or") or statement.words[1].lower == "no"
-        if word.lower in ("no", "not", "never") and word not in statement.cues and is_apart:
-            yield "it is not plain how much is denied in", word.piece
+def _guessed_verb(statement: Statement, statements: list[Statement]) -> _Doubts:
+    """With no modal, it must plainly be a command, or a lone statement of one verb, or set nothing but limits."""
+    modal, opening = statement.modal, first(w for w in statement.having("duty") if w.lower not in ("we", "you"))
+    if modal.tag != "is" or all(each.is_bound and each.op != "==" for each in statement.anchors):
+        return
+    is_command = not has(statement.having("subject"), *CONTENT) or statement.having("subject")[-1].tag == ","
+    if is_command and (statement.negated or not modal.text):
+        is_plain = opening.lower in ("no", "not", "never", "always", "only", "please", "then") or is_plain_verb(opening)
+        is_plain |= opening.lower in ("make sure", "ensure", "be sure", "avoid", "refrain from", "be")
+    else:
+        is_plain = len(statements) == 1 and modal.previous.tag not in ("and", "or")
+    if not is_plain and sum(each.key.role in ("subject", "duty") for one in statements for each in one.anchors) > 1:
+        yield "it is not plain which word is the verb in", statement.words
 
 
 def _widenings(statements: list[Statement]) -> _Doubts:
@@ -112,16 +118,6 @@ def _widenings(statements: list[Statement]) -> _Doubts:
         limited = {each.subject for each in other.anchors if each.key.role == "duty" and each.kind == "value"}
         if one.mood == "may" and any(each.subject in limited for each in one.anchors if each.key.role == "duty"):
             yield "this may be an exception to the rest", one.words
-
-
-def _trailing_condition(statement: Statement) -> _Doubts:
-    """The "if" of "Sign it, and date it if it is late" may bear on both demands, or on the second."""
-    duty = [each for each in statement.anchors if each.key.role == "duty"]
-    commas = [w for w in statement.having("duty") if w.tag == "," and duty and duty[0].at < w.at < duty[-1].at]
-    if len(commas) == 1 and commas[0].next.tag == "and":
-        for anchor in (each for each in statement.anchors if each.key.role in ("if", "unless")):
-            if anchor.at > duty[-1].at and anchor.key.clause[0].previous.tag != ",":
-                yield "it is not plain which demands depend on", anchor.key.clause
 
 
 def _unused_permission(statement: Statement) -> _Doubts:
@@ -143,6 +139,15 @@ def _implied_demand(statement: Statement) -> _Doubts:
         yield 'with no "must" or "shall" it is not plain what is owed in', statement.having("duty")[:8]
 
 
+def _unplain_roles(statement: Statement, statements: list[Statement]) -> _Doubts:
+    """Who "shall draw it up" may be what is demanded, and a second statement may only mention what the first asks."""
+    earlier = [each.names for one in statements[: statements.index(statement)] for each in one.anchors]
+    for anchor in statement.anchors if statement.mood == "must" and not statement.negated else ():
+        is_doer = anchor.kind == "value" and anchor.key.role == "subject" and anchor.knows(statement.verb)
+        if is_doer or (anchor.kind == "flag" and anchor.key.role == "duty" and anchor.names in earlier):
+            yield "this may be a condition or a demand", anchor.key.piece
+
+
 def _open_questions(statement: Statement) -> _Doubts:
     """ "Consider whether it harms those under 18" asks nobody to be under 18."""
     for anchor in (each for each in statement.anchors if each.is_bound):
@@ -154,32 +159,14 @@ def _unplain_choices(statement: Statement) -> _Doubts:
     """ "Open to A or B" may ask that a list hold both, and "or otherwise" adds a case that no presumed word narrows."""
     listed = [each for each in statement.anchors if each.kind == "value" and each.glosses[0].type.startswith("list")]
     for a, b in pairwise(listed):
-        if a.names == b.names and a.key.role == "duty" and joint_between(statement, a, b).tag == "or":
+        if a.names == b.names and a.key.role == "duty" and has(statement.between(a, b), "or"):
             yield f"it is not plain whether `{a.glosses[0].name}` must hold one or all of", [*a.words, *b.words]
-    for word in statement.having("if"):
-        if word.tag == "or" and word.next.lower == "otherwise":
-            yield "it is not plain which further case is meant by", [word, word.next, word.next.next]
-
-
-def _unplain_roles(statement: Statement) -> _Doubts:
-    """Of several things after "shall", a flag with no verb of its own may only say when the duty applies."""
     for word in statement.words:
         if word.lower == "applicable" and word.previous.lower in ("where", "as", "if", "when"):
             yield "it is not plain what depends on", [word.previous, word]
-    if statement.mood != "must" or statement.negated:
-        return
-    roles = Roles(statement)
-    owed, scope = roles.owed_and_scope()
-    unsure = [each for each in owed if len(owed) > 1 and each.kind == "flag" and not _has_verb(statement, each)]
-    unsure += [each for each in (*roles.subject, *scope) if each.kind != "flag" and not each.glosses[0].is_tool]
-    for anchor in unsure:
-        yield "this may be a condition or a demand", anchor.key.piece
-
-
-def _has_verb(statement: Statement, flag: Anchor) -> bool:
-    opening = flag.key.piece[0]
-    is_further_duty = opening.previous.tag == "and" and opening.next.tag == "the"  # "… and include a statement"
-    return flag.knows(statement.verb) or (is_further_duty and flag.knows(opening))
+    for word in statement.having("if"):
+        if word.tag == "or" and word.next.lower == "otherwise":
+            yield "it is not plain which further case is meant by", [word, word.next, word.next.next]
 
 
 def _unmeasured_time(statement: Statement) -> _Doubts:

@@ -80,7 +80,7 @@ def _is_named(gloss: Gloss, statement: Statement, key: Word) -> bool:
 def _anchor(gloss: Gloss, source: str, statement: Statement, key: Word) -> Anchor:
     """It is reversed by a "not" or an "un-" that only one of text and description has."""
     anchor, meant = Anchor("flag", source, key, [gloss]), {word.sense: word.is_negative for word in gloss.core}
-    for words in gloss.core, key.piece:
+    for words in gloss.core, key.clause:
         for word in (word for word in words if word.is_negative and word.sense in meant):
             if any(each.sense == word.sense and not each.is_negative for each in words):
                 raise Unreadable(f"it is not plain whether `{gloss.name}` affirms or denies", [word])

@@ -118,4 +118,5 @@ def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) ->
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
     wholes = [word for word in statement.words if word.tag == "the" and word.next.sense == gloss.title[-1].sense]
     parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
+    wholes += [word for word in statement.words if word.lower == "line" and word.sense in gloss.senses]
     return any(word not in (*counted, *wholes) for word in parts)

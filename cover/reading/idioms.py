@@ -2,10 +2,13 @@
 
 from copy import copy
 from fractions import Fraction
+from itertools import pairwise
 
+from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.words import CONTENT, Word, word_at
 
 _MULTIPLES = {"twice": Fraction(2), "double": Fraction(2), "triple": Fraction(3), "half": Fraction(1, 2)}
+_PARTS = {"third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _LIST_ENDS = (".", ";", "must", "may", "if", "only if", "unless", "needs")
 
 
@@ -18,6 +21,28 @@ def spell_out_multiples(words: list[Word]) -> None:
         if factor and word_at(words, end).lower in ("the", "their", "its", "your", "his", "her"):
             share = Word(word.text, "number", number=100 * factor), Word("times", "unit", unit="percent")
             words[at:end] = [*share, Word("of", "link")]
+
+
+def spell_out_fractions(words: list[Word]) -> None:
+    """ "Three quarters of the votes" are 75 percent of them."""
+    for at, word in reversed(list(enumerate(words))):
+        count = word_at(words, at - 1)
+        parts = _PARTS.get(word.lower.removesuffix("s"))
+        number = Fraction(1) if count.lower in ("a", "one") else count.number
+        if parts and number and number < parts and word_at(words, at + 1).lower == "of":
+            share = Word(count.text, "number", number=100 * number / parts)
+            words[at - 1 : at + 1] = [share, Word(word.text, "unit", unit="percent")]
+
+
+def share_units(words: list[Word]) -> None:
+    """ "Within 30 days, or within 90 if …" counts days twice."""
+    measures = [at for at, word in enumerate(words) if word.tag == "measure"]
+    for earlier, at in pairwise(measures):
+        one, other, following = words[earlier], words[at], word_at(words, at + 1)
+        is_parallel = other.op == one.op or (not other.op and word_at(words, at - 1).tag in ("and", "or", ","))
+        is_alone = following.tag in ("", ".", ",", "if", "unless", "and") or following.lower == "for"
+        if one.family in TIMES and not other.unit and is_parallel and is_alone:
+            other.unit = one.unit
 
 
 def open_choices(words: list[Word]) -> None:

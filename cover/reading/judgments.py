@@ -15,14 +15,22 @@ def left_to_judge(statement: Statement, known: set[str], is_statute: bool) -> It
         may_undo = any(
             word.sense in ATTITUDES | REVERSING | WAIVING or word.lower == "this" for word in statement.words
         )
-        if statement.modal.tag != "must" or statement.mood != "must" or statement.otherwise or may_undo:
+        is_demand = statement.modal.tag == "must" or (statement.negated and not statement.having("subject"))
+        if not is_demand or statement.mood != "must" or statement.otherwise or may_undo:
             raise Unreadable("no field holds this", statement.words)
         yield statement.words
         return
     for word in statement.words:
         if word.lower in HEDGES and not is_statute:
             raise Unreadable("it is hedged by", [word])
-        if word.tag != "vague" or word.sense in known or word.role == "idle" or (is_statute and _picks_out(word)):
+        is_value = any(word in each.words for each in statement.anchors if each.kind == "value")
+        if (
+            word.tag != "vague"
+            or word.sense in known
+            or is_value
+            or word.role == "idle"
+            or (is_statute and _picks_out(word))
+        ):
             continue
         is_owed = word.role in ("duty", "aside") and statement.mood == "must" and not statement.negated
         is_owed &= word.lead.lower not in ("from", "of", "to", "on")  # "of a serious fault" says which cases are meant

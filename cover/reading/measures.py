@@ -5,7 +5,14 @@ from fractions import Fraction
 from itertools import zip_longest
 
 from jevctl.cover.reading.grammar import MONTHS, TIMES, UNITS
-from jevctl.cover.reading.idioms import mark_others, open_choices, repeat_verbs, spell_out_multiples
+from jevctl.cover.reading.idioms import (
+    mark_others,
+    open_choices,
+    repeat_verbs,
+    share_units,
+    spell_out_fractions,
+    spell_out_multiples,
+)
 from jevctl.cover.reading.numbers import HALF, is_and_a_half, with_numbers
 from jevctl.cover.reading.words import CONTENT, Word, spoken, word_at, words_of
 from jevctl.cover.syntax import OPPOSITE
@@ -21,6 +28,7 @@ _FINITE = ("must", "may", "is")
 def measured(text: str) -> list[Word]:
     words = with_numbers(words_of(text))
     spell_out_multiples(words)
+    spell_out_fractions(words)
     open_choices(words)
     _gather_dates(words)
     _join_comparatives(words)
@@ -34,6 +42,7 @@ def measured(text: str) -> list[Word]:
             word.tag = "link" if word.lower != "over" or _tag(following) != "the" else "than"
         if word.tag == "link" and following and following.lower == "that":  # "of that notice" begins no clause
             following.tag = "the"
+    share_units(words)
     mark_others(words := repeat_verbs(words))
     return words
 

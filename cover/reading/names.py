@@ -32,6 +32,8 @@ STATIVE = senses("""
     reach, span, seat, list, consist, total, get, earn, accrue, incur, occur, wait, expire, travel, combine, sleep,
     accommodate, fit
 """)
+# Before a limit they only say where a quantity is.
+MOVING = senses("fall, rise, drop, climb, lie, sit, run, hit, go, last, slow, stand, land")
 # To do one of these to a thing is just to bring it about.
 SUPPLYING = senses("send, provide, receive, pay, complete, grant, impose, charge, place, present, attach, wear")
 EFFECTING = SUPPLYING | senses("""
@@ -70,6 +72,7 @@ DERIVED = senses("""
     remaining, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds,
     thousands, millions
 """)
+CODES = senses("code, status, port, version")  # numbers that name a thing, and count none
 LEVIES = senses("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Where only one of text and description has such a word, they may say opposite things.
 REVERSING = senses("""
@@ -92,6 +95,10 @@ KINDRED = [
         "parcel, package, shipment",
     )
 ]
+# What a field must measure, for a comparative to run the way that its numbers do.
+SCALES = dict.fromkeys(("older", "younger"), senses("age"))
+SCALES |= dict.fromkeys(("faster", "slower"), senses("speed, velocity"))
+SCALES["better"] = senses("score, grade, gpa, rating, accuracy, coverage, ratio, percent, points")
 # Names in full, which a description may shorten.
 _NAMES = phrases("""
     pull request, data breach, personal data breach, support ticket, access token, expense claim, expense report,

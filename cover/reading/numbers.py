@@ -23,6 +23,8 @@ def with_numbers(words: list[Word]) -> list[Word]:
             continue
         if word.lower == "half" and word_at(words, at + 1).lower in ("a", "an") and word_at(words, at + 2).unit:
             word, at = Word(spoken(words[at : at + 2]), "number", number=HALF), at + 1
+        if word.lower == "nonzero":
+            word = Word(word.text, "measure", op="!=", number=Fraction(0))
         is_sign = word_at(words, at - 1).tag in ("filler", "is", "not") and word_at(words, at + 1).tag not in CONTENT
         if word.lower in _SIGNS and (is_sign or word_at(words, at + 1).lower in ("balance", "amount", "total")):
             word = Word(word.text, "measure", op=_SIGNS[word.lower], number=Fraction(0))
@@ -41,7 +43,7 @@ def _value(words: list[Word], at: int) -> Fraction | None:
     sized = bool(following.unit) or following.lower in SCALES
     if word.lower in ORDINALS and following.family in TIMES and last.lower != "of":  # "of first-year pay" is a name
         return Fraction(ORDINALS[word.lower])
-    if word.lower in ("once", "twice") and compared:
+    if word.lower in ("once", "twice") and (compared or following.lower == "at most"):
         return Fraction(1 if word.lower == "once" else 2)
     is_limited = last.tag == "than" or word_at(words, at - 2).tag == "limit" or word_at(words, at + 2).tag == "or more"
     if word.lower in ("a", "an") and sized and is_limited:

@@ -119,6 +119,7 @@ def _is_alike(gloss: Gloss, anchor: Anchor) -> bool:
 
 def _topics(statements: list[Statement], any_noun: bool) -> list[Word]:
     """Subjects of one word. Every field of a transfer may have "transfer" in its description."""
+    statements = [each for each in statements if not (each.negated and each.modal.is_passive)]  # "No dogs are allowed"
     subjects = ([word for word in each.having("subject") if word.tag in CONTENT] for each in statements)
     return [words[0] for words in subjects if len(words) == 1 and (any_noun or words[0].sense in MATTERS)]
 

@@ -21,6 +21,8 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str], is_s
     opens = word is word.piece[0]
     if _goes_with_a_value(statement, word):
         return True
+    if word.sense in names.MOVING and word.next.tag in ("measure", "than") and word.next.op:
+        return True
     if word is statement.verb or (word.role == "duty" and opens and word.next.tag == "measure" and word.tag != "party"):
         return _is_empty_verb(statement, word)
     if word.lower in NARROWING:
@@ -114,8 +116,12 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
     owed = [each for each in statement.anchors if each.key.role == "duty"]
     is_a_dealing = not owed and verb.next.tag == "the" and first(rest).sense in names.MATTERS  # "open an account"
     said = {word.sense for word in statement.words}
-    if verb.lower == "due" and [(each.kind, each.op) for each in owed] == [("period", "<=")]:  # whatever is done to it
-        return all(w.sense in said or w.is_participle for w in owed[0].glosses[-1].core if w.tag == "word")
+    if verb.lower == "due" and [(each.kind, each.op) for each in owed] in (
+        [("period", "<=")],
+        [("period", ">=")],
+    ):  # whatever is done to it
+        done = owed[0].glosses[-1 if owed[0].op == "<=" else 0]
+        return all(w.sense in said or w.is_participle or w.sense in names.ACTORS for w in done.core if w.tag == "word")
     if verb.tag == "light" or verb.sense in names.STATIVE or is_a_dealing:
         return True
     flags = [each for each in statement.anchors if each.kind == "flag"]

@@ -13,7 +13,6 @@ from jevctl.cover.reading.judgments import left_to_judge
 from jevctl.cover.reading.logic import every
 from jevctl.cover.reading.moods import demanded
 from jevctl.cover.reading.names import is_term_of_art
-from jevctl.cover.reading.negations import negate
 from jevctl.cover.reading.omissions import refuse_dropped_values, refuse_omission, refuse_twin, refuse_unread
 from jevctl.cover.reading.relations import anchor_relations
 from jevctl.cover.reading.statements import Statement, statements_of
@@ -110,7 +109,6 @@ def _anchored(text: str, terms: Terms) -> list[Statement]:
     anchor_flags(statements, terms)
     for statement in statements:
         statement.anchors.sort(key=lambda anchor: anchor.at)
-        negate(statement)
     return statements
 
 

@@ -4,8 +4,9 @@ from fractions import Fraction
 from itertools import pairwise, permutations, takewhile
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.candidates import Candidate, chosen, rate, rest_after, unmet
+from jevctl.cover.reading.candidates import Candidate, chosen, compared, rate, rest_after, unmet
 from jevctl.cover.reading.glosses import Gloss, coverage
+from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.names import EFFECTING, OWNING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
@@ -13,12 +14,16 @@ from jevctl.cover.reading.vocabulary import UNIVERSAL
 from jevctl.cover.reading.words import Unreadable, Word, first
 
 _IN_TIME = {"before": "<", "after": ">", "until": ">="}
-_IDENTIFYING = ("be", "to", "in", "on")
+_IDENTIFYING = ("be", "to", "in", "on", "by")
+_OFFSETS = dict.fromkeys(("above", "over", "more than", "higher than"), True)
+_OFFSETS |= dict.fromkeys(("below", "under", "less than", "lower than"), False)
 
 
 def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
-    """ "80% of the value", "50 dollars per item", "each item is 50 dollars"."""
-    rest = list(takewhile(lambda word: word.tag not in ("and", "or", "measure"), rest_after(measure)))
+    """ "80% of the value", "50 dollars per item", "one adult for every 6 children", "each item is 50 dollars"."""
+    following = rest_after(measure)
+    counts = [b for a, b in pairwise(following[:4]) if a.tag == "per" and b.tag == "measure" and not (b.op or b.unit)]
+    rest = list(takewhile(lambda word: word in counts or word.tag not in ("and", "or", "measure"), following))
     is_share = measure.unit == "percent" and first(rest).lower == "of"
     base = rest if is_share else next((rest[at:] for at, word in enumerate(rest[:4]) if word.tag == "per"), [])
     if not rest and first(statement.having("subject")).lower == "each":
@@ -27,8 +32,36 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
         return None
     if not is_share and pair[1].unit and not any(word.unit == pair[1].unit for word in base):
         return None  # "per day" needs a number of days, and no other sum of that day
+    counted = [*pair[1].title, first(word for word in pair[1].core if word.tag == "word")]
+    if not is_share and not pair[1].unit and not coverage(counted, base):
+        return None  # nor does "per call" mean the holds during a call
     factor = (measure.number or 0) * (_ratio(*pair) / 100 if is_share else rate(measure.unit, pair[0]))
-    return Anchor("bound", _related(pair, op, factor), measure, pair, base[:1], op, pair[0].source) if factor else None
+    factor /= first(counts).number or 1
+    return (
+        Anchor("bound", _related(pair, op, factor), measure, pair, [*base[:1], *counts], op, pair[0].source)
+        if factor
+        else None
+    )
+
+
+def offset(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
+    """ "More than $200 above the quote", "within 5 grams of the label"."""
+    cue, rest = (
+        measure.next,
+        list(takewhile(lambda word: word.tag not in ("and", "or", "measure"), rest_after(measure))),
+    )
+    is_distance = measure.lower.startswith("within") and cue.lower == "of" and measure.family not in TIMES
+    is_plain = measure.op and measure.upper is None and measure.unit != "percent" and cue.next.tag == "the"
+    if not (is_plain and (is_distance or cue.lower in _OFFSETS)) or not (
+        pair := _pair(statement, measure, rest, terms)
+    ):
+        return None
+    if pair[0].kind != "amount" or pair[0].unit != pair[1].unit or not (scale := rate(measure.unit, pair[0])):
+        return None
+    above, below = (" - ".join(each.source for each in order) for order in (pair, pair[::-1]))
+    gaps = [above, below] if is_distance else [above if _OFFSETS[cue.lower] else below]
+    source = " && ".join(compared(gap, op, measure, scale) for gap in gaps)
+    return Anchor("bound", source, measure, pair, [cue], op, gaps[0])
 
 
 def anchor_relations(statement: Statement, terms: Terms) -> None:
@@ -70,18 +103,30 @@ def _identity(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
         return None
     rest = rest_after(word)
     others = [each for each in statement.body if each not in rest]
+
+    def are_doers(a: Gloss, b: Gloss) -> bool:
+        """ "Whoever approves it must not be the person who asked for it"."""
+        deeds = _deed(a.core), _deed(b.core)
+        is_said = word.lower in ("be", "by") and deeds[1] == _deed(rest[:4]) and deeds[0] in {w.sense for w in others}
+        return is_said and all(deeds) and len({*deeds}) == 2
+
     strings = [each for each in terms.glosses.values() if each.type in ("string", "list[string]")]
     candidates = [
         Candidate(coverage(a.words, others) + coverage(b.words, rest), [a, b])
         for a, b in permutations(strings, 2)
-        if a.type == "string" and max(coverage(b.title, rest), coverage(b.core, rest)) > 0.6
-        if not statement.verb.tag or a.core[-1].lower == word.lower  # "the card that it is sent to"
+        if a.type == "string" and (max(coverage(b.title, rest), coverage(b.core, rest)) > 0.6 or are_doers(a, b))
+        if not statement.verb.tag or a.core[-1].lower == word.lower or are_doers(a, b)  # "the card that it is sent to"
     ]
     if not any(each.names in unmet(statement, terms) for each in candidates):
         return None
     one, other = pair = chosen(candidates, word, statement, terms)
     words = [each for each in statement.body if each.lower in ("same", "back")]
     return Anchor("inclusion", f"{one.name} {'==' if other.type == 'string' else 'in'} {other.name}", word, pair, words)
+
+
+def _deed(words: list[Word]) -> str:
+    """What follows "who"."""
+    return first(b for a, b in pairwise(words) if a.lower == "who").sense
 
 
 def _own(statement: Statement, word: Word, terms: Terms) -> Anchor | None:

@@ -8,6 +8,7 @@ from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, word_at
 
 _FINITE = re.compile(r"(get|receive|pay|incur|earn|cost|expire|last|hold|take|weigh|contain)s?|appl(y|ies)")
+_CLAUSAL = ("aside", "that", "until")
 _INFLECTED = re.compile(r"([^s]s|[^e]ed|\w{3}ing)$")
 
 
@@ -82,7 +83,7 @@ def _implied_modal(words: list[Word]) -> Word:
     """The finite verb of a statement of fact. A command gets a blank word before it."""
     trailing = (at for at, (a, b) in enumerate(pairwise(words)) if b.tag in CONDITIONS and a.tag in CONTENT)
     head = words if has(words[:1], *CONDITIONS) else words[: next(trailing, len(words)) + 1]
-    main = [w for w in head if not w.bracketed and not has(run_before(words, w), *CONDITIONS, "aside", "that")]
+    main = [w for w in head if not w.bracketed and not has(run_before(words, w), *CONDITIONS, *_CLAUSAL)]
     finites = (word for word in main if word.tag == "is" and not has(run_before(words, word)[-2:-1], "after", "before"))
     if finite := next(finites, None):
         return finite
@@ -98,10 +99,15 @@ def _implied_modal(words: list[Word]) -> Word:
 def _is_finite(word: Word, before: Word, opening: Word) -> bool:
     """No command opens with a plural or a participle, so there a plain word after the subject is its verb."""
     has_subject = _INFLECTED.search(opening.lower) and opening.tag in CONTENT
-    is_plain = word.tag in ("word", "light") and not (_INFLECTED.search(word.lower) or word.is_negative)
     ends_subject = before.tag == "measure" or before.lower.endswith("s")
     is_known = _FINITE.fullmatch(word.lower) or word.lower in ("never", "always")
-    return bool(is_known or (has_subject and ends_subject and is_plain and not word.is_participle))
+    return bool(is_known or (has_subject and ends_subject and is_plain_verb(word)))
+
+
+def is_plain_verb(word: Word) -> bool:
+    """It may be one, as it has no ending."""
+    is_inflected = bool(_INFLECTED.search(word.lower)) or word.is_participle
+    return word.tag in ("word", "light") and not (is_inflected or word.is_negative)
 
 
 def _cut(words: list[Word], earlier: Word, modal: Word) -> int:

@@ -1,5 +1,6 @@
 """A statement has one modal verb, a mood, and clauses: a subject, a duty, conditions and asides."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -63,6 +64,8 @@ class Statement:
 def statements_of(text: str) -> list[Statement]:
     if len(text.split()) > _LONGEST_RULE:
         raise Unreadable(f"it is longer than {_LONGEST_RULE} words", [])
+    if re.search(r"\?\s+\w", re.sub(r'"[^"]*"', "", text)):
+        raise Unreadable("its question may be a condition", [])
     statements = [
         _statement(words, modal, continues=at > 0)
         for sentence in sentences_of(measured(text))
@@ -124,7 +127,8 @@ def _ends_at(comma: Word, clause: list[Word]) -> bool:
     """A condition goes on past a comma, unless it was only slipped in."""
     if clause[0].role in ("aside", "idle"):
         return len(clause) > 1 or clause[0].previous is BLANK
-    return comma.next.tag in ("measure", "otherwise") or (clause[0].previous.tag == "," and len(clause) < 3)
+    resumes = comma.next.tag == "otherwise" or (comma.next.tag == "measure" and clause[0].role != "only if")
+    return resumes or (clause[0].previous.tag == "," and len(clause) < 3)
 
 
 def _find_mood(statement: Statement) -> None:
@@ -136,7 +140,9 @@ def _find_mood(statement: Statement) -> None:
     if denials and modal.lower == "must":
         raise Unreadable("this may forbid or excuse", [start, modal])
     is_sign = opening.lower == "no" and not modal.text and not subject  # "No deploys on Fridays"
-    is_denial = opening.lower in DENIALS or (opening.lower == "neither" and opening.previous is modal)
+    is_denial = opening.lower in DENIALS or (
+        opening.lower == "neither" and (opening.previous is modal or modal.tag == "may")
+    )
     denials += [opening] * (is_denial or is_sign)
     others = [word for word in subject[:3] if word.tag == "otherwise"]
     accepts = [statement.verb] * (modal.tag == "is" and statement.verb.lower in _ACCEPTING)

@@ -29,6 +29,8 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
             runs = [run for run in runs if taken.isdisjoint(run[:1] if gloss.is_tool else run)]
             if value not in tried and not gloss.is_tool:
                 runs = [run for run in runs if any(word.sense not in others for word in run)]
+            if [[statement.verb]] == runs and not gloss.is_tool and statement.verb.sense in gloss.senses:
+                raise Unreadable(f"this may name `{name}` or one of its values", runs[0])
             taken.update(*runs)
             source = f"{name} == {literal(value)}" if gloss.type == "string" else f"{literal(value)} in {name}"
             for run in runs if has(words, "measure") else runs[:1]:  # each of several limits may name it again

@@ -46,7 +46,7 @@ PARTIES = (
     CLAIMANTS
     + OFFICIALS
     + phrases("""
-    agent, agents, assistant, person, persons, party, parties, company, bank, operator, operators, agency
+    agent, agents, assistant, whoever, person, persons, party, parties, company, bank, operator, operators, agency
 """)
 )
 QUANTITIES = phrases("date, time, period, amount, number, count, total, value, length, size")
@@ -62,9 +62,10 @@ LIGHT = QUANTITIES + phrases("""
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases("""
-    sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn, driven
+    sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn, driven,
+    caught, found, lost, seen, worn, built, broken, stolen
 """)
-SUMMING = phrases("total, in total, in all, sum, combined, together, cumulative, all")
+SUMMING = phrases("total, in total, in all, sum, combined, together, cumulative, all, plus")
 # Each entry is a different thing, whatever SYNONYMS lets a period be measured by: acts, and then dimensions.
 RIVALS = [
     phrases("keep kept retain preserve store, destroy destruction discard dispose purge, dispatch, deliver"),
@@ -85,7 +86,7 @@ SYNONYMS = [
     "send, sent, mail, deliver, delivery, transmit, transmittal, transmission, dispatch, submit, submission",
     "provide, provision, give, given, gave, furnish, supply, hand",
     "keep, kept, retain, retention, preserve, store, destroy, destruction, discard, dispose, disposal, purge",
-    "receive, receipt, got, get, obtain, collect, arrive",
+    "receive, receipt, got, get, obtain, collect, arrive, arrival",
     "request, ask",
     "respond, response, reply, answer",
     "approve, approval, sign off, signs off, signed off",
@@ -146,6 +147,16 @@ SYNONYMS = [
     # Forms that no stemmer joins.
     *("sit, sat", "leave, left", "wear, wore, worn", "hold, held", "take, took, taken", "run, ran", "meet, met"),
     *("see, saw, seen", "find, found", "lend, lent", "choose, chose, chosen", "build, built", "child, children"),
+    *("hear, heard", "overwrite, overwrote, overwritten", "undergo, underwent", "renew, renewal", "go, went, gone"),
+    *(
+        "speak, spoke, spoken",
+        "break, broke, broken",
+        "draw, drew, drawn",
+        "catch, caught",
+        "teach, taught",
+        "win, won",
+    ),
+    *("ride, rode, ridden", "throw, threw, thrown", "freeze, froze", "feed, fed", "seek, sought", "absent, absence"),
 ]
 # They narrow a rule, however often they are met.
 NARROWING = phrases("first, last, other, some, later, applicable, required, new")
@@ -156,6 +167,8 @@ SOFT = phrases("""
 """)
 # A flag that has one of these is not the thing itself, as "nearly paid" is no payment.
 SHORT_OF_IT = phrases("attempted, planned, partly, partially, almost, nearly, claims, claimed, asserts, reportedly")
+# A description that adds one of these may be of the very opposite.
+CONTRASTS = phrases("rather than, instead of, yet, besides, other than, out, outside, opposite, against, short")
 HEARSAY = phrases("says, said, believes, requested, asked, pending, will, late, all, at least")
 REPORTING = phrases("records, says, states, reports, claims, believes, notes, shows")
 UNREALISED = phrases("appears, seems, will, would, subject to, can, may, needs")

@@ -1,0 +1,160 @@
+"""Of what a statement says must be, what is owed and what only says when: "must flag transfers over $900" has both."""
+
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.conditions import condition, is_clause
+from jevctl.cover.reading.lists import items_of, joints_of
+from jevctl.cover.reading.logic import Truth, every
+from jevctl.cover.reading.names import EFFECTING, KEEPING, STATIVE, SUPPLYING
+from jevctl.cover.reading.periods import reference_of
+from jevctl.cover.reading.skeletons import Run
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.vocabulary import UNIVERSAL
+from jevctl.cover.reading.words import Unreadable, Word, first
+
+_EITHER = "this may be a condition or a demand"
+_SCOPING = ("for", "upon", "in response to", "during", "before", "after", "prior to", "for each", "for every")
+
+
+def scope_and_duty(statement: Statement, subject: Run, duty: Run) -> tuple[Run, Truth, Truth]:
+    """The subject that is left, what else narrows the cases, and what is owed in them."""
+    modal = statement.modal
+    if (modal.is_passive or modal.tag == "exempt") and subject.anchors:  # "a receipt is required for refunds"
+        if duty.has("p") and any(map(_is_deadline, duty.anchors)):
+            raise Unreadable(_EITHER, duty.words)
+        return Run(), condition(duty, may_list=True), _owed_in_full(statement, subject)
+    doers = [each for each in subject.anchors if _does_the_verb(statement, subject, duty, each)]
+    if doers and doers == subject.anchors and not duty.anchors:
+        return Run(), every([]), _owed_in_full(statement, subject)
+    if doers:  # "a manager must approve refunds over $500" has its duty at the verb
+        if len(doers) > 1 or subject.has("&|!wn") or statement.verb not in duty.words:
+            raise Unreadable(_EITHER, subject.words)
+        at, verb = subject.index_of(doers[0]), duty.words.index(statement.verb)
+        subject, duty = subject.spliced(at, at + 1), duty.spliced(verb, verb + 1, subject.tokens[at])
+    return subject, *_of_duty(statement, duty)
+
+
+def _does_the_verb(statement: Statement, subject: Run, duty: Run, anchor: Anchor) -> bool:
+    """Of one before the modal: "A receipt must be sent", "Two people must sign"."""
+    verb, lead = statement.verb, subject.part(0, subject.index_of(anchor))
+    is_count = anchor.is_bound and bool(anchor.key.op) and not lead.has("xlabp")
+    if lead.has("r") or (statement.modal.tag == "needs" and not is_count):
+        return False
+    is_empty = verb.tag in ("light", "") or verb.sense in EFFECTING
+    is_empty &= not (verb.is_participle and verb.next.tag == "the")  # "must be sent a reason" says who gets it
+    if anchor.is_bound:
+        return is_count or (not duty.anchors and (is_empty or anchor.knows(verb)))
+    if any(each.knows(verb) for each in duty.anchors if not each.is_bound):
+        return False
+    if anchor.kind == "value" and duty.anchors and (verb.sense not in SUPPLYING or subject.words[-1].lower[-1] == "s"):
+        return False  # "Express orders must be shipped today" does not ask that they be express
+    is_named = any(word.tag == "word" and anchor.knows(word) for word in duty.words)
+    return anchor.knows(verb) or (not duty.anchors and (is_empty or is_named))
+
+
+def _owed_in_full(statement: Statement, run: Run) -> Truth:
+    """A list that has one demand an item, or an act with its deadline."""
+    for item in items_of(run, joints_of(run)):
+        head, *rest = item.anchors
+        is_apart = item.opening.at > statement.verb.at and is_clause(item) and not item.has("rUl")
+        if is_apart or not all(_says_how(statement, item, head, each) for each in rest):
+            raise Unreadable(_EITHER, item.words)
+    for key in (each.key for each in run.anchors if each.kind == "bound" and _picks_some(each.key, statement)):
+        raise Unreadable("no field holds what is asked", key.piece)
+    return condition(run)
+
+
+def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
+    if not duty.anchors:
+        return every([]), every([])
+    item = items_of(duty, joints_of(duty))[0]
+    head, *rest = item.anchors
+    verb, links = statement.verb, [word.lower for word in item.lead(head).words[-3:]]
+    if verb.tag == "word" and {"for", "on", "at"} & {*links} and not head.knows(verb) and head.kind != "period":
+        raise Unreadable("no field holds what is asked", duty.words)
+    if rest and _is_acted_on(statement, item, head, rest[0]):
+        at = duty.index_of(head) + 1
+        return condition(duty.part(0, at)), _owed_in_full(statement, duty.part(at))
+    opener = next((each for each in rest if _opens_scope(statement, item, head, each)), None)
+    if opener:
+        start = duty.index_of(opener) - len(duty.lead(opener).tokens)
+        owed, scope = duty.part(0, start), duty.part(start)
+        last = scope.anchors[-1]
+        if last is not opener and _is_deadline(last):  # "report any leak within a day"
+            if scope.has("r&|") or not last.knows(verb):
+                raise Unreadable(_EITHER, scope.words)
+            owed, scope = Run((*owed.tokens, scope.tokens[scope.index_of(last)])), scope.part(0, scope.index_of(last))
+        if scope.has("&") and not scope.has("rB"):
+            raise Unreadable(_EITHER, scope.words)
+        return condition(scope.part(scope.lead(opener).marks.find("U") + 1), may_list=True), _owed_in_full(
+            statement, owed
+        )
+    return every([]), _owed_in_full(statement, duty)
+
+
+def _is_act(statement: Statement, anchor: Anchor) -> bool:
+    verb = statement.verb
+    is_done = anchor.kind == "flag" and anchor.glosses[0].predicate.sense == verb.sense
+    return anchor.key is verb or is_done or anchor.glosses[0].is_tool or anchor.at < statement.modal.at
+
+
+def _is_deadline(anchor: Anchor) -> bool:
+    is_timed = anchor.key.lower.startswith(("within", "by")) or bool(reference_of(anchor.key))
+    return anchor.kind == "period" and (is_timed or anchor.key.tag == "before") and anchor.op[0] == "<"
+
+
+def _is_duration(lead: Run, anchor: Anchor) -> bool:
+    return anchor.kind == "period" and first(reversed(lead.words)).lower == "for" and anchor.op in ("<=", ">=")
+
+
+def _says_how(statement: Statement, item: Run, head: Anchor, anchor: Anchor) -> bool:
+    """ "… within a day", "… for a week", "… by two people"."""
+    lead = item.lead(anchor)
+    is_by = first(reversed(lead.words)).lower == "by"
+    is_done = head.is_bound or _is_act(statement, head) or head.knows(statement.verb) or item.opening is head.key
+    return not lead.has("r!wn") and is_done and (_is_deadline(anchor) or _is_duration(lead, anchor) or is_by)
+
+
+def _opens_scope(statement: Statement, item: Run, head: Anchor, anchor: Anchor) -> bool:
+    """ "… that is late", "… for large orders", "… to pass", or the "transfers over $900" of a verb that has a flag."""
+    lead, verb = item.lead(anchor), statement.verb
+    said = [word.lower for word in lead.words]
+    is_every = any(word.next.lower in (*UNIVERSAL, "any") for word in (verb, *lead.words))
+    if lead.has("r"):  # "an agent who is licensed" may be what is owed
+        return _is_act(statement, head) and _is_active(statement) and (anchor.is_bound or is_every)
+    if _is_deadline(anchor) or _is_duration(lead, anchor) or _says_how(statement, item, head, anchor):
+        return False
+    if {*said} & {*_SCOPING} or anchor.key.lower.startswith("after ") or (is_every and _is_act(statement, head)):
+        return True
+    if said in (["to"], ["to", "be"]):
+        return anchor.kind == "flag" and (anchor.key.previous.lower == "be" or anchor.key.next.tag != "word")
+    is_object = _is_act(statement, head) and _is_active(statement) and lead.marks[:1] != "l"
+    noun = lead.opening if lead.tokens else anchor.key
+    nouns = [noun] if anchor.is_bound else [noun, anchor.key.next]
+    return is_object and any(word.tag == "word" and word.lower.endswith("s") for word in nouns)
+
+
+def _is_active(statement: Statement) -> bool:
+    verb = statement.verb
+    is_complement = verb.lead.tag == "is" and bool(verb.lead.text) and verb.lead.lower not in ("do", "does", "will")
+    is_complement |= any(word.lower == "be" for word in verb.piece if word.at < verb.at)
+    return bool(verb.tag) and not (verb.is_participle or is_complement or statement.modal.tag == "needs")
+
+
+def _is_acted_on(statement: Statement, item: Run, anchor: Anchor, second: Anchor) -> bool:
+    """ "Ship express orders within a day" says which orders. "Send written notice" may say what to send."""
+    verb, gap = statement.verb, item.lead(second)
+    links = [token.word for token in item.lead(anchor).tokens if token.mark == "l"]
+    is_state = anchor.kind in ("flag", "value") and not _is_act(statement, anchor)
+    is_full = verb.tag == "word" and verb.sense not in EFFECTING | STATIVE
+    is_state &= not (anchor.kind == "flag" and anchor.knows(verb))
+    is_how = (second.is_bound or second.knows(verb)) and not gap.part(0, -1).has("lrU")
+    return _is_active(statement) and is_state and is_full and is_how and all(map(anchor.knows, links))
+
+
+def _picks_some(measure: Word, statement: Statement) -> bool:
+    """ "Must accept orders of up to 20 items" says which orders. "Must pay a fee of up to $20" says how much."""
+    noun = measure.previous.previous if measure.previous.lower == "of" else measure.previous
+    if noun.tag != "word" or noun is statement.verb or (noun is noun.piece[0] and noun.role == "duty"):
+        return False
+    is_some = noun.lower.endswith("s") or (measure.op in ("<", ">") and noun.role == "subject")
+    return is_some and bool(statement.verb.tag) and statement.verb.sense not in KEEPING | STATIVE
