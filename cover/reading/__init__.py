@@ -2,6 +2,7 @@
 
 A check only says what to look for. Every number, comparator, negation and connective of a reading comes from the text.
 
-    words -> measures -> statements -> anchors (bounds, relations, values, forms, flags) -> negations, roles -> moods
-    and then the doubts: judgments, omissions, accounting (with presumptions), conflicts
+    what it speaks of:  words -> measures -> statements -> anchors (bounds, arithmetic, relations, values, forms, flags)
+    how that is joined: skeletons -> frames (with cases) -> moods (duties, permissions), all made of conditions
+    the doubts:         judgments, omissions, accounting (with presumptions), conflicts, doubts, statutes
 """

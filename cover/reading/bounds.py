@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.arithmetic import offset, scaled
 from jevctl.cover.reading.candidates import Candidate, chosen, compared, counted_by, rate, rest_after, unmet
 from jevctl.cover.reading.forms import counted_form
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.names import ACTORS, DWINDLING, ENDORSEMENTS, KEEPING, SUBCLASSES
 from jevctl.cover.reading.periods import period, spans
-from jevctl.cover.reading.relations import offset, scaled
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
@@ -66,7 +66,8 @@ def _comparator(statement: Statement, measure: Word) -> str:
 def _is_reached(measure: Word) -> bool:
     """ "Once she has called 3 times" holds after a fourth call too. "Once 3 days remain" counts down."""
     said = {word.lower for word in measure.piece if word.at < measure.at}
-    has_come = bool(said & {"once", "only once", "until"} and said & {"has", "have"}) or "only after" in said
+    is_perfect = any(word.lower in ("has", "have") for word in measure.piece)
+    has_come = bool(said & {"once", "only once", "until", "before"} and is_perfect) or "only after" in said
     return has_come and bool(measure.number) and not any(word.sense in DWINDLING for word in measure.piece)
 
 

@@ -64,7 +64,8 @@ def rate(unit: str, gloss: Gloss) -> Fraction:
     family, size, _ = UNITS[unit]
     if not gloss.unit:
         is_age = unit == "year" and "age" in gloss.known
-        return Fraction(is_age or (family not in (*TIMES, "percent") and gloss.source == gloss.name))
+        is_implied = family not in (*TIMES, "percent") and gloss.source == gloss.name and not gloss.has_other_unit
+        return Fraction(is_age or is_implied)
     other, other_size, _ = UNITS[gloss.unit]
     return Fraction(size) / other_size if family == other else Fraction(0)
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from jevctl.cover.reading.conditions import condition
-from jevctl.cover.reading.logic import Truth, every, implies, some
+from jevctl.cover.reading.logic import TRUE, Truth, every, implies, some
 from jevctl.cover.reading.skeletons import ANCHOR, Run
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import first
@@ -23,8 +23,8 @@ def with_cases(run: Run, statement: Statement) -> Run:
     end = rest.end() if rest and rest[0] == ")" else rest.start() if rest else len(run.tokens)
     cuts = [start, *(_cut(run, *pair) for pair in pairwise(places)), end]
     cases = [_case(run.part(*span)) for span in pairwise(cuts)]
-    special = [(when, limit) for when, limit in cases if when != every([])]
-    general = [limit for when, limit in cases if when == every([])]
+    special = [(when, limit) for when, limit in cases if when != TRUE]
+    general = [limit for when, limit in cases if when == TRUE]
     if (extreme := first(word for word in statement.words if word.tag.endswith(("least", "most")))).tag:
         head.words += [extreme, extreme.previous]
         either = extreme.tag.endswith("most") == head.op.startswith("<")
@@ -55,7 +55,7 @@ def _case(run: Run) -> tuple[Truth, Truth]:
             return condition(when), run.anchors[0].truth
     limit, rest = run.anchors[0], run.part(run.index_of(run.anchors[0]) + 1)
     if not rest.anchors:
-        return every([]), limit.truth
+        return TRUE, limit.truth
     openers = [
         at for at, word in enumerate(rest.lead(rest.anchors[0]).words) if word.lower in _CASE or word.tag == "per"
     ]

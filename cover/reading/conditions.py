@@ -2,29 +2,28 @@
 
 from itertools import pairwise
 
-from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.lists import Joint, items_of, joints_of
-from jevctl.cover.reading.logic import Truth, every, some
+from jevctl.cover.reading.lists import Joint, is_clause, items_of, joints_of
+from jevctl.cover.reading.logic import TRUE, Truth, every, some
+from jevctl.cover.reading.negations import DENIED, denied_together, phrase
 from jevctl.cover.reading.skeletons import ANCHOR, Run
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
+from jevctl.cover.reading.words import Unreadable
 
-_DENIED = "how much is denied in"
 _GROUPED = 'how "and" and "or" group in'
 
 
 def condition(run: Run, may_list: bool = False) -> Truth:
     """Where an "and" `may_list`, as in "Smoking and drinking are prohibited", a plain one is refused."""
     if not run.anchors:
-        return every([])
+        return TRUE
     if run.find(rf"[?ou=OU].*{ANCHOR}|\(.*{ANCHOR}.*{ANCHOR}|{ANCHOR}.*\(.*{ANCHOR}"):
         raise run.unclear("which condition bears on which in")
     if any(word.lower == "but" and word.previous.tag for word in run.lead(run.anchors[0]).words):
         raise run.unclear('what the "but" sets apart in')
     joints = joints_of(run)
     if not joints:
-        return _phrase(run)
+        return phrase(run)
     if shared := _shared_head(run, joints):
-        return every([_phrase(run.part(0, shared)), condition(run.part(shared), may_list)])
+        return every([phrase(run.part(0, shared)), condition(run.part(shared), may_list)])
     marks, loose = {each.mark for each in joints}, [each for each in joints if each.is_loose]
     if marks == {"&", "|"} and loose and all((each.mark == loose[0].mark) == each.is_loose for each in joints):
         if may_list and loose[0].mark == "&":
@@ -53,7 +52,7 @@ def _with_group(run: Run, at: int) -> Run:
     if not joints or {each.mark for each in joints} - {","} != {"&" if opener.mark == "B" else "|"}:
         raise run.unclear(_GROUPED)
     if run.part(0, at).find("[!wn][xli]*$") and opener.mark == "B" and opener.word.previous.lower != "not":
-        raise run.unclear(_DENIED)  # "lacks both"
+        raise run.unclear(DENIED)  # "lacks both"
     truth = condition(rest)
     for each in rest.anchors if opener.mark == "n" else ():
         each.words.append(opener.word)
@@ -73,13 +72,6 @@ def _shared_head(run: Run, joints: list[Joint]) -> int:
     return end - len(lead.tokens) + cuts[0]
 
 
-def is_clause(item: Run) -> bool:
-    """It has a subject and a verb of its own."""
-    return bool(item.find("^!?[xa][xal]*i")) or (
-        item.marks[0] == "i" and item.opening.previous.lower in ("it", "there")
-    )
-
-
 def _list(run: Run, joints: list[Joint], may_list: bool) -> Truth:
     items, mark = items_of(run, joints), joints[-1].mark
     if mark == "&" and may_list:
@@ -87,34 +79,10 @@ def _list(run: Run, joints: list[Joint], may_list: bool) -> Truth:
             mark = "|"
         elif not _are_predicates(run, joints):
             raise Unreadable("this may mean both or either", run.words)
-    if any(_shares_denial(*pair) for pair in pairwise(items)):
-        if mark != "&" or not run.find(r"^x*ax*&x*ax*i![^abpB]*$"):
-            raise run.unclear(_DENIED)
-        return every([~items[0].anchors[0].truth, _phrase(items[1])])
-    if mark == "|":
-        for at, item in enumerate(items):  # "A or B with C" may have C of both
-            if len(item.anchors) > 1 and not (item.has("i") and is_clause(items[min(at + 1, len(items) - 1)])):
-                raise run.unclear(_GROUPED)
-    spreads = [_ends_denied(item) and _is_bare(following) for item, following in pairwise(items)]
-    are_alike = len({each.is_bound for each in run.anchors}) == 1 and len(run.anchors) == len(items)
-    if (
-        spreads[0]
-        and mark == "|"
-        and are_alike
-        and all(_is_bare(each) and not _may_be_finite(each) for each in items[1:])
-    ):
-        truth = some([~_phrase(items[0]), *map(_phrase, items[1:])])  # "no eggs or milk"
-        for each in run.anchors[1:]:
-            each.words += [word for word in run.anchors[0].words if word.tag == "not"]
-        return ~truth
-    if run.has("!w") and any(word.lower == "nor" for word in run.words):
-        raise run.unclear(_DENIED)
-    for at in (at for at, may_spread in enumerate(spreads) if may_spread):
-        denied, following = items[at].anchors[-1], items[at + 1]
-        starts_anew = following.anchors[0].is_bound > denied.is_bound or following.marks[0] == "l"
-        if mark == "|" or not (starts_anew or _may_be_finite(following)) or items[at].has("w"):
-            raise run.unclear(_DENIED)
-    return _joined(mark, [_phrase(each) for each in items])
+    for item, following in pairwise([*items, items[-1]]) if mark == "|" else ():
+        if len(item.anchors) > 1 and not (item.has("i") and is_clause(following)):  # "A or B with C" may have C of both
+            raise run.unclear(_GROUPED)
+    return denied_together(run, items, mark) or _joined(mark, [phrase(each) for each in items])
 
 
 def _are_predicates(run: Run, joints: list[Joint]) -> bool:
@@ -122,55 +90,3 @@ def _are_predicates(run: Run, joints: list[Joint]) -> bool:
     is_range = len({each.subject for each in run.anchors}) == 1 and all(each.is_bound for each in run.anchors)
     is_apart = len(joints) == 1 and joints[0].is_loose
     return not is_apart and (is_range or bool(run.part(0, joints[0].start).find(rf"[ri].*{ANCHOR}")))
-
-
-def _is_bare(item: Run) -> bool:
-    return not item.has("!wnri") and not is_clause(item)
-
-
-def _may_be_finite(item: Run) -> bool:
-    """The "owes money" of "has no permit or owes money"."""
-    word = item.opening
-    return word.tag in CONTENT and word.lower.endswith("s") and word.next.tag in (*CONTENT, "the", "measure")
-
-
-def _ends_denied(item: Run) -> bool:
-    return bool(item.find(rf"[!wn][xl]*{ANCHOR}[xl]*$"))
-
-
-def _shares_denial(item: Run, following: Run) -> bool:
-    """The "not" of "the card and the funds do not expire" bears on both."""
-    denial = following.find("iB?!")
-    named = _named_after(following, denial.end()) if denial and not item.has("i") else None
-    return bool(named and any(each.knows(named) for each in item.anchors))
-
-
-def _named_after(run: Run, at: int) -> Word:
-    return first(word for word in run.part(at).words if word.tag in CONTENT)
-
-
-def _phrase(run: Run) -> Truth:
-    """All of its anchors hold, and each "not" denies one. A "not" that denies none is left for the accounts."""
-    denied: list[Anchor] = []
-    for at in (at for at, token in enumerate(run.tokens) if token.mark in "!wn"):
-        if anchor := _denied_by(run, at):
-            anchor.words.append(run.tokens[at].word)
-            is_described = anchor.is_bound and any(has(gloss.core, "not") for gloss in anchor.glosses)
-            denied += [anchor] * (not is_described)
-    if len(set(denied)) < len(denied):
-        raise run.unclear(_DENIED)
-    return every(~each.truth if each in denied else each.truth for each in run.anchors)
-
-
-def _denied_by(run: Run, at: int) -> Anchor | None:
-    earlier, rest, named = run.part(0, at).anchors, run.part(at + 1), _named_after(run, at + 1)
-    if not rest.anchors:  # "the permit has not expired"
-        return earlier[0] if len(earlier) == 1 and earlier[0].kind == "flag" and earlier[0].knows(named) else None
-    anchor = rest.anchors[0]
-    passed = rest.lead(anchor)
-    if passed.has("r,&|") or sum(word.tag == "word" and not anchor.knows(word) for word in passed.words) > 2:
-        return None
-    is_of_earlier = any(each.knows(named) for each in earlier) and not anchor.knows(named) and named is not anchor.key
-    if is_of_earlier or rest.find(rf"^[^abp]*{ANCHOR}[xl]*{ANCHOR}") or run.part(0, at).find("p[xl]*$"):
-        raise run.unclear(_DENIED)
-    return anchor

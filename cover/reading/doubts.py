@@ -1,10 +1,10 @@
 """Shapes that are too often misread, even with every word accounted for. Each test yields a reason and its words."""
 
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import chain, pairwise, permutations
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.grammar import MONEY, TIMES
+from jevctl.cover.reading.grammar import MONEY
 from jevctl.cover.reading.names import CODES
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.statements import Statement
@@ -18,20 +18,10 @@ _Doubts = Iterator[tuple[str, list[Word]]]
 
 
 def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
-    """Much of a statute is presumed, so its conditions can be joined wrongly with no word left over to show it."""
     for statement in statements:
-        doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute)]
-        doubts += [
-            _borrowed(statement),
-            _false_command(statement),
-            _guessed_verb(statement, statements),
-            _widenings(statements),
-        ]
-        doubts += [_unused_permission(statement)]
-        if is_statute:
-            doubts += [_implied_demand(statement), _unmeasured_time(statement)]
-            doubts += [_unplain_roles(statement, statements), _open_questions(statement), _unplain_choices(statement)]
-        for why, words in (doubt for each in doubts for doubt in each):
+        doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _borrowed(statement)]
+        doubts += [_false_command(statement), _guessed_verb(statement, statements), _unused_permission(statement)]
+        for why, words in chain(*doubts, _widenings(statements)):
             raise Unreadable(why, words)
 
 
@@ -49,7 +39,11 @@ def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
 def _is_exact(statement: Statement, anchor: Anchor, is_statute: bool) -> bool:
     """None of a thing, a sum that is owed, the length of a code, or what a number is said to be."""
     key, known = anchor.key, anchor.glosses[0].known
-    if not key.number or known & CODES:
+    choices = [each.key for each in statement.anchors if each.subject == anchor.subject and each.op == "=="]
+    is_listed = len(choices) > 1 and not any(
+        word.weight for a, b in pairwise(choices) for word in a.clause if a.at < word.at < b.at
+    )
+    if not key.number or known & CODES or is_listed:
         return True
     is_owed = key.role == "duty" and not statement.negated and key.lead.text and key.lead.lower != "in"
     is_owed = is_owed and not any(word.lower in _HAVING and word.at < key.at for word in key.piece)
@@ -130,48 +124,3 @@ def _unused_permission(statement: Statement) -> _Doubts:
             )
             if anchor.glosses[0].may_be_absent and is_of_act and not is_tested:
                 yield f"`{anchor.glosses[0].name}` also has records that make no use of", statement.verb.piece
-
-
-def _implied_demand(statement: Statement) -> _Doubts:
-    """A permission or a statement of fact does not say which of its conditions is the demand."""
-    is_implied = statement.modal.tag == "is" or statement.mood == "may"
-    if is_implied and not statement.negated and len(statement.anchors) > 1:
-        yield 'with no "must" or "shall" it is not plain what is owed in', statement.having("duty")[:8]
-
-
-def _unplain_roles(statement: Statement, statements: list[Statement]) -> _Doubts:
-    """Who "shall draw it up" may be what is demanded, and a second statement may only mention what the first asks."""
-    earlier = [each.names for one in statements[: statements.index(statement)] for each in one.anchors]
-    for anchor in statement.anchors if statement.mood == "must" and not statement.negated else ():
-        is_doer = anchor.kind == "value" and anchor.key.role == "subject" and anchor.knows(statement.verb)
-        if is_doer or (anchor.kind == "flag" and anchor.key.role == "duty" and anchor.names in earlier):
-            yield "this may be a condition or a demand", anchor.key.piece
-
-
-def _open_questions(statement: Statement) -> _Doubts:
-    """ "Consider whether it harms those under 18" asks nobody to be under 18."""
-    for anchor in (each for each in statement.anchors if each.is_bound):
-        if any(word.lower == "whether" and word.at < anchor.at for word in anchor.key.piece):
-            yield "this may be only a question", anchor.key.piece
-
-
-def _unplain_choices(statement: Statement) -> _Doubts:
-    """ "Open to A or B" may ask that a list hold both, and "or otherwise" adds a case that no presumed word narrows."""
-    listed = [each for each in statement.anchors if each.kind == "value" and each.glosses[0].type.startswith("list")]
-    for a, b in pairwise(listed):
-        if a.names == b.names and a.key.role == "duty" and has(statement.between(a, b), "or"):
-            yield f"it is not plain whether `{a.glosses[0].name}` must hold one or all of", [*a.words, *b.words]
-    for word in statement.words:
-        if word.lower == "applicable" and word.previous.lower in ("where", "as", "if", "when"):
-            yield "it is not plain what depends on", [word.previous, word]
-    for word in statement.having("if"):
-        if word.tag == "or" and word.next.lower == "otherwise":
-            yield "it is not plain which further case is meant by", [word, word.next, word.next.next]
-
-
-def _unmeasured_time(statement: Statement) -> _Doubts:
-    """ "On the twentieth day" is no qualifier that can be presumed."""
-    if not any(each.key.family in TIMES for each in statement.anchors):
-        for word in statement.having("duty"):
-            if word.tag == "unit" and word.family in TIMES and not statement.knows(word):
-                yield "nothing accounts for", [word.previous, word]

@@ -1,9 +1,9 @@
 """Of what a statement says must be, what is owed and what only says when: "must flag transfers over $900" has both."""
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.conditions import condition, is_clause
-from jevctl.cover.reading.lists import items_of, joints_of
-from jevctl.cover.reading.logic import Truth, every
+from jevctl.cover.reading.conditions import condition
+from jevctl.cover.reading.lists import is_clause, items_of, joints_of
+from jevctl.cover.reading.logic import TRUE, Truth
 from jevctl.cover.reading.names import EFFECTING, KEEPING, STATIVE, SUPPLYING
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.skeletons import Run
@@ -24,7 +24,7 @@ def scope_and_duty(statement: Statement, subject: Run, duty: Run) -> tuple[Run, 
         return Run(), condition(duty, may_list=True), _owed_in_full(statement, subject)
     doers = [each for each in subject.anchors if _does_the_verb(statement, subject, duty, each)]
     if doers and doers == subject.anchors and not duty.anchors:
-        return Run(), every([]), _owed_in_full(statement, subject)
+        return Run(), TRUE, _owed_in_full(statement, subject)
     if doers:  # "a manager must approve refunds over $500" has its duty at the verb
         if len(doers) > 1 or subject.has("&|!wn") or statement.verb not in duty.words:
             raise Unreadable(_EITHER, subject.words)
@@ -65,7 +65,7 @@ def _owed_in_full(statement: Statement, run: Run) -> Truth:
 
 def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
     if not duty.anchors:
-        return every([]), every([])
+        return TRUE, TRUE
     item = items_of(duty, joints_of(duty))[0]
     head, *rest = item.anchors
     verb, links = statement.verb, [word.lower for word in item.lead(head).words[-3:]]
@@ -85,10 +85,9 @@ def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
             owed, scope = Run((*owed.tokens, scope.tokens[scope.index_of(last)])), scope.part(0, scope.index_of(last))
         if scope.has("&") and not scope.has("rB"):
             raise Unreadable(_EITHER, scope.words)
-        return condition(scope.part(scope.lead(opener).marks.find("U") + 1), may_list=True), _owed_in_full(
-            statement, owed
-        )
-    return every([]), _owed_in_full(statement, duty)
+        scope = scope.part(scope.lead(opener).marks.find("U") + 1)  # "before it ships" says when
+        return condition(scope, may_list=True), _owed_in_full(statement, owed)
+    return TRUE, _owed_in_full(statement, duty)
 
 
 def _is_act(statement: Statement, anchor: Anchor) -> bool:

@@ -51,8 +51,9 @@ def _places(gloss: Gloss, statements: list[Statement], terms: Terms) -> list[Pla
     }
     rivals = {sense for name in terms.flags if name != gloss.name for sense in terms.glosses[name].senses}
     keys = [(each, key) for each in statements for key in each.body if key.sense in weights and key.role != "heading"]
+    is_nameless = {word.sense for word in gloss.title if word.tag != "is"} <= rivals  # another has all its words
     places = []
-    for statement, key in [each for each in keys if each[1].sense not in rivals] or keys:
+    for statement, key in [each for each in keys if each[1].sense not in rivals] or keys * is_nameless:
         near = statement.nearness(key)
         nearest = {word.sense: near[word] for word in sorted(near, key=near.__getitem__)}
         score = sum(weight * nearest.get(sense, 0) for sense, weight in weights.items())

@@ -6,31 +6,17 @@ from typing import NamedTuple
 
 from jevctl.cover.reading.cases import with_cases
 from jevctl.cover.reading.conditions import condition
-from jevctl.cover.reading.grammar import CONDITIONS
+from jevctl.cover.reading.grammar import CONDITIONS, phrases
 from jevctl.cover.reading.lists import joints_of, with_choices
-from jevctl.cover.reading.logic import Truth, every, some
+from jevctl.cover.reading.logic import FALSE, Truth, every, some
 from jevctl.cover.reading.skeletons import ANCHOR, Run, Token, skeleton
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import Unreadable
 
 _ROLES = {"heading": "h", "subject": "s", "duty": "d", "if": "?", "only if": "o", "unless": "u", "iff": "="}
+# Of the parts that hold anchors, on either side of the modal.
 _ORDER = re.compile(r"h?[?uo]*(s[?u]?)?/(\??d|ud)?(\??u?|ou?|=)")
-_SETTINGS = (
-    "for",
-    "in",
-    "on",
-    "at",
-    "during",
-    "upon",
-    "among",
-    "of",
-    "to",
-    "within",
-    "with",
-    "without",
-    "before",
-    "after",
-)
+_SETTINGS = phrases("for, in, on, at, during, upon, among, of, to, within, with, without, before, after")
 _BEARING = "which condition bears on which in"
 
 
@@ -55,7 +41,7 @@ def frame_of(statement: Statement) -> Frame:
             parts[role, is_late] = Run(earlier.tokens + (part.tokens[1:] if role in CONDITIONS else part.tokens))
     if not _ORDER.fullmatch("/".join(order)) or any(side.count(each) > 1 for side in order for each in side):
         raise run.unclear(_BEARING)
-    _refuse_loose_conditions(run.part(next((at for at, w in enumerate(run.words) if w.at > statement.modal.at), 999)))
+    _refuse_loose_conditions(run.part(sum(word.at < statement.modal.at for word in run.words)))
 
     def get(role: str, is_late: bool) -> Run:
         return parts.get((role, is_late), Run())
@@ -76,7 +62,7 @@ def frame_of(statement: Statement) -> Frame:
 
 def _excepted(run: Run) -> Truth:
     if not run.anchors:
-        return some([])
+        return FALSE
     marker = run.opening.clause[0]
     if marker.lower == "excluding" and marker.previous.role == "duty":
         raise Unreadable("this may be an exception or a demand", run.words)
@@ -146,7 +132,7 @@ def _awaited(statement: Statement, duty: Run) -> tuple[Run, Run]:
     is_of_noun = found[0] == "w" and (head.has("r") or head.find(r"[&|,][xl]*$"))
     if not awaits or is_of_noun or duty.has("O"):
         return duty, Run()
-    if rest.find(r",[&|]") and len(rest.anchors) == 2:
+    if rest.has("w") or (rest.find(r",[&|]") and len(rest.anchors) == 2):
         raise duty.unclear(_BEARING)
     for each in rest.anchors:
         each.words.append(word)

@@ -15,6 +15,7 @@ from jevctl.cover.values import MOMENTS
 _REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
 # Its words are of the opposite case, so they account for none of the text's.
 _ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|means)\b[^;,)]*", re.IGNORECASE)
+_IN_UNITS = re.compile(r"\bin \w+s\W*$")
 _FRACTION = re.compile(r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?%)")
 
 
@@ -36,6 +37,7 @@ class Gloss:
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
         if self.unit in ("", "percent") and _FRACTION.search(field.description) and "in perc" not in field.description:
             self.unit = "fraction"
+        self.has_other_unit = not self.unit and bool(_IN_UNITS.search(field.description))
         has_sentences = any(map(is_sentence, seen)) and not field.values
         self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
         self.values = set() if self.is_prose else {*field.values, *seen} - {""}

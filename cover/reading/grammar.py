@@ -45,7 +45,8 @@ ROLES = {
         required under, for purposes of, listed in""",
     "not": """not, no, never, neither, none, nobody, no one, nothing, without, fails to, fail to, failed to,
         refrain from, avoid, lacks, lack, unable to, no longer""",
-    "ambiguous": "need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as",
+    "ambiguous": """need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as,
+        vice versa, give or take""",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",
@@ -78,9 +79,9 @@ CONDITIONS = ("if", "only if", "iff", "unless")
 DENIALS = phrases("not, never, no longer, refrain from, avoid, unable to")  # of a whole duty
 
 COMPARISONS = {
-    "<=": """at most, up to, within, at the most, on or before, at or before, at or prior to, on or prior to, at or
-        below, at or under, less than or equal to, no later than, not later than, at the latest, by no later than, < =,
-        ≤""",
+    "<=": """at most, up to, up to and including, within, at the most, on or before, at or before, at or prior to, on or
+        prior to, at or below, at or under, less than or equal to, no later than, not later than, at the latest, by no
+        later than, < =, ≤""",
     "<": """<, less than, fewer than, under, below, lower than, smaller than, shorter than, younger than, cheaper than,
         lighter than, slower than, colder than, closer than""",
     ">=": """at least, on or after, at or after, at or above, greater than or equal to, no earlier than,
@@ -98,9 +99,10 @@ LIMITS = {
     ">=": "minimum, min",
 }
 TRAILING = {
-    "<=": "or less, or fewer, or under, or below, or lower, or younger, or shorter, or earlier, and under, and below",
+    "<=": """or less, or fewer, or under, or below, or lower, or younger, or shorter, or earlier, or smaller,
+        or lighter, or colder, and under, and below""",
     ">=": """or more, or greater, or over, or above, or higher, or older, or longer, or better, or later, and over,
-        and above, and older, and up, +""",
+        or larger, or heavier, or taller, or warmer, and above, and older, and up, +""",
 }
 
 # name: what it measures, its size in the smallest unit that converts exactly, its spellings

@@ -43,6 +43,10 @@ def share_units(words: list[Word]) -> None:
         is_alone = following.tag in ("", ".", ",", "if", "unless", "and") or following.lower == "for"
         if one.family in TIMES and not other.unit and is_parallel and is_alone:
             other.unit = one.unit
+    for earlier, at in reversed([*pairwise(measures)]):  # "12, 24 or 36 months"
+        one, other = words[earlier], words[at]
+        if not (one.op or one.unit or other.op) and all(word.tag in (",", "or") for word in words[earlier + 1 : at]):
+            one.unit = other.unit
 
 
 def open_choices(words: list[Word]) -> None:
@@ -89,6 +93,7 @@ def mark_others(words: list[Word]) -> None:
         start = at - (word_at(words, at - 1).lower in ("all", "any", "every", "everyone"))
         noun, joint = word_at(words, at + 1), word_at(words, start - 1)
         named_before = word.lower == "other" and noun.stem in {each.stem for each in words[:at]}
+        named_before |= word.lower == "other" and start < at
         is_rest = named_before or word.lower == "others" or (word.lower == "else" and start < at)
         if is_rest and joint.tag in (";", ".", "and") and word_at(words, at + 1 + named_before).tag in ("must", "may"):
             words[start - 1 : at + 1] = [Word(";", ";"), Word(word.text, "otherwise")]

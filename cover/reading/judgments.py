@@ -6,20 +6,25 @@ from itertools import takewhile
 from jevctl.cover.reading.names import ATTITUDES, REVERSING, WAIVING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import HEDGES, SOFT
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
 
 
-def left_to_judge(statement: Statement, known: set[str], is_statute: bool) -> Iterator[list[Word]]:
-    """Only a further duty can be left. In a condition or a choice, a vague word leaves nothing for code."""
+def left_to_judge(statement: Statement, known: set[str], is_statute: bool, has_spare: bool) -> Iterator[list[Word]]:
+    """Only a further duty can be left. In a condition or a choice, a vague word leaves nothing for code.
+
+    One in plain words is left too, unless the rulebook `has_spare` fields, of which one may have been meant for it.
+    """
     if not statement.anchors:
         may_undo = any(
             word.sense in ATTITUDES | REVERSING | WAIVING or word.lower == "this" for word in statement.words
         )
         is_demand = statement.modal.tag == "must" or (statement.negated and not statement.having("subject"))
-        if not is_demand or statement.mood != "must" or statement.otherwise or may_undo:
+        if not is_demand or statement.mood == "excused" or statement.otherwise or may_undo:
             raise Unreadable("no field holds this", statement.words)
         yield statement.words
         return
+    if not (has_spare or is_statute):
+        yield from _further_duty(statement, known)
     for word in statement.words:
         if word.lower in HEDGES and not is_statute:
             raise Unreadable("it is hedged by", [word])
@@ -33,11 +38,33 @@ def left_to_judge(statement: Statement, known: set[str], is_statute: bool) -> It
         ):
             continue
         is_owed = word.role in ("duty", "aside") and statement.mood == "must" and not statement.negated
-        is_owed &= word.lead.lower not in ("from", "of", "to", "on")  # "of a serious fault" says which cases are meant
+        # "Of a serious fault" says which cases are meant.
+        is_owed &= word.lead.lower not in ("from", "of", "to", "on") or word.lead.previous.tag == "and"
         if not is_owed or _is_alternative(statement, word, is_statute) or _governs_a_bound(statement, word):
             raise Unreadable("only a judge can settle", word.piece)
         is_apart = word.piece[0].previous.tag != "or" and all(a.key.piece is not word.piece for a in statement.anchors)
         yield word.piece if is_apart else [word.previous, word] if word.previous.tag == "not" else [word]
+
+
+def _further_duty(statement: Statement, known: set[str]) -> Iterator[list[Word]]:
+    """The end of "must be sent within a week and name its author"."""
+    duty = statement.having("duty")
+    if statement.mood != "must" or statement.negated or not duty or has(duty, "or", "not"):
+        return
+    last = duty[-1].piece
+    is_plain = all(word.tag in (*CONTENT, "the", "link", "filler") for word in last) and not has(last, "vague")
+    is_new = sum(word.tag == "word" and word.sense not in known for word in last) > 0 and len(last) > 1
+    is_last = any(each.key.role == "duty" for each in statement.anchors) and statement.anchors[-1].at < last[0].at
+    may_undo = any(word.sense in ATTITUDES | REVERSING | WAIVING for word in last)
+    if (
+        last[0].previous.tag == "and"
+        and last[0].previous.lower != "but"
+        and is_plain
+        and is_new
+        and is_last
+        and not may_undo
+    ):
+        yield last
 
 
 def _picks_out(word: Word) -> bool:

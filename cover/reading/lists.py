@@ -27,7 +27,7 @@ def joints_of(run: Run) -> list[Joint]:
     for a, b in pairwise(run.anchors):
         found = re.compile(r",?[&|]|,").finditer(run.marks, run.index_of(a), run.index_of(b))
         gap = [Joint(each[0][-1], *each.span()) for each in found]
-        gap = [each for each in gap if (len(gap) == 1 and each.mark == ",") or each.mark != ","] or gap[-1:]
+        gap = [each for each in gap if each.mark != ","] or gap[-1:]
         gap = [each for each in gap if each.mark == "," or each.is_loose or _parts(run, each, a, b)]
         if len({each.mark for each in gap}) > 1:
             raise run.part(run.index_of(a), run.index_of(b) + 1).unclear("which conjunction counts in")
@@ -92,3 +92,9 @@ def _is_own(word: Word, anchor: Anchor, rival: Anchor) -> bool:
     return word is anchor.key or (
         word.tag == "word" and anchor.knows(word) and not rival.knows(word) and word is not rival.key
     )
+
+
+def is_clause(item: Run) -> bool:
+    """It has a subject and a verb of its own."""
+    has_pronoun = item.marks[0] == "i" and item.opening.previous.lower in ("it", "there")
+    return has_pronoun or bool(item.find("^!?[xa][xal]*i"))

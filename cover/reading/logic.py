@@ -14,7 +14,7 @@ class Truth(NamedTuple):
         return Truth(*({"true": "false", "false": "true"}.get(each, f"!({each})") for each in reversed(self)))
 
 
-TRUE, UNKNOWN = Truth("true", "true"), Truth("false", "true")
+TRUE, FALSE, UNKNOWN = Truth("true", "true"), Truth("false", "false"), Truth("false", "true")
 
 
 def every(parts: Iterable[Truth]) -> Truth:

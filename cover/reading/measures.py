@@ -22,6 +22,7 @@ _SPLIT_COMPARATIVES = {
     **dict.fromkeys(("less", "fewer", "lower"), ("than", "<")),
     **dict.fromkeys(("more", "greater", "higher"), ("than", ">")),
 }
+_ENDS = ("", ".", ",", ";", "and", "if", "unless")
 _FINITE = ("must", "may", "is")
 
 
@@ -148,7 +149,7 @@ def _range(words: list[Word], first: int, last: int, measure: Word) -> int:
     end = joint + 1 + (word_at(words, joint + 1).tag == "unit")
     opener, word = word_at(words, first - 1).lower, word_at(words, joint)
     spans = opener == "between" or (opener == "within" and word_at(words, last + 1).family not in TIMES)
-    is_range = word.lower == "to" or word.tag == "to" or (word.lower == "and" and spans)
+    is_range = word.lower in ("to", "through") or word.tag == "to" or (word.lower == "and" and spans)
     if not (is_range and word_at(words, end).tag == "number") or (opener == "from" and joint > last + 1):
         return last
     if joint > last + 1 and measure.number is not None:  # "between 90 minutes and 3 hours"
@@ -182,7 +183,7 @@ def _distant_comparator(words: list[Word], at: int) -> int:
     measure = words[at]
     for place in range(at + 1, at + 4):
         word = word_at(words, place)
-        if word.tag == "or more" or (word.tag in ("than", "limit") and word_at(words, place + 1).tag in (".", ",", "")):
+        if word.tag == "or more" or (word.tag in ("than", "limit") and word_at(words, place + 1).tag in _ENDS):
             measure.op = words.pop(place).op
             return at
         if word.tag not in CONTENT:

@@ -7,9 +7,9 @@ from jevctl.cover.reading.duties import scope_and_duty
 from jevctl.cover.reading.frames import frame_of
 from jevctl.cover.reading.grammar import CONDITIONS
 from jevctl.cover.reading.lists import items_of, joints_of
-from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies, some
+from jevctl.cover.reading.logic import FALSE, TRUE, UNKNOWN, Truth, every, implies, some
 from jevctl.cover.reading.permissions import use_and_terms
-from jevctl.cover.reading.skeletons import ANCHOR, Run
+from jevctl.cover.reading.skeletons import ANCHOR, Run, skeleton
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import CONTENT, Unreadable, has
 
@@ -52,8 +52,8 @@ class _Demand:
     @property
     def opening(self) -> Truth:
         """What all before the modal leaves it to apply to."""
-        subject = self.subject
-        return every([self.setting, condition(subject.part(subject.marks.find("O") + 1), may_list=True)])
+        start = self.subject.marks.find("O") + 1 if self.statement.mood == "may" else 0
+        return every([self.setting, condition(self.subject.part(start), may_list=True)])
 
     @property
     def triggers(self) -> Truth:
@@ -66,6 +66,8 @@ class _Demand:
         if later.otherwise:
             if self.triggers == TRUE or is_restricted or (statement.mood == "may" and self.frame.onlys.anchors):
                 raise Unreadable("it offers a choice of demands", later.words)
+            if later.having("unless", "if"):
+                raise Unreadable("it is not plain which duties depend on", later.having("unless", "if"))
             if not later.verb.tag and later.mood == "may" and not has(later.words, "measure"):
                 raise Unreadable("no field holds this", later.words)
             return ~(self.opening if statement.mood == "may" else self.triggers)
@@ -73,8 +75,9 @@ class _Demand:
             raise Unreadable("it is not plain which cases are meant by", later.words)
         has_own = any(word.at < later.modal.at for word in later.having(*CONDITIONS))
         if later.continues and all(word.tag in ("and", ",", "filler") for word in subject) and not has_own:
-            if later.having("unless", "if") and statement.mood == later.mood:
-                raise Unreadable("it is not plain which duties depend on", later.having("unless", "if"))
+            late = later.having("unless", "if") or [each.word for each in skeleton(later).tokens if each.mark == "U"]
+            if late and statement.mood == later.mood:
+                raise Unreadable("it is not plain which duties depend on", late[0].clause)
             if statement.mood == "may" and self.frame.duty.has("a") and later.mood == "must" and not later.negated:
                 if not has(later.words, "before"):  # "may bring a pet, but must pay"
                     raise Unreadable("this may be owed always, or only for what is permitted", later.words)
@@ -103,7 +106,7 @@ class _Demand:
         is_elliptic = not self.statement.verb.tag and not duty.anchors and self.statement.modal.tag != "banned"
         if frame.onlys.anchors or frame.iffs.anchors or (is_elliptic and not self.statement.modal.is_passive):
             raise self._unclear("no field holds what is forbidden")
-        if not (duty.anchors or self.subject.anchors or frame.exception != some([])):
+        if not (duty.anchors or self.subject.anchors or frame.exception != FALSE):
             raise self._unclear("no field holds what is forbidden")
         # "Not for at least 30 days" says how long, "not a minimum of 5" is about a rule, and "either" is of one only.
         minima = [each.key for each in duty.anchors if each.key.lower.startswith(("at least", "min", "no "))]
@@ -119,7 +122,7 @@ class _Demand:
         modal = self.statement.modal  # "… need not" and "this does not apply" leave out what is excused
         is_named = "apply" not in modal.lower and (modal.next.tag not in ("", ",") or modal.lower.endswith("ed"))
         if duty != TRUE and is_named and not (frame.onlys.anchors or frame.iffs.anchors):
-            if frame.exception != some([]) and (self.triggers == TRUE or not is_alone) and not frame.ifs.anchors:
+            if frame.exception != FALSE and (self.triggers == TRUE or not is_alone) and not frame.ifs.anchors:
                 return implies(every([self.triggers, frame.exception]), duty)
             if is_alone and self.triggers != TRUE:
                 return some([every([self.triggers, ~frame.exception]), duty])

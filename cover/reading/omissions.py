@@ -1,5 +1,7 @@
 """A field or a value that the text speaks of, and the check leaves out."""
 
+from itertools import takewhile
+
 from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import Gloss, coverage
@@ -8,7 +10,7 @@ from jevctl.cover.reading.names import EFFECTING, MATTERS
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, name_words, sense_of
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of
 
 
 def refuse_omission(
@@ -49,6 +51,8 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
     gaps = [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]
     for each in statements if gloss.type == "bool" else ():  # a plain duty that has no field may be this one's
         gaps += each.body * (not each.anchors and not has(each.words, "vague"))
+    if gloss.type == "string" and not accounts.is_statute:
+        gaps += _values_among([word for word in _words(statements) if not accounts.is_taken(word)], gloss)
     if hints := gaps if _is_beside_the_point(gloss, statements, accounts) else hints or gaps:
         raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
 
@@ -118,10 +122,11 @@ def _is_alike(gloss: Gloss, anchor: Anchor) -> bool:
 
 
 def _topics(statements: list[Statement], any_noun: bool) -> list[Word]:
-    """Subjects of one word. Every field of a transfer may have "transfer" in its description."""
+    """The head of each subject. Every field of a transfer may have "transfer" in its description."""
     statements = [each for each in statements if not (each.negated and each.modal.is_passive)]  # "No dogs are allowed"
-    subjects = ([word for word in each.having("subject") if word.tag in CONTENT] for each in statements)
-    return [words[0] for words in subjects if len(words) == 1 and (any_noun or words[0].sense in MATTERS)]
+    subjects = ([word for word in each.having("subject") if word.tag not in ("the", "and", ",")] for each in statements)
+    heads = (first(reversed([*takewhile(lambda word: word.tag in (*CONTENT, "not"), words)])) for words in subjects)
+    return [word for word in heads if word.tag in CONTENT and (any_noun or word.sense in MATTERS)]
 
 
 def _times_a_duty(gloss: Gloss, statements: list[Statement]) -> bool:

@@ -4,7 +4,7 @@ from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.conditions import condition
 from jevctl.cover.reading.frames import Frame
 from jevctl.cover.reading.lists import items_of, joints_of
-from jevctl.cover.reading.logic import TRUE, Truth, every, some
+from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, some
 from jevctl.cover.reading.names import DEMANDING
 from jevctl.cover.reading.skeletons import ANCHOR, Run
 from jevctl.cover.reading.statements import Statement
@@ -20,15 +20,15 @@ def use_and_terms(statement: Statement, frame: Frame) -> tuple[Truth, Truth]:
         raise Unreadable("it forbids nothing that a field holds", statement.words)
     is_proviso = any(map(_is_limit, duty.anchors)) and first(frame.onlys.opening.clause).lower == "provided that"
     is_restricted = subject.has("O") or duty.has("O") or (bool(frame.onlys.anchors) and not is_proviso)
-    if is_restricted and statement.modal.tag == "needs" and subject.has("O"):
-        raise Unreadable("this may forbid or excuse", statement.words)
+    if subject.has("O") and statement.modal.tag in ("must", "needs") and not statement.modal.lower.startswith("sh"):
+        raise Unreadable("this may forbid or excuse", statement.words)  # "Only members must pay"
     acts, terms = _restricted(statement, frame) if is_restricted else _limited(frame)
     if any(map(_is_limit, (each for run in acts[1:] for each in run.anchors))):
         raise Unreadable("this may be a limit, or the case that is permitted", duty.words)
     use = every(condition(each, may_list=True) for each in acts)
     if terms != TRUE:
         return use, some([terms, frame.exception])
-    if frame.exception == some([]) or is_restricted:
+    if frame.exception == FALSE or is_restricted:
         raise Unreadable("it forbids nothing that a field holds", statement.words)
     return use, ~frame.exception
 

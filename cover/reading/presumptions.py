@@ -6,7 +6,7 @@ from collections.abc import Collection
 from jevctl.cover.reading import names
 from jevctl.cover.reading.grammar import MONEY, TIMES
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS
+from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, WEIGHTY
 from jevctl.cover.reading.words import CONTENT, Word, first, has
 
 _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
@@ -18,6 +18,8 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str], is_s
     if is_statute:
         turns_round = word is statement.verb and word.sense in names.HINDERING | names.STRIVING
         return not turns_round and word.stem != "except"
+    if word.lower in WEIGHTY:
+        return False
     opens = word is word.piece[0]
     if _goes_with_a_value(statement, word):
         return True
@@ -122,7 +124,8 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
     ):  # whatever is done to it
         done = owed[0].glosses[-1 if owed[0].op == "<=" else 0]
         return all(w.sense in said or w.is_participle or w.sense in names.ACTORS for w in done.core if w.tag == "word")
-    if verb.tag == "light" or verb.sense in names.STATIVE or is_a_dealing:
+    is_kept = verb.lower == "keep" and not statement.negated and all(each.kind == "bound" for each in owed)
+    if verb.tag == "light" or verb.sense in names.STATIVE or (is_kept and bool(owed)) or is_a_dealing:
         return True
     flags = [each for each in statement.anchors if each.kind == "flag"]
     bounds = [each for each in owed or flags or statement.anchors if each.kind != "flag"]

@@ -12,19 +12,16 @@ from jevctl.cover.reading.forms import find_forms
 from jevctl.cover.reading.judgments import left_to_judge
 from jevctl.cover.reading.logic import every
 from jevctl.cover.reading.moods import demanded
-from jevctl.cover.reading.names import is_term_of_art
 from jevctl.cover.reading.omissions import refuse_dropped_values, refuse_omission, refuse_twin, refuse_unread
 from jevctl.cover.reading.relations import anchor_relations
 from jevctl.cover.reading.statements import Statement, statements_of
+from jevctl.cover.reading.statutes import is_official, refuse_unplain
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.values import find_values
-from jevctl.cover.reading.vocabulary import OFFICIALS
-from jevctl.cover.reading.words import Unreadable, Word, has, spoken
+from jevctl.cover.reading.words import Unreadable, has, spoken
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
 from jevctl.cover.syntax import Node
-
-_SHORTEST_STATUTE = 12  # words
 
 
 class Reading(NamedTuple):
@@ -48,12 +45,13 @@ def read(
     terms = Terms(check, fields, samples)
     statements = _anchored(text, terms)
     accounts = Accounts(statements, not strict and _is_statute(statements, terms), strict)
-    pieces = {each: list(left_to_judge(each, accounts.known, accounts.is_statute)) for each in statements}
+    unused = [each for each in terms.glosses.values() if each not in accounts.used]
+    has_spare = any(not (each.name in spoken_for or each.is_tool or each.is_prose) for each in unused)
+    pieces = {each: list(left_to_judge(each, accounts.known, accounts.is_statute, has_spare)) for each in statements}
     judged = {each: [word for piece in found for word in piece] for each, found in pieces.items() if found}
     unread = tuple(dict.fromkeys(spoken(piece) for found in pieces.values() for piece in found))
     for gloss in (each for each in terms.read if each not in accounts.used):
         raise Unreadable(f"`{gloss.name}` is not plainly what is meant by", accounts.strays())
-    unused = [each for each in terms.glosses.values() if each not in accounts.used]
     for gloss in unused:
         refuse_omission(gloss, statements, accounts, bool(judged), gloss.name in spoken_for)
     truth = demanded(statements, judged, accounts.is_statute)
@@ -67,14 +65,8 @@ def read(
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
     refuse_dropped_values(statements, accounts)
     refuse_doubts(statements, accounts.is_statute)
+    refuse_unplain(statements if accounts.is_statute else [])
     return Reading(*truth, unread, tuple(dict.fromkeys(presumed)), frozenset(terms.texts))
-
-
-def is_official(words: list[Word]) -> bool:
-    """Whether it is worded as a statute is."""
-    words = [word for word in words if word.tag != ","]
-    is_legal = any(w.tag == "ref" or w.lower in (*OFFICIALS, "shall") or is_term_of_art(w, words) for w in words)
-    return is_legal and len(words) >= _SHORTEST_STATUTE
 
 
 def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples) -> Reading:

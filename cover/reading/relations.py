@@ -1,12 +1,12 @@
-"""Where the text relates two fields: compares them, scales one by the other, or has one take in the other."""
+"""Where the text relates two fields: compares them, or has one take in the other."""
 
 from fractions import Fraction
 from itertools import pairwise, permutations, takewhile
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.candidates import Candidate, chosen, compared, rate, rest_after, unmet
+from jevctl.cover.reading.arithmetic import pair_named, ratio, related, summed
+from jevctl.cover.reading.candidates import Candidate, chosen, rest_after, unmet
 from jevctl.cover.reading.glosses import Gloss, coverage
-from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.names import EFFECTING, OWNING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
@@ -15,53 +15,6 @@ from jevctl.cover.reading.words import Unreadable, Word, first
 
 _IN_TIME = {"before": "<", "after": ">", "until": ">="}
 _IDENTIFYING = ("be", "to", "in", "on", "by")
-_OFFSETS = dict.fromkeys(("above", "over", "more than", "higher than"), True)
-_OFFSETS |= dict.fromkeys(("below", "under", "less than", "lower than"), False)
-
-
-def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
-    """ "80% of the value", "50 dollars per item", "one adult for every 6 children", "each item is 50 dollars"."""
-    following = rest_after(measure)
-    counts = [b for a, b in pairwise(following[:4]) if a.tag == "per" and b.tag == "measure" and not (b.op or b.unit)]
-    rest = list(takewhile(lambda word: word in counts or word.tag not in ("and", "or", "measure"), following))
-    is_share = measure.unit == "percent" and first(rest).lower == "of"
-    base = rest if is_share else next((rest[at:] for at, word in enumerate(rest[:4]) if word.tag == "per"), [])
-    if not rest and first(statement.having("subject")).lower == "each":
-        base = statement.having("subject")
-    if not base or measure.upper is not None or not (pair := _pair(statement, measure, base, terms)):
-        return None
-    if not is_share and pair[1].unit and not any(word.unit == pair[1].unit for word in base):
-        return None  # "per day" needs a number of days, and no other sum of that day
-    counted = [*pair[1].title, first(word for word in pair[1].core if word.tag == "word")]
-    if not is_share and not pair[1].unit and not coverage(counted, base):
-        return None  # nor does "per call" mean the holds during a call
-    factor = (measure.number or 0) * (_ratio(*pair) / 100 if is_share else rate(measure.unit, pair[0]))
-    factor /= first(counts).number or 1
-    return (
-        Anchor("bound", _related(pair, op, factor), measure, pair, [*base[:1], *counts], op, pair[0].source)
-        if factor
-        else None
-    )
-
-
-def offset(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor | None:
-    """ "More than $200 above the quote", "within 5 grams of the label"."""
-    cue, rest = (
-        measure.next,
-        list(takewhile(lambda word: word.tag not in ("and", "or", "measure"), rest_after(measure))),
-    )
-    is_distance = measure.lower.startswith("within") and cue.lower == "of" and measure.family not in TIMES
-    is_plain = measure.op and measure.upper is None and measure.unit != "percent" and cue.next.tag == "the"
-    if not (is_plain and (is_distance or cue.lower in _OFFSETS)) or not (
-        pair := _pair(statement, measure, rest, terms)
-    ):
-        return None
-    if pair[0].kind != "amount" or pair[0].unit != pair[1].unit or not (scale := rate(measure.unit, pair[0])):
-        return None
-    above, below = (" - ".join(each.source for each in order) for order in (pair, pair[::-1]))
-    gaps = [above, below] if is_distance else [above if _OFFSETS[cue.lower] else below]
-    source = " && ".join(compared(gap, op, measure, scale) for gap in gaps)
-    return Anchor("bound", source, measure, pair, [cue], op, gaps[0])
 
 
 def anchor_relations(statement: Statement, terms: Terms) -> None:
@@ -80,16 +33,18 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
         limits = [each for each in statement.anchors if each.kind == "bound" and 0 < word.at - each.at < 3]
         key, op = operand, limits[-1].op if limits else None
     is_noun = word.tag == "limit" and word.lead is statement.verb and word.previous.tag == "the"  # "state the maximum"
-    if not op or is_noun or operand.tag in ("measure", "least", "most", "than", "if"):
+    if not op or is_noun or operand.tag in ("measure", "least", "most", "than", "if") or operand.lower == "as":
         return None
-    pair = _pair(statement, word, [*takewhile(lambda each: each.tag not in ("and", "measure"), rest[:14])], terms)
+    if arithmetic := summed(statement, word, terms) if word.tag == "than" else None:
+        return arithmetic
+    pair = pair_named(statement, word, [*takewhile(lambda each: each.tag not in ("and", "measure"), rest[:14])], terms)
     if not pair or (word.tag in _IN_TIME and pair[0].kind != "moment"):
         return None
     if word.previous.tag == "or" and word.previous.previous.tag == "link":  # "during or after"
         raise Unreadable("nothing accounts for", [word.previous.previous, word.previous, word])
     if pair[0].kind != "moment":
-        return Anchor("bound", _related(pair, op, _ratio(*pair)), key, pair, [], op, pair[0].source)
-    source = _related(pair, op, Fraction(1))
+        return Anchor("bound", related(pair, op, ratio(*pair)), key, pair, [], op, pair[0].source)
+    source = related(pair, op, Fraction(1))
     if pair[0].type != pair[1].type:  # a date is the whole of its day
         source = f"days_between({pair[1].name}, {pair[0].name}) {op} 0"
     elif word.tag != "until" and pair[0].type == "timestamp" and not {"date", "day"} & (pair[0].known | pair[1].known):
@@ -138,32 +93,6 @@ def _own(statement: Statement, word: Word, terms: Terms) -> Anchor | None:
     if not is_plain or {doers[0].name, owners[0].name} not in unmet(statement, terms):
         return None
     return Anchor("inclusion", f"{doers[0].name} == {owners[0].name}", word, [*doers, *owners])
-
-
-def _pair(statement: Statement, word: Word, right: list[Word], terms: Terms) -> list[Gloss]:
-    """One field is named by the words on the right, and the other by those around."""
-    far = {each: 2 / (1 + at / 3) for at, each in enumerate(right)}
-    near = {each: nearness for each, nearness in statement.nearness(word).items() if each not in right}
-    kinds = {terms.glosses[name].kind for names in terms.groups for name in names}
-    candidates = [
-        Candidate(a.fit(near) + b.fit(far) + 0.3 * (coverage(a.core, near) + coverage(b.core, right)), [a, b])
-        for a, b in permutations(terms.glosses.values(), 2)
-        if a.kind == b.kind and a.kind in kinds and b.fit(far) >= 0.6
-    ]
-    wanted = unmet(statement, terms)
-    pair = chosen(candidates, word, statement, terms) if any(each.names in wanted for each in candidates) else []
-    return pair if frozenset(each.name for each in pair) in wanted else []
-
-
-def _ratio(one: Gloss, other: Gloss) -> Fraction:
-    if one.unit and not rate(other.unit, one):
-        raise Unreadable(f"`{one.name}` and `{other.name}` measure different things", [])
-    return rate(other.unit, one) if one.unit else Fraction(1)
-
-
-def _related(pair: list[Gloss], op: str, factor: Fraction) -> str:
-    sides = zip(pair, (factor.denominator, factor.numerator), strict=True)
-    return f" {op} ".join(each.source if times == 1 else f"{each.source} * {times}" for each, times in sides)
 
 
 def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anchor | None:

@@ -58,6 +58,9 @@ def _modals(words: list[Word]) -> list[Word]:
         is_joined = not main or has(_between(words, main[-1], word), "and", "or", ",")
         if is_joined and not _is_subordinate(words, word, found, is_first=not main):
             main.append(word)
+    if main and word_at(words, words.index(main[0]) - 1).tag == "and":  # "is due in a week and must be signed"
+        finites = [word for word in run_before(words, main[0]) if word.tag in ("is", *_CLAUSAL, *CONDITIONS)]
+        main = [*finites[:1], *main] if len(finites) == 1 and finites[0].tag == "is" else main
     return main or ([] if has(words, ",") else found[:1])
 
 

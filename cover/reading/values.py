@@ -27,6 +27,8 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
                 [*_tool_runs(value, words)] if gloss.is_tool else [*_runs(value, words)] or [*_scattered(value, words)]
             )
             runs = [run for run in runs if taken.isdisjoint(run[:1] if gloss.is_tool else run)]
+            if not gloss.is_tool and any(each != value and _is_spelt(each, words) for each in gloss.values):
+                runs = [run for run in runs if run != [statement.verb] or _is_spelt(value, run)]  # "sent by email"
             if value not in tried and not gloss.is_tool:
                 runs = [run for run in runs if any(word.sense not in others for word in run)]
             if [[statement.verb]] == runs and not gloss.is_tool and statement.verb.sense in gloss.senses:
@@ -72,6 +74,11 @@ def _runs(value: str, words: list[Word]) -> Iterator[list[Word]]:
             is_named = bool(run) and _meaning(run) == _meaning(spelling)
         if is_named:
             yield run
+
+
+def _is_spelt(value: str, words: list[Word]) -> bool:
+    """With its own words, and no synonym."""
+    return {word.stem for word in name_words(value)} <= {word.stem for word in words}
 
 
 def _meaning(words: list[Word]) -> list[tuple[str, bool]]:

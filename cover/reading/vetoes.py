@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from jevctl.cover.reading.measures import measured
-from jevctl.cover.reading.reader import is_official
+from jevctl.cover.reading.statutes import is_official
 from jevctl.cover.reading.vocabulary import SOFT, VAGUE
 from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
 from jevctl.cover.rules import Field

@@ -17,7 +17,8 @@ VAGUE = phrases("""
     detailed, similar, comparable, equivalent, apparent, obvious, competence, qualified, objective, subjective,
     impartial, clerical, approximately, roughly, around, many, few, several, frequent, often, too, very, engaging,
     creative, funny, interesting, compelling, persuasive, sensitive, risky, modest, discretion, reason to believe,
-    likelihood, satisfaction, unjustified, unfounded, judgment, effort, efforts
+    likelihood, satisfaction, unjustified, unfounded, judgment, effort, efforts, convincing, sincere,
+    plausible, realistic, sympathetic, trivial, complex, angry, upset
 """)
 PLAIN_ADVERBS = phrases("""
     orally, electronically, initially, previously, separately, fully, partially, directly, indirectly, automatically,
@@ -31,7 +32,7 @@ FREQUENCIES = phrases("hourly, daily, weekly, monthly, quarterly, yearly, annual
 WEIGHTY = FREQUENCIES + phrases("""
     average, median, half, double, twice, times, plus, minus, than, whichever, same, different, difference, another,
     weekend, weekends, holiday, holidays, emergency, might, could, perhaps, used to, overseas, indoors, outdoors,
-    weekdays, afterwards
+    weekdays, afterwards, negative
 """)
 
 # Who acts, or is acted for. To name one does not narrow a rule.
@@ -58,7 +59,7 @@ LIGHT = QUANTITIES + phrases("""
     hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
     accepted, required, long, single, one, entire, whole, other, applicable, concerned, case, part, section, paragraph,
     regulation, act, first, later, true, flag, status, type, present, appear, appears, worth, amounting, become,
-    becomes, in question, underlying, incurred, ones, class, means, involving, involves
+    becomes, in question, underlying, incurred, ones, class, means, involving, involves, amounts
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases("""
@@ -156,7 +157,16 @@ SYNONYMS = [
         "teach, taught",
         "win, won",
     ),
-    *("ride, rode, ridden", "throw, threw, thrown", "freeze, froze", "feed, fed", "seek, sought", "absent, absence"),
+    *(
+        "ride, rode, ridden",
+        "throw, threw, thrown",
+        "freeze, froze",
+        "feed, fed",
+        "seek, sought",
+        "absent, absence",
+        "revoke, revocation",
+        "prepay, prepaid",
+    ),
 ]
 # They narrow a rule, however often they are met.
 NARROWING = phrases("first, last, other, some, later, applicable, required, new")

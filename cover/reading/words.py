@@ -1,7 +1,6 @@
 """Text as tagged words."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,6 +10,7 @@ import snowballstemmer
 
 from jevctl.cover.reading import grammar, vocabulary
 from jevctl.cover.reading.grammar import phrases
+from jevctl.cover.reading.spellings import QUOTE, respelt
 
 CONTENT = ("word", "light", "party", "vague")
 
@@ -25,7 +25,7 @@ _CITATION = (
     r"(?: of (?:this|the) (?:section|part|article|act|regulation))?"
 )
 _TOKEN = re.compile(
-    rf"""(?P<quote>"[^"]{{1,200}}"|`[^`]{{1,200}}`|(?<!\w)'[^']{{1,80}}'(?!\w))
+    rf"""(?P<quote>{QUOTE})
     |(?P<ref>(?-x:{_CITATION})|\b\d{{4}}\.\d+{_PARTS}+|{_PARTS}{{2,}})
     |(?P<item>\((?:[a-z]|[ivx]+|\d{{1,2}})\)|^\d{{1,2}}\.(?=\s))
     |(?P<ambiguous>\b[1-9]\d{{0,2}}\.\d{{3}}\b(?:[.,]\d+)*|\b\d+,\d{{1,2}}\b)
@@ -34,62 +34,7 @@ _TOKEN = re.compile(
     |(?P<mark>[^\s'_*-])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SPELLINGS = {
-    "[\u201c\u201d]": '"',
-    "[\u2018\u2019]": "'",
-    r"\b([Cc]an)(?:not|'t)\b": r"\1 not",
-    r"\bwon't": "will not",
-    r"n't\b": " not",
-    r"'re\b": " are",
-    r"\bminus (?=\d+ ?(?:°|degree))": "-",
-    r"\b(?:a )?quarter of an hour\b": "15 minutes",
-    r"\bvalid (?=JSON\b)|,? (?:with )?no exceptions\b|(?<=\w) exactly(?=\.?$)": "",
-    r"\b(at least|at most) as (?:high|large|big|great|much|many) as\b": r"\1",
-    r"\b(?:on )?an? (later|earlier) (?:date|day) than\b": r"\1 than",
-    r"\bbe someone other than\b": "differ from",
-    r"\b(is|are) restricted to (?![$\d])(?![^,]*\d)": r"may only be ",
-    r"^((?:Never|Do not) [^,]*), and (?=never|do not)": r"\1. ",
-    r"\bfit in(?:to)? (?=\d)": "have at most ",
-    r"\b([Nn]on)-": r"\1",
-    r"\b(?:enough|sufficient) (\w+) to cover": r"\1 at least",
-    r"\bup to (?=no more than)|,? inclusive\b|\bat the latest (?=by\b)": "",
-    r"^Section \S+ (?:provides|requires) that (?=.*\b(?:must|shall|may)\b)": "",
-    r"\b(at most|only) (\w+) one\b": r"\2 at most one",
-    r"\bonly (be \w+) once\b": r"\1 only once",
-    r"\b(renew)able once\b": r"and \1ed at most once",
-    r"\bat least quarterly\b": "within 3 months",
-    r"\b(?:at least annually|on an annual basis)\b": "within 12 months",
-    r"\b(?:for|in) any of the preceding\b": "within",
-    r"\btogether with\b|\balong with\b": "and",
-    r"\b(is|are) only (allowed|permitted)\b": r"\1 \2 only",
-    r"\b(lower|upper)[ -]case\b": r"\1case",
-    r"^Should (?=\w+ \w+ )": "If ",
-    r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
-    r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
-    r"\b((?:minute|hour|day|week|month|year)s?) (?:have|has) (?:passed|elapsed)\b": r"\1",
-    r"(?<= )(\w+://|@\w[\w.-]*\w|\.[a-z]\w*|[A-Z]+-)(?=[.,;]?(?: |$))": r'"\1"',  # an affix needs no quotes
-    r"\bat least one (?=digit|(?:upper|lower)case)": "a ",
-    r"\b((?:hour|day|week|month)s?'?s? notice) of\b": r"\1 before",
-    rf"^(?:Limit|Cap) (.+?) (?:to|at) (?=[$\d]|(?:{'|'.join(grammar.NUMBERS)})\b)": r"\1 must have at most ",
-    r"\banything (?=from|between|up to)": "",
-    r"\ba different (\w+) (?:from|than)\b": r"a \1 different from",
-    r" ?° ?C\b": " degrees Celsius",
-    r" ?° ?F\b": " degrees Fahrenheit",
-    r"^(.+) and (.+) (must|should) (?:differ|be (?:two )?different(?: people)?)\.?$": r"\1 \3 differ from \2",
-    r"^(.+) and (.+) (must|should) (?:match|be the same|be equal)\.?$": r"\1 \3 match \2",
-    r"^(.+) and (.+) (?:must|can|may) not (?:match|be the same(?: \w+)?|be equal)\.?$": r"\1 must differ from \2",
-    r"\bthe same (?:person|one|(\w+)) as\b": r"\1 the same as",
-    r"(?<!the )\btops? (?=[$\d])": "exceed ",
-    r"(?<=\w)(?<!only) while ": " when ",
-    r"\b((?:may|can) .* only) while ": r"\1 when ",
-    r"(^|, )[Dd]o not apply\b": r"\1never apply",
-    r"^Provided (?:that )?(?=[^,]*, .*\b(?:must|shall|should)\b)": "If ",
-    r"(^P|, p)rovided (?=(?:the|an?|it|they|there|no|you)\b)": r"\1rovided that ",
-    r"\b([Rr]ead)[ -]only\b": r"\1only",
-    r"\bfree (?:of|from)\b": "without",
-    r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
-}
-_NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|in(?=active|valid|complete|eligib))")
+_NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|in(?=activ|valid|complete|eligib))")
 _WEIGHTS = {"word": 1, "vague": 1, "ref": 1, "unit": 0.5, "party": 0.4} | dict.fromkeys(
     ("light", "needs", "may", "before"), 0.3
 )
@@ -213,10 +158,7 @@ def spoken(words: list[Word]) -> str:
 
 
 def words_of(text: str) -> list[Word]:
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
-    for pattern, plain in _SPELLINGS.items():
-        text = re.sub(pattern, plain, text)
-    return list(_phrased([Word(found[0], found.lastgroup or "") for found in _TOKEN.finditer(text)]))
+    return list(_phrased([Word(found[0], found.lastgroup or "") for found in _TOKEN.finditer(respelt(text))]))
 
 
 def name_words(name: str) -> list[Word]:
@@ -232,6 +174,7 @@ def _phrased(tokens: list[Word]) -> Iterator[Word]:
         run = next((run for run in runs if " ".join(each.lower for each in run) in _PHRASES), None)
         following = word_at(tokens, at + len(run or ()))
         is_number = following.tag == "number" or following.lower in (*grammar.NUMBERS, "$", "€", "£")
+        is_number |= following.lower == "to" and word_at(tokens, at + 1).lower == "up"
         opens_a_limit = following.lower == "than" or (is_number and tokens[at].lower in ("and", "or"))
         if run and run[-1].lower != "than" and opens_a_limit:
             run = run[:1] if run[0].lower in _PHRASES else None  # "or more than" and "or over 5" hold no phrase
