@@ -89,4 +89,4 @@ def _are_predicates(run: Run, joints: list[Joint]) -> bool:
     """As in "that is paid and packed", or the two ends of a range: no "and" there can list cases."""
     is_range = len({each.subject for each in run.anchors}) == 1 and all(each.is_bound for each in run.anchors)
     is_apart = len(joints) == 1 and joints[0].is_loose
-    return not is_apart and (is_range or bool(run.part(0, joints[0].start).find(rf"[ri].*{ANCHOR}")))
+    return not is_apart and (is_range or bool(run.part(0, joints[0].start).find(rf"r.*{ANCHOR}|i[^l]*{ANCHOR}")))

@@ -80,7 +80,7 @@ def _rivals(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word
     family = {"flag": _ACTS, "bound": _DIMENSIONS}.get(anchor.kind, [])
     said, meant = (
         {at: w for at, each in enumerate(family) for w in words if w.stem in each}
-        for words in (statement.words, gloss.core)
+        for words in ([w for w in statement.words if w.piece is anchor.key.piece or w.role != "duty"], gloss.core)
     )
     if said and said.keys().isdisjoint(meant):
         yield from meant.values()
@@ -201,5 +201,6 @@ def _other_thing(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator
     subject = [word for word in statement.having("subject") if word.tag == "word" and word.sense not in names.ACTORS]
     if subject and not any(word.sense in said for word in things):
         shares_none = not any(word.sense in said for word in gloss.words if word.tag == "word")
-        is_unknown = not any(map(statement.knows, subject)) and any(w.sense not in names.MATTERS for w in things)
+        is_named = any(statement.knows(w) or any(w in each.words for each in statement.anchors) for w in subject)
+        is_unknown = not is_named and any(w.sense not in names.MATTERS for w in things)
         yield from things * ((shares_none and is_alone and anchor.key.role == "duty") or is_unknown)

@@ -4,7 +4,7 @@ from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.conditions import condition
 from jevctl.cover.reading.lists import is_clause, items_of, joints_of
 from jevctl.cover.reading.logic import TRUE, Truth
-from jevctl.cover.reading.names import EFFECTING, KEEPING, STATIVE, SUPPLYING
+from jevctl.cover.reading.names import ACTORS, EFFECTING, KEEPING, RANKS, STATIVE, SUBCLASSES, SUPPLYING
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.skeletons import Run
 from jevctl.cover.reading.statements import Statement
@@ -22,6 +22,9 @@ def scope_and_duty(statement: Statement, subject: Run, duty: Run) -> tuple[Run, 
         if duty.has("p") and any(map(_is_deadline, duty.anchors)):
             raise Unreadable(_EITHER, duty.words)
         return Run(), condition(duty, may_list=True), _owed_in_full(statement, subject)
+    heads = [each.key.sense for each in subject.anchors if each.kind == "flag" and each.key is subject.words[-1]]
+    if modal.lower.endswith("required to") and not (ACTORS | RANKS | SUBCLASSES).issuperset(heads):
+        raise Unreadable(_EITHER, subject.words)  # "A key is required to open it"
     doers = [each for each in subject.anchors if _does_the_verb(statement, subject, duty, each)]
     if doers and doers == subject.anchors and not duty.anchors:
         return Run(), TRUE, _owed_in_full(statement, subject)
@@ -44,7 +47,7 @@ def _does_the_verb(statement: Statement, subject: Run, duty: Run, anchor: Anchor
     if anchor.is_bound:
         return is_count or (not duty.anchors and (is_empty or anchor.knows(verb)))
     if any(each.knows(verb) for each in duty.anchors if not each.is_bound):
-        return False
+        return anchor.kind == "flag" and anchor.glosses[0].predicate.sense == verb.sense and _is_active(statement)
     if anchor.kind == "value" and duty.anchors and (verb.sense not in SUPPLYING or subject.words[-1].lower[-1] == "s"):
         return False  # "Express orders must be shipped today" does not ask that they be express
     is_named = any(word.tag == "word" and anchor.knows(word) for word in duty.words)
@@ -83,7 +86,8 @@ def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
             if scope.has("r&|") or not last.knows(verb):
                 raise Unreadable(_EITHER, scope.words)
             owed, scope = Run((*owed.tokens, scope.tokens[scope.index_of(last)])), scope.part(0, scope.index_of(last))
-        if scope.has("&") and not scope.has("rB"):
+        is_means = any(each.knows(verb) and not each.is_bound for each in scope.anchors[1:])  # "… with bleach"
+        if is_means or (scope.has("&") and not scope.has("rB")):
             raise Unreadable(_EITHER, scope.words)
         scope = scope.part(scope.lead(opener).marks.find("U") + 1)  # "before it ships" says when
         return condition(scope, may_list=True), _owed_in_full(statement, owed)
@@ -147,6 +151,7 @@ def _is_acted_on(statement: Statement, item: Run, anchor: Anchor, second: Anchor
     is_full = verb.tag == "word" and verb.sense not in EFFECTING | STATIVE
     is_state &= not (anchor.kind == "flag" and anchor.knows(verb))
     is_how = (second.is_bound or second.knows(verb)) and not gap.part(0, -1).has("lrU")
+    is_how &= second.is_bound or bool(gap.tokens)  # "a charged phone" is one thing
     return _is_active(statement) and is_state and is_full and is_how and all(map(anchor.knows, links))
 
 

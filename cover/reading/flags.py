@@ -36,6 +36,8 @@ def anchor_flags(statements: list[Statement], terms: Terms) -> None:
             roles = {place.key.role for place in free if place.score > _NEAR_TIE * score}
             if len(roles) > 1 and roles != {"subject", "duty"}:
                 raise Unreadable(f"`{gloss.name}` fits more than one place", [place.key for place in free[:2]])
+            if _is_named_elsewhere(gloss, statement, key):
+                raise Unreadable(f"`{gloss.name}` fits more than one place", key.piece)
             statement.anchors.append(_anchor(gloss, terms.flags[gloss.name], statement, key))
 
 
@@ -76,6 +78,13 @@ def _is_named(gloss: Gloss, statement: Statement, key: Word) -> bool:
     if predicate.tag != "word" or predicate.sense in said | EFFECTING:
         return by_title >= 0.7 or by_core >= 0.6 or (by_title >= 0.3 and by_core >= 0.4)
     return by_title >= 0.7 or (by_title >= 0.4 and by_core >= 0.6 and len(said & set(gloss.senses)) > 2)
+
+
+def _is_named_elsewhere(gloss: Gloss, statement: Statement, key: Word) -> bool:
+    """ "The loan has a signature" is not said by the "loans" of "Loans need a sworn signature"."""
+    titled = [word for word in statement.body if word.tag == "word" and coverage([word], gloss.title)]
+    is_described = key.role == "subject" and key.sense == first(word for word in gloss.core if word.weight).sense
+    return is_described and bool(titled) and all(w.role == "duty" and w is not statement.verb for w in titled)
 
 
 def _anchor(gloss: Gloss, source: str, statement: Statement, key: Word) -> Anchor:

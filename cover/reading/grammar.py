@@ -22,7 +22,7 @@ ROLES = {
         do not have to, does not need to, do not need to, does not require, do not require, does not need,
         do not need, is not subject to, are not subject to, is exempt from, are exempt from""",
     "exempt": "shall not apply, does not apply, do not apply, ceases to apply, is not required, are not required",
-    "is": "is, are, was, were, has, have, had, does, do, did, will, would",
+    "is": "is, are, was, were, has, have, had, does, do, did, will",
     "if": """if, when, where, whenever, once, because, in case, in case of, in the case of, in the event of, in the
         event that, to the extent that, to the extent, with regard to, in cases where""",
     "only if": """only if, only when, only where, only after, only once, only upon, provided that, so long as,
@@ -44,7 +44,8 @@ ROLES = {
         set out in, laid down in, described in, specified in, provided for in, pursuant to, required by,
         required under, for purposes of, listed in""",
     "not": """not, no, never, neither, none, nobody, no one, nothing, without, fails to, fail to, failed to,
-        refrain from, avoid, lacks, lack, unable to, no longer""",
+        refrain from, avoid, lacks, lack, unable to, no longer, avoids, avoided, refrains from, refrained from, lacked,
+        forgot to, neglected to""",
     "ambiguous": """need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as,
         vice versa, give or take""",
     "only": "only, solely, exclusively",

@@ -47,11 +47,18 @@ def with_choices(run: Run) -> Run:
     for found in reversed([*re.finditer(r"a(?:[xl]*(?:,?[&|]|,)[xl]*a)+", run.marks)]):
         places = [at for at in range(*found.span()) if run.tokens[at].anchor]
         for start, end in reversed(_alike(run, places)):
-            span, rest = run.part(start, end), run.part(end)
-            is_apart = span.find("^a[xl]*,[&|][xl]*a$") or (span.find("x[,&|]") and rest.find("^[xlri]*[abp]"))
-            if span.has("&|") and not (is_apart and rest.anchors and rest.anchors[0].key.role == span.opening.role):
+            span = run.part(start, end)
+            if span.has("&|") and not _may_modify_one(run.part(0, start), span, run.part(end)):
                 run = run.reduced(start, end, some(each.truth for each in span.anchors))
     return run
+
+
+def _may_modify_one(before: Run, values: Run, after: Run) -> bool:
+    """As in "electric scooters and horses", or "pensioners and children under 12"."""
+    role = values.opening.role
+    is_apart = values.find("^a[xl]*,[&|][xl]*a$") or (values.find("x[,&|]") and after.find("^[xlri]*[abp]"))
+    is_followed = any(each.key.role == role for each in after.anchors[:1])
+    return before.marks.endswith("a") or (is_followed and bool(is_apart or (values.has("&") and role == "subject")))
 
 
 def _alike(run: Run, places: list[int]) -> list[tuple[int, int]]:
@@ -71,7 +78,7 @@ def _parts(run: Run, joint: Joint, a: Anchor, b: Anchor) -> bool:
     before, after = word.previous, following.word
     if any(_is_in_name(word, each) for each in (a, b)) and not (_is_own(before, a, b) and _is_own(after, b, a)):
         return False
-    is_verb = after.next.tag in ("the", "measure") or after.is_participle
+    is_verb = after.next.tag in ("the", "measure", "not") or after.is_participle
     is_noun = following.mark == "x" and after.tag in CONTENT and after.previous is word and not is_verb
     is_joined = (
         not is_noun

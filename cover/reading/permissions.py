@@ -20,7 +20,8 @@ def use_and_terms(statement: Statement, frame: Frame) -> tuple[Truth, Truth]:
         raise Unreadable("it forbids nothing that a field holds", statement.words)
     is_proviso = any(map(_is_limit, duty.anchors)) and first(frame.onlys.opening.clause).lower == "provided that"
     is_restricted = subject.has("O") or duty.has("O") or (bool(frame.onlys.anchors) and not is_proviso)
-    if subject.has("O") and statement.modal.tag in ("must", "needs") and not statement.modal.lower.startswith("sh"):
+    modal = statement.modal
+    if modal.tag == "needs" or (subject.has("O") and modal.tag == "must" and not modal.lower.startswith("sh")):
         raise Unreadable("this may forbid or excuse", statement.words)  # "Only members must pay"
     acts, terms = _restricted(statement, frame) if is_restricted else _limited(frame)
     if any(map(_is_limit, (each for run in acts[1:] for each in run.anchors))):
@@ -74,7 +75,8 @@ def _restricted(statement: Statement, frame: Frame) -> tuple[list[Run], Truth]:
     if rest.find(r"^U[^&|,]*$") and rest.opening.tag == "before":  # "only before it ships"
         rest.anchors[0].words.append(rest.opening)
         return [subject, acts], ~condition(rest.part(1))
-    return [subject, acts], condition(rest, may_list=not rest.has("l") and not rest.has("bp"))
+    are_terms = rest.has("bp!w") or any(word.lower in ("with", "after") for word in rest.lead(rest.anchors[0]).words)
+    return [subject, acts], condition(rest, may_list=not are_terms)  # "only to staff and alumni" is to either
 
 
 def _limited(frame: Frame) -> tuple[list[Run], Truth]:
@@ -109,4 +111,5 @@ def _is_limit(anchor: Anchor) -> bool:
 
 
 def _is_act(statement: Statement, anchors: list[Anchor]) -> bool:
-    return any(not each.is_bound and (each.key is statement.verb or each.knows(statement.verb)) for each in anchors)
+    verb = statement.verb
+    return any(each.key is verb or (each.kind == "flag" and each.knows(verb)) for each in anchors)

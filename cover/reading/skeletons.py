@@ -9,6 +9,7 @@ r i      that or who, a finite verb                   l x ( )   a preposition, a
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from jevctl.cover.reading.anchors import Anchor
@@ -87,6 +88,14 @@ def skeleton(statement: Statement) -> Run:
     if len(keys) < len(statement.anchors):
         raise Unreadable("two fields are meant by one word of", statement.words)
     spent = {*statement.cues, *(word for anchor in statement.anchors for word in anchor.words)}
+    for a, b in pairwise(statement.anchors):
+        if (
+            has(a.words, "not")
+            and a.kind == "flag"
+            and a.key.clause is b.key.clause
+            and has(statement.between(a, b), "or")
+        ):
+            raise Unreadable(f"it is not plain whether the denial in `{a.glosses[0].name}` also bears on", b.key.piece)
     tokens = []
     for word in (word for word in statement.body if word not in set(_remarks(statement))):
         if anchor := keys.get(word):

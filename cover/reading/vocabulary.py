@@ -31,8 +31,8 @@ FREQUENCIES = phrases("hourly, daily, weekly, monthly, quarterly, yearly, annual
 # They change what is counted, or how often, so a rule that holds one is never read past it.
 WEIGHTY = FREQUENCIES + phrases("""
     average, median, half, double, twice, times, plus, minus, than, whichever, same, different, difference, another,
-    weekend, weekends, holiday, holidays, emergency, might, could, perhaps, used to, overseas, indoors, outdoors,
-    weekdays, afterwards, negative
+    weekend, weekends, holiday, holidays, emergency, might, could, would, perhaps, used to, overseas, indoors,
+    outdoors, weekdays, afterwards, negative
 """)
 
 # Who acts, or is acted for. To name one does not narrow a rule.

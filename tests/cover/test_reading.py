@@ -11,7 +11,7 @@ from rulebooks import AMOUNT, admission, compiled, verdicts
 from jevctl.cover import Field, Predicate, Rules, Settings, compile_rules
 from jevctl.cover.reading import grammar
 
-ROUTES = {"=": "code", "~": "split", "x": "judge"}
+ROUTES = {"=": "code", "~": "split", "x": "judge", "?": None}
 MONDAY = datetime(2025, 3, 3, 15, tzinfo=UTC)
 SLIPS = {" <= ": " < ", " < ": " <= ", " >= ": " > ", " && ": " || ", " || ": " && ", " == ": " != ", "!": ""}
 
@@ -48,7 +48,7 @@ def slips(check):
 def test_a_right_check_is_admitted_and_no_slip_of_it(text, fields, records, checks):
     for check, route in checks:
         found = admission(text, check, fields, records)
-        assert found.route == route, (check, found.reason)
+        assert found.route == route if route else found.counterexample is None, (check, found.reason)
     right, route = checks[0]
     for slip in slips(right) if route != "judge" else ():
         assert admission(text, slip, fields, records).route == "judge", slip
