@@ -13,11 +13,13 @@ A case is a JSON line with id, source (a file under DATA), text, label (decidabl
 
 import argparse
 import json
+import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from blake3 import blake3
 from cover_replies import Replies, write_prompts
 
@@ -31,6 +33,8 @@ from jevctl.jsonl import read_lines, read_text, write_lines
 from jevctl.llm.connect import connect
 
 ALLOWED = {True: {"pass", "not_applicable", "escalated"}, False: {"violation", "escalated"}, None: {"escalated"}}
+# A misreading does harm only where the check makes the same mistake, so this is the worst case.
+MISLED = "rules with a wrong verdict, if a check may also copy code's own reading"
 
 
 class Outcome(NamedTuple):
@@ -41,7 +45,7 @@ class Outcome(NamedTuple):
 
 
 def fields_of(case):
-    return {name: Field(each["type"], True, each["description"]) for name, each in case["fields"].items()}
+    return {name: msgspec.convert(each | {"attested": True}, Field) for name, each in case["fields"].items()}
 
 
 def rules_of(case, check=None):
@@ -75,8 +79,12 @@ def measure(cases, settings, readers=()):
     figures, amiss = defaultdict(list), []
     for case in cases:
         checks = dict.fromkeys(filter(None, [case["right"], *(each["check"] for each in case["wrong"])]))
-        for check in checks:
-            found, is_right = outcome(case, check, settings, readers), check == case["right"]
+        outcomes = {check: outcome(case, check, settings, readers) for check in checks}
+        copies = {copy for each in outcomes.values() for copy in re.findall("reads as `(.*)`", each.reason)}
+        tried = [*outcomes.values(), *(outcome(case, copy, settings, readers) for copy in copies)]
+        figures[MISLED].append(any(each.wrongly for each in tried))
+        for check, found in outcomes.items():
+            is_right = check == case["right"]
             admitted, fault = found.route != "judge", found.wrongly > 0
             if case["label"] == "decidable" and is_right:
                 figures["right checks admitted"].append(found.route == "code")

@@ -20,6 +20,7 @@ def scaled(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     """ "80% of the value", "50 dollars per item", "one adult for every 6 children", "each item is 50 dollars"."""
     following = rest_after(measure)
     counts = [b for a, b in pairwise(following[:4]) if a.tag == "per" and b.tag == "measure" and not (b.op or b.unit)]
+    counts = [each for each in counts if each.number]
     rest = list(takewhile(lambda word: word in counts or word.tag not in ("and", "or", "measure"), following))
     is_share = measure.unit == "percent" and first(rest).lower == "of"
     base = rest if is_share else next((rest[at:] for at, word in enumerate(rest[:4]) if word.tag == "per"), [])
@@ -54,6 +55,9 @@ def offset(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
     is_plain = measure.op and measure.upper is None and cue.next.tag == "the" and (is_distance or cue.lower in _OFFSETS)
     if not (is_plain and (pair := pair_named(statement, measure, rest[rest.index(cue) :], terms))):
         return None
+    is_a_case = measure.role != "duty" or (measure.previous.tag == "word" and measure.previous is not statement.verb)
+    if is_a_case and op.startswith("<") and not is_distance:  # "bags up to 5 kg over it" are none of those under it
+        raise Unreadable("it is not plain where this range begins", [measure, cue])
     if pair[0].kind != "amount" or pair[0].unit != pair[1].unit or pair[0].unit == measure.unit == "percent":
         return None
     above, below = (" - ".join(each.source for each in order) for order in (pair, pair[::-1]))
@@ -67,7 +71,7 @@ def offset(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
 
 
 def summed(statement: Statement, comparator: Word, terms: Terms) -> Anchor | None:
-    """ "The amount plus the fee must not exceed the balance", "… exceed the limit minus the deductible"."""
+    """ "The amount plus the fee must not exceed the balance", "… exceed the price minus the fee"."""
     words = [word for word in statement.body if word.role in ("subject", "duty")]
     signs = [word for word in words if word.lower in _SIGNS]
     if len(signs) != 1 or comparator not in words or has(words, "and", "or", "measure"):
@@ -76,7 +80,11 @@ def summed(statement: Statement, comparator: Word, terms: Terms) -> Anchor | Non
     amounts, glosses = [each for each in terms.glosses.values() if each.kind == "amount"], []
     for start, end in pairwise([-1, *map(words.index, marks), len(words)]):
         said = words[start + 1 : end]
-        candidates = [Candidate(coverage(each.title, said) + coverage(each.core, said), [each]) for each in amounts]
+        spelt = {word.stem for word in said}  # a price is a fee by its sense
+        candidates = [
+            Candidate(coverage(each.title, said) + coverage(each.core, said) + (each.title[0].stem in spelt), [each])
+            for each in amounts
+        ]
         glosses += chosen([each for each in candidates if each.score > 0.5], said[0], statement, terms) if said else []
     if len({*glosses}) < 3 or len({each.unit for each in glosses}) > 1:
         return None

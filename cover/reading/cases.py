@@ -18,6 +18,8 @@ def with_cases(run: Run, statement: Statement) -> Run:
     if head is None:
         return run
     limits = [each for each in bounds if (each.subject, each.op) == (head.subject, head.op)]
+    if limits[0] is not head:
+        raise run.unclear("which limit holds when in")
     start, places = run.index_of(head), [run.index_of(each) for each in limits]
     rest = re.compile(r",?[uo]|\)|$").search(run.marks, places[-1])
     end = rest.end() if rest and rest[0] == ")" else rest.start() if rest else len(run.tokens)

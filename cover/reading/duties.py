@@ -102,7 +102,8 @@ def _is_act(statement: Statement, anchor: Anchor) -> bool:
 
 def _is_deadline(anchor: Anchor) -> bool:
     is_timed = anchor.key.lower.startswith(("within", "by")) or bool(reference_of(anchor.key))
-    return anchor.kind == "period" and (is_timed or anchor.key.tag == "before") and anchor.op[0] == "<"
+    is_soon = (is_timed or anchor.key.tag == "before") and anchor.op.startswith("<")
+    return anchor.kind == "period" and (is_soon or (anchor.key.lead.lower == "in" and anchor.op in ("<=", "between")))
 
 
 def _is_duration(lead: Run, anchor: Anchor) -> bool:
@@ -122,11 +123,15 @@ def _opens_scope(statement: Statement, item: Run, head: Anchor, anchor: Anchor) 
     lead, verb = item.lead(anchor), statement.verb
     said = [word.lower for word in lead.words]
     is_every = any(word.next.lower in (*UNIVERSAL, "any") for word in (verb, *lead.words))
-    if lead.has("r"):  # "an agent who is licensed" may be what is owed
+    if lead.has("r") and not (said[0] in _SCOPING and lead.find("^lx+r")):  # "an agent who is licensed" may be owed
         return _is_act(statement, head) and _is_active(statement) and (anchor.is_bound or is_every)
     if _is_deadline(anchor) or _is_duration(lead, anchor) or _says_how(statement, item, head, anchor):
         return False
-    if {*said} & {*_SCOPING} or anchor.key.lower.startswith("after ") or (is_every and _is_act(statement, head)):
+    if (
+        {*said} & {*_SCOPING}
+        or anchor.key.lower.startswith("after ")
+        or (is_every and (head.is_bound or _is_act(statement, head)))
+    ):
         return True
     if said in (["to"], ["to", "be"]):
         return anchor.kind == "flag" and (anchor.key.previous.lower == "be" or anchor.key.next.tag != "word")

@@ -75,7 +75,6 @@ ROLES = {
         under any circumstances""",
 }
 MODALS = ("must", "may", "needs", "banned", "excused", "exempt")
-VERBS = ("is", *MODALS)
 CONDITIONS = ("if", "only if", "iff", "unless")
 DENIALS = phrases("not, never, no longer, refrain from, avoid, unable to")  # of a whole duty
 

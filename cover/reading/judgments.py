@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from jevctl.cover.reading.names import ATTITUDES, REVERSING, WAIVING
+from jevctl.cover.reading.names import ATTITUDES, REVERSING, SHIFTS, WAIVING
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import HEDGES, SOFT
+from jevctl.cover.reading.vocabulary import HEDGES, SOFT, WEIGHTY
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
 
 
@@ -18,13 +18,12 @@ def left_to_judge(statement: Statement, known: set[str], is_statute: bool, has_s
         may_undo = any(
             word.sense in ATTITUDES | REVERSING | WAIVING or word.lower == "this" for word in statement.words
         )
-        is_demand = statement.modal.tag == "must" or (statement.negated and not statement.having("subject"))
-        if not is_demand or statement.mood == "excused" or statement.otherwise or may_undo:
+        if statement.modal.tag != "must" or statement.mood == "excused" or statement.otherwise or may_undo:
             raise Unreadable("no field holds this", statement.words)
         yield statement.words
         return
     if not (has_spare or is_statute):
-        yield from _further_duty(statement, known)
+        yield from _unheld_duty(statement, known)
     for word in statement.words:
         if word.lower in HEDGES and not is_statute:
             raise Unreadable("it is hedged by", [word])
@@ -46,24 +45,18 @@ def left_to_judge(statement: Statement, known: set[str], is_statute: bool, has_s
         yield word.piece if is_apart else [word.previous, word] if word.previous.tag == "not" else [word]
 
 
-def _further_duty(statement: Statement, known: set[str]) -> Iterator[list[Word]]:
-    """The end of "must be sent within a week and name its author"."""
+def _unheld_duty(statement: Statement, known: set[str]) -> Iterator[list[Word]]:
+    """The end of "must be sent within a week and name its author". It needs a verb, which "and later abroad" lacks."""
     duty = statement.having("duty")
     if statement.mood != "must" or statement.negated or not duty or has(duty, "or", "not"):
         return
     last = duty[-1].piece
-    is_plain = all(word.tag in (*CONTENT, "the", "link", "filler") for word in last) and not has(last, "vague")
-    is_new = sum(word.tag == "word" and word.sense not in known for word in last) > 0 and len(last) > 1
-    is_last = any(each.key.role == "duty" for each in statement.anchors) and statement.anchors[-1].at < last[0].at
-    may_undo = any(word.sense in ATTITUDES | REVERSING | WAIVING for word in last)
-    if (
-        last[0].previous.tag == "and"
-        and last[0].previous.lower != "but"
-        and is_plain
-        and is_new
-        and is_last
-        and not may_undo
-    ):
+    verb, is_last = last[0], statement.anchors[-1].key.role == "duty" and statement.anchors[-1].at < last[0].at
+    is_verb = verb.lower == "be" or (verb.tag in ("word", "light") and verb.next.tag == "the")
+    is_plain = all(word.tag in ("word", "light", "party", "the", "link", "filler") for word in last)
+    is_new = any(word.tag == "word" and word.sense not in known for word in last)
+    may_undo = any(word.sense in ATTITUDES | REVERSING | WAIVING | SHIFTS or word.lower in WEIGHTY for word in last)
+    if verb.previous.lower == "and" and is_last and is_verb and is_plain and is_new and not may_undo:
         yield last
 
 

@@ -52,14 +52,14 @@ def _restricted(statement: Statement, frame: Frame) -> tuple[list[Run], Truth]:
         raise duty.unclear(_ONLY)
     acts = duty.part(0, only)
     if not rest.anchors and not ifs.anchors:  # "in euros only"
-        if len(acts.anchors) > 1 + _is_act(statement, acts.anchors[:1]):
+        if len(acts.anchors) > 1 + _names_the_verb(statement, acts.anchors[:1]):
             raise duty.unclear(_ONLY)
         at = acts.index_of(acts.anchors[-1]) - len(acts.lead(acts.anchors[-1]).tokens) if acts.anchors else 0
         return [subject, acts.part(0, at)], condition(acts.part(at))
     if duty.tokens[only].word.at < statement.verb.at:  # that of "may only be sold to adults" passes over its verb
         if ifs.anchors:
             return [subject, rest], condition(ifs)
-        if len(rest.anchors) > 1 and _is_act(statement, rest.anchors[:1]):
+        if len(rest.anchors) > 1 and _names_the_verb(statement, rest.anchors[:1]):
             at = rest.index_of(rest.anchors[0]) + 1
             acts, rest = rest.part(0, at), rest.part(at)
             if rest.find(rf"^[x]*{ANCHOR}.*{ANCHOR}|^x*[&|,]"):
@@ -110,6 +110,6 @@ def _is_limit(anchor: Anchor) -> bool:
     return anchor.is_bound and (is_least or anchor.op in ("<=", "between"))
 
 
-def _is_act(statement: Statement, anchors: list[Anchor]) -> bool:
+def _names_the_verb(statement: Statement, anchors: list[Anchor]) -> bool:
     verb = statement.verb
     return any(each.key is verb or (each.kind == "flag" and each.knows(verb)) for each in anchors)

@@ -33,7 +33,7 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
         limits = [each for each in statement.anchors if each.kind == "bound" and 0 < word.at - each.at < 3]
         key, op = operand, limits[-1].op if limits else None
     is_noun = word.tag == "limit" and word.lead is statement.verb and word.previous.tag == "the"  # "state the maximum"
-    if not op or is_noun or operand.tag in ("measure", "least", "most", "than", "if") or operand.lower == "as":
+    if not op or is_noun or operand.tag in ("measure", "least", "most", "than", "if") or operand.lower in ("as", "by"):
         return None
     if arithmetic := summed(statement, word, terms) if word.tag == "than" else None:
         return arithmetic

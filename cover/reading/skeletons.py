@@ -87,6 +87,7 @@ def skeleton(statement: Statement) -> Run:
     keys = {anchor.key: anchor for anchor in statement.anchors}
     if len(keys) < len(statement.anchors):
         raise Unreadable("two fields are meant by one word of", statement.words)
+    remarks = set(_remarks(statement))
     spent = {*statement.cues, *(word for anchor in statement.anchors for word in anchor.words)}
     for a, b in pairwise(statement.anchors):
         if (
@@ -97,7 +98,7 @@ def skeleton(statement: Statement) -> Run:
         ):
             raise Unreadable(f"it is not plain whether the denial in `{a.glosses[0].name}` also bears on", b.key.piece)
     tokens = []
-    for word in (word for word in statement.body if word not in set(_remarks(statement))):
+    for word in (word for word in statement.body if word not in remarks):
         if anchor := keys.get(word):
             tokens.append(Token({"bound": "b", "period": "p"}.get(anchor.kind, "a"), word, anchor))
         elif word.tag == "only" and word in statement.cues:

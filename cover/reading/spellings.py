@@ -10,6 +10,8 @@ from jevctl.cover.reading import grammar
 QUOTE = r""""[^"]{1,200}"|`[^`]{1,200}`|(?<!\w)'[^']{1,80}'(?!\w)"""
 
 _STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
+_THING = r"(?:an? )?[a-z]+(?: [a-z]+)?"
+# None may change what a condition bears on. They run on descriptions of any length too, so gaps are bounded.
 _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b([Cc]an)(?:not|'t)\b": r"\1 not",
     r"\bwon't": "will not",
@@ -21,13 +23,13 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(at least|at most) as (?:high|large|big|great|much|many) as\b": r"\1",
     r"\b(?:on )?an? (later|earlier) (?:date|day) than\b": r"\1 than",
     r"\bbe someone other than\b": "differ from",
-    r"\b(is|are) restricted to (?![$\d])(?![^,]*\d)": r"may only be ",
-    r"^((?:Never|Do not) [^,]*), and (?=never|do not)": r"\1. ",
     r"\b(at least|at most) as many (\w+) as\b": r"\2 \1",
     r"\bin the range (?:of|from) (?=[$\d])": "",
     r"\bmeet (at least one of) (?:these|the following) \w+:": r"be \1 the following:",
-    r",? or ([^,]*), or both\b|, ([^,]*),? or both\b": r" or \1\2",
-    r"\b(?:may|can) (\w+) (?:either )?([^,]+) or ([^,]+), but (?:not|never) both\.?$": r"must not \1 both \2 and \3",
+    r",? or ([^,]{1,60}), or both\b|, ([^,]{1,60}),? or both\b": r" or \1\2",
+    rf"^([\w ]{{1,80}}) may (\w+) (?:either )?({_THING}) or ({_THING}), but (?:not|never) both\.?$": (
+        r"\1 must not \2 both \3 and \4"
+    ),
     r"\b(run|go) past\b": r"\1 beyond",
     r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b": lambda day: f"{int(day[3])} {grammar.MONTHS[int(day[2]) - 1]} {day[1]}",
     r"\ba fortnight\b": "14 days",
@@ -58,13 +60,13 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\ba different (\w+) (?:from|than)\b": r"a \1 different from",
     r" ?° ?C\b": " degrees Celsius",
     r" ?° ?F\b": " degrees Fahrenheit",
-    r"^(.+) and (.+) (must|should) (?:differ|be (?:two )?different(?: people)?)\.?$": r"\1 \3 differ from \2",
-    r"^(.+) and (.+) (must|should) (?:match|be the same|be equal)\.?$": r"\1 \3 match \2",
-    r"^(.+) and (.+) (?:must|can|may) not (?:match|be the same(?: \w+)?|be equal)\.?$": r"\1 must differ from \2",
+    r"^(.{1,99}) and (.+) (must|should) (?:differ|be (?:two )?different(?: people)?)\.?$": r"\1 \3 differ from \2",
+    r"^(.{1,99}) and (.+) (must|should) (?:match|be the same|be equal)\.?$": r"\1 \3 match \2",
+    r"^(.{1,99}) and (.+) (?:must|can|may) not (?:match|be the same|be equal)\.?$": r"\1 must differ from \2",
     r"\bthe same (?:person|one|(\w+)) as\b": r"\1 the same as",
     r"(?<!the )\btops? (?=[$\d])": "exceed ",
     r"(?<=\w)(?<!only) while ": " when ",
-    r"\b((?:may|can) .* only) while ": r"\1 when ",
+    r"\b((?:may|can) .{1,99} only) while ": r"\1 when ",
     r"(^|, )[Dd]o not apply\b": r"\1never apply",
     r"^Provided (?:that )?(?=[^,]*, .*\b(?:must|shall|should)\b)": "If ",
     r"(^P|, p)rovided (?=(?:the|an?|it|they|there|no|you)\b)": r"\1rovided that ",

@@ -65,7 +65,7 @@ def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted)
             "held2-p87",
             "('ai_office' in contactable_by || 'competent_authorities' in contactable_by) && mandate_scope == 'all'",
         ),
-        ("held-out", "new-23", "!uses_personal_data || other_regulators_in_scope.all(a, a in authorities_on_project)"),
+        ("tuning-10", "new-23", "!uses_personal_data || other_regulators_in_scope.all(a, a in authorities_on_project)"),
     ],
 )
 def test_a_check_that_copies_a_likely_misreading_of_a_statute_decides_nothing(name, case, misreading):
