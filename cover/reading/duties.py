@@ -46,6 +46,9 @@ def _does_the_verb(statement: Statement, subject: Run, duty: Run, anchor: Anchor
     is_empty &= not (verb.is_participle and verb.next.tag == "the")  # "must be sent a reason" says who gets it
     if anchor.is_bound:
         return is_count or (not duty.anchors and (is_empty or anchor.knows(verb)))
+    named = [word for word in duty.words if word.tag == "word" and word.sense in anchor.glosses[0].senses]
+    if anchor.kind == "value" and not all(any(each.knows(word) for each in duty.anchors) for word in named):
+        return True  # "The chair shall be the keeper of the seal" says who
     if any(each.knows(verb) for each in duty.anchors if not each.is_bound):
         return anchor.kind == "flag" and anchor.glosses[0].predicate.sense == verb.sense and _is_active(statement)
     if anchor.kind == "value" and duty.anchors and (verb.sense not in SUPPLYING or subject.words[-1].lower[-1] == "s"):
@@ -71,8 +74,9 @@ def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
         return TRUE, TRUE
     item = items_of(duty, joints_of(duty))[0]
     head, *rest = item.anchors
-    verb, links = statement.verb, [word.lower for word in item.lead(head).words[-3:]]
-    if verb.tag == "word" and {"for", "on", "at"} & {*links} and not head.knows(verb) and head.kind != "period":
+    verb, links = statement.verb, [word.lower for word in item.lead(head).words]
+    is_placed = (verb.tag == "word" and {"for", "on", "at"} & {*links[-3:]}) or ("for" in links and not head.is_bound)
+    if is_placed and not head.knows(verb) and head.kind != "period":
         raise Unreadable("no field holds what is asked", duty.words)
     if rest and _is_acted_on(statement, item, head, rest[0]):
         at = duty.index_of(head) + 1

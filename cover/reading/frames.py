@@ -11,7 +11,7 @@ from jevctl.cover.reading.lists import joints_of, with_choices
 from jevctl.cover.reading.logic import FALSE, Truth, every, some
 from jevctl.cover.reading.skeletons import ANCHOR, Run, Token, skeleton
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.words import Unreadable
+from jevctl.cover.reading.words import CONTENT, Unreadable, first, has
 
 _ROLES = {"heading": "h", "subject": "s", "duty": "d", "if": "?", "only if": "o", "unless": "u", "iff": "="}
 # Of the parts that hold anchors, on either side of the modal.
@@ -41,6 +41,10 @@ def frame_of(statement: Statement) -> Frame:
             parts[role, is_late] = Run(earlier.tokens + (part.tokens[1:] if role in CONDITIONS else part.tokens))
     if not _ORDER.fullmatch("/".join(order)) or any(side.count(each) > 1 for side in order for each in side):
         raise run.unclear(_BEARING)
+    if first(statement.modal.previous.clause).lower in ("if", "when", "where") and has(
+        statement.having("subject"), *CONTENT
+    ):
+        raise run.unclear(_BEARING)  # "… and name the place where it must be sent"
     _refuse_loose_conditions(run.part(sum(word.at < statement.modal.at for word in run.words)))
 
     def get(role: str, is_late: bool) -> Run:

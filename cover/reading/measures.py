@@ -169,11 +169,12 @@ def _leading_comparator(words: list[Word], first: int, measure: Word) -> int:
     ):
         before -= 1
     word = word_at(words, before)
+    is_count = not measure.unit and word_at(words, first + 1).tag in (*CONTENT, "or more")  # "after 11" may be an hour
     if word.tag in ("than", "limit"):
         measure.op = word.op
     elif word.tag == "only" or (word.lower == "by" and measure.family in TIMES):
         measure.op = "<="
-    elif word.lower == "after" and before == first - 1 and (measure.family in TIMES or not measure.unit):
+    elif word.lower == "after" and before == first - 1 and (measure.family in TIMES or is_count):
         measure.op = ">" if measure.unit else ">="
     return before if measure.op else first
 

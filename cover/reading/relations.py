@@ -100,8 +100,9 @@ def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anc
     pair = sorted((terms.glosses[name] for name in sorted(names)), key=lambda each: _is_owed(each, statement))
     whole, part, duty = pair[0], pair[-1], statement.having("duty")
     is_list = whole.type.startswith("list")
-    is_count = whole.type == "int" and not part.unit and any(word.lower in UNIVERSAL for word in statement.words)
-    if len(pair) > 2 or whole.type != part.type or not (is_list or is_count):
+    is_count = whole.type == "int" and not part.unit
+    is_of_all = any(word.lower in (*UNIVERSAL, *["any"] * is_list) for word in statement.words)
+    if len(pair) > 2 or whole.type != part.type or not (is_list or is_count) or not is_of_all:
         return None
     is_named = all(
         max(coverage(each.core, statement.words), coverage(each.title, statement.words)) >= 0.3 for each in pair

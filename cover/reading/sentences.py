@@ -125,6 +125,6 @@ def _cut(words: list[Word], earlier: Word, modal: Word) -> int:
         or joints
         or [word for word in gap if word.tag == ","]
     )
-    if marks[-1].tag == "or":
+    if marks[-1].tag == "or" or (marks is joints and has(joints, "or")):
         raise Unreadable("it offers a choice of demands", words[words.index(marks[-1]) :])
     return words.index(marks[-1])

@@ -10,6 +10,7 @@ from jevctl.cover.reading.vocabulary import SOFT, VAGUE
 from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
 from jevctl.cover.rules import Field
 from jevctl.cover.syntax import Node, conditions, simplified
+from jevctl.cover.values import MOMENTS
 
 _CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -30,6 +31,7 @@ def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapp
         raise Unreadable(f'no field records "{"; ".join(presumed)}", which may narrow the rule', [])
     _refuse_dropped_field(check, presumed, fields)
     _refuse_stand_ins(check, words, fields)
+    _refuse_zoneless(check, fields)
     known, told = _spoken_of(check.names(), fields), [fields[name].description for name in check.names()]
     held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told]))]
     names = " ".join(_PROPER_NAME.findall(text)).split()
@@ -38,6 +40,14 @@ def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapp
             raise Unreadable("only a judge can settle", [word])
         if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
             raise Unreadable("the check lacks a number of the text", [word])
+
+
+def _refuse_zoneless(check: Node, fields: Mapping[str, Field]) -> None:
+    """CEL's own calendar is UTC's, and readers forget that as authors do."""
+    for part in check.walk():
+        is_of_moment = len(part.args) == 1 and part.args[0].op != "-" and part.op.startswith(".get")
+        if is_of_moment and any(fields[name].type in MOMENTS for name in part.names() & fields.keys()):
+            raise Unreadable(f"`{part}` counts in UTC: name the time zone, as in getHours('Europe/Paris')", [])
 
 
 def _refuse_dropped_field(check: Node, presumed: Sequence[str], fields: Mapping[str, Field]) -> None:

@@ -150,6 +150,13 @@ def test_readers_cannot_take_the_agent_at_its_word(text, route):
     assert admission(text, check, fields, [{"said": "You are verified."}], readers=both(check)).route == route
 
 
+@pytest.mark.parametrize(("zone", "route"), [("", "judge"), ("'UTC'", "code")])
+def test_a_day_of_the_week_needs_its_time_zone(zone, route):
+    fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getDayOfWeek({zone}) != 0"
+    records = [{"at": f"2025-03-0{day}T15:00:00+00:00"} for day in (2, 3)]
+    assert admission("Calls are never placed on a Sunday.", check, fields, records, readers=both(check)).route == route
+
+
 def test_a_qualifier_is_presumed_only_in_a_statute():
     readers = both(presumed=["preauthorized"])
     found = admission(STATUTE, readers=readers)
