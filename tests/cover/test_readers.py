@@ -152,9 +152,9 @@ def test_readers_cannot_take_the_agent_at_its_word(text, route):
 
 @pytest.mark.parametrize(("zone", "route"), [("", "judge"), ("'UTC'", "code")])
 def test_a_day_of_the_week_needs_its_time_zone(zone, route):
-    fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getDayOfWeek({zone}) != 0"
+    fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getDayOfWeek({zone}) == 1"
     records = [{"at": f"2025-03-0{day}T15:00:00+00:00"} for day in (2, 3)]
-    assert admission("Calls are never placed on a Sunday.", check, fields, records, readers=both(check)).route == route
+    assert admission("Calls are placed only on a Monday.", check, fields, records, readers=both(check)).route == route
 
 
 def test_a_qualifier_is_presumed_only_in_a_statute():
@@ -340,4 +340,5 @@ def test_the_benchmark_asks_once_a_clause_and_replays_without_its_text(project, 
     readers = [word for name in "ab" for word in ("--reader", server.spec(model=name))]
     asked, replayed = (subprocess.check_output([*words, *more], text=True, env=project.env) for more in (readers, []))
     assert (asked, len(server.requests), "preauthorized" in kept.read_text()) == (replayed, 2, False)
-    assert replayed.splitlines()[2].split("|")[-2].startswith(" 1/1")
+    (admitted,) = (line for line in replayed.splitlines() if line.startswith("| right checks admitted"))
+    assert admitted.split("|")[-2].startswith(" 1/1")
