@@ -33,8 +33,8 @@ def test_no_question_of_mt_bench_goes_to_code():
     assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
 
 
-ADMITTED = {f"tuning-{number}": count for number, count in enumerate([29, 18, 7, 8, 4, 4, 0, 0], start=2)}
-ADMITTED |= {"tuning": 31, "everyday-tuning": 56, "everyday-tuning-2": 80}
+ADMITTED = {f"tuning-{number}": count for number, count in enumerate([20, 16, 6, 7, 4, 4, 0, 0, 2], start=2)}
+ADMITTED |= {"tuning": 28, "everyday-tuning": 57, "everyday-tuning-2": 85, "everyday-tuning-3": 46}
 
 
 @pytest.mark.parametrize(("name", "admitted"), ADMITTED.items())
