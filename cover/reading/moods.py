@@ -74,6 +74,9 @@ class _Demand:
         if any(word.lower == "so" for word in subject):
             raise Unreadable("it is not plain which cases are meant by", later.words)
         has_own = any(word.at < later.modal.at for word in later.having(*CONDITIONS))
+        for word in later.having("unless", "if") if later.continues else ():  # "A must …, and B must …, unless C"
+            if word.at > later.modal.at and word is word.clause[0] and word.previous.tag == ",":
+                raise Unreadable("it is not plain which duties depend on", word.clause)
         if later.continues and all(word.tag in ("and", ",", "filler") for word in subject) and not has_own:
             late = later.having("unless", "if") or [each.word for each in skeleton(later).tokens if each.mark == "U"]
             if late and statement.mood == later.mood:
