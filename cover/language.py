@@ -115,7 +115,7 @@ class Language:
                 raise CheckError('business days need a calendar: set `timezone`, and `calendar = "US"` or another')
             named = [name.lstrip(".") for name in self._known if name[-1].isalpha()]
             raise CheckError(f"there is no function {node.op.lstrip('.')}. {suggest(node.op.lstrip('.'), named)}")
-        if node.op in ("matches", ".matches") and node.args[-1].op == "literal":
+        if node.op in ("matches", ".matches") and node.args and node.args[-1].op == "literal":
             tried = self._compile(f"''.matches({node.args[-1]})").eval().value()
             if isinstance(tried, str):
                 raise CheckError(f"its pattern is not RE2: {tried.removeprefix('INVALID_ARGUMENT: ')}")
@@ -124,7 +124,9 @@ class Language:
         """CEL never mixes integers with floats, and people write `amount <= 500` all the same."""
         if node.op in MACROS:
             over = self._widened(node.args[0])
-            inside = self.extended({node.text: element_of(self.type_of(over)) or "dyn"})
+            if (element := element_of(self.type_of(over)) or "dyn") == "dyn":
+                raise CheckError(f"`{node.op[1:]}` needs a list whose items are of one type, which `{over}` is not")
+            inside = self.extended({node.text: element})
             return Node(node.op, (over, inside._widened(node.args[1])), node.text)
         node = node.rebuilt(self._widened)
         if node.op == "in" and node.args[1].op == "list":

@@ -118,6 +118,10 @@ def _expression(data: bytes) -> Node:
     if 6 in expr:
         call = _message(expr[6][0])
         function, args = call[2][0].decode(), tuple(map(_expression, call[1] + call[3]))
+        if call[1] and f".{function}" in MACROS:  # with the right arguments it would have come as a loop
+            raise CheckError(f"`{function}` takes a name and a condition, as in items.{function}(x, x > 0)")
+        if not call[1] and function.strip("_") in ("literal", "name", "list", "map", "neg"):  # the tree's own ops
+            raise CheckError(f"there is no function {function}")
         if function == "size":
             return Node("size", args)
         return Node(f".{function}" if call[1] else _OPERATORS.get(function, function.strip("_")), args)

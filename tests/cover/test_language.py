@@ -55,6 +55,21 @@ def test_a_time_with_no_offset_is_not_guessed():
     assert LANGUAGE.values({"a": "2024-01-02T09:00:00", "b": "2024-01-02", "d": "01/02/2024"}) == {}
 
 
+@pytest.mark.parametrize(
+    ("check", "cause"),
+    [
+        ("xs.all(n > 0)", "takes a name and a condition"),
+        ("s.all(c, c == 'a')", "needs a list"),
+        ("[1, 'a'].exists(e, e == 1)", "needs a list"),
+        ("map(xs) == 1", "no function map"),
+        ("matches()", "matches"),
+    ],
+)
+def test_a_call_with_the_wrong_arguments_names_its_fault(check, cause):
+    with pytest.raises(CheckError, match=cause):
+        LANGUAGE.parse(check)
+
+
 def test_business_days_need_a_calendar_and_take_extra_holidays():
     with pytest.raises(CheckError, match="need a calendar"):
         Language(TYPES, Calendar(None, None)).parse("business_days_between(a, b) > 0")
