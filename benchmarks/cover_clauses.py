@@ -33,7 +33,7 @@ from jevctl.jsonl import read_lines, read_text, write_lines
 from jevctl.llm.connect import connect
 
 ALLOWED = {True: {"pass", "not_applicable", "escalated"}, False: {"violation", "escalated"}, None: {"escalated"}}
-# A misreading does harm only where the check makes the same mistake, so this is the worst case.
+# A misreading does harm only where the check makes the same mistake, so this is close to the worst case.
 MISLED = "rules with a wrong verdict, if a check may also copy code's own reading"
 
 

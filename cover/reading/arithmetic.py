@@ -82,7 +82,9 @@ def summed(statement: Statement, comparator: Word, terms: Terms) -> Anchor | Non
         said = words[start + 1 : end]
         spelt = {word.stem for word in said}  # a price is a fee by its sense
         candidates = [
-            Candidate(coverage(each.title, said) + coverage(each.core, said) + (each.title[0].stem in spelt), [each])
+            Candidate(
+                coverage(each.title, said) + coverage(each.core, said) + (first(each.title).stem in spelt), [each]
+            )
             for each in amounts
         ]
         glosses += chosen([each for each in candidates if each.score > 0.5], said[0], statement, terms) if said else []
