@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.logic import Truth
-from jevctl.cover.reading.words import Word
+from jevctl.cover.reading.words import Word, has
 
 
 @dataclass(eq=False)
@@ -36,7 +36,7 @@ class Anchor:
 
     @property
     def is_denied(self) -> bool:
-        return self.negated or any(word.tag == "not" for word in self.words)
+        return self.negated or has(self.words, "not")
 
     @property
     def truth(self) -> Truth:

@@ -1,6 +1,5 @@
 """Several limits on one thing, as in "25 months (12 for business credit)" or "the lesser of", become one anchor."""
 
-import re
 from itertools import pairwise
 
 from jevctl.cover.reading.conditions import condition
@@ -21,8 +20,8 @@ def with_cases(run: Run, statement: Statement) -> Run:
     if limits[0] is not head:
         raise run.unclear("which limit holds when in")
     start, places = run.index_of(head), [run.index_of(each) for each in limits]
-    rest = re.compile(r",?[uo]|\)|$").search(run.marks, places[-1])
-    end = rest.end() if rest and rest[0] == ")" else rest.start() if rest else len(run.tokens)
+    rest = run.part(places[-1]).find(r",?[uo]|(?<=\))")
+    end = places[-1] + rest.start() if rest else len(run.tokens)
     cuts = [start, *(_cut(run, *pair) for pair in pairwise(places)), end]
     cases = [_case(run.part(*span)) for span in pairwise(cuts)]
     special = [(when, limit) for when, limit in cases if when != TRUE]

@@ -65,11 +65,9 @@ def _shared_head(run: Run, joints: list[Joint]) -> int:
     if len(head.anchors) < 2 or any(map(is_clause, others)):
         return 0
     links = [each.opening.lower for each in others if each.marks[0] == "l"]
-    lead, end = head.lead(head.anchors[-1]), head.index_of(head.anchors[-1])
-    cuts = [at for at, token in enumerate(lead.tokens) if token.mark in "rineB" or token.word.lower in links]
-    if not cuts or head.part(0, end - len(lead.tokens) + cuts[0]).has("!wn"):
-        return 0
-    return end - len(lead.tokens) + cuts[0]
+    lead = enumerate(head.lead(head.anchors[-1]).tokens, head.start_of(head.anchors[-1]))
+    cut = next((at for at, token in lead if token.mark in "rineB" or token.word.lower in links), 0)
+    return 0 if head.part(0, cut).has("!wn") else cut
 
 
 def _list(run: Run, joints: list[Joint], may_list: bool) -> Truth:

@@ -14,7 +14,7 @@ from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 _HAVING = ("have", "has", "include", "maintain", "allow")
 _PLACES = ("digits", "characters")
 
-_Doubts = Iterator[tuple[str, list[Word]]]
+Doubts = Iterator[tuple[str, list[Word]]]
 
 
 def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
@@ -25,7 +25,7 @@ def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
             raise Unreadable(why, words)
 
 
-def _bare_numbers(statement: Statement, is_statute: bool) -> _Doubts:
+def _bare_numbers(statement: Statement, is_statute: bool) -> Doubts:
     """ "Holds 8" is a most, and "must carry 2" a least."""
     for anchor in (each for each in statement.anchors if each.key.tag == "measure"):
         key = anchor.key
@@ -52,7 +52,7 @@ def _is_exact(statement: Statement, anchor: Anchor, is_statute: bool) -> bool:
     return is_value or (bool(is_owed) and key.family in MONEY) or (key.next.lower in _PLACES and key.role == "duty")
 
 
-def _uncounted(statement: Statement, is_statute: bool) -> _Doubts:
+def _uncounted(statement: Statement, is_statute: bool) -> Doubts:
     """To name what a field counts is not to say that there is some, nor do lists differ only by their lengths."""
     for anchor in statement.anchors:
         gloss, key = anchor.glosses[0], anchor.key
@@ -72,7 +72,7 @@ def _is_of_all(count: Anchor, statement: Statement) -> bool:
     return any(word.role == count.key.role == "duty" or word.next.sense == counted.sense for word in universal)
 
 
-def _borrowed(statement: Statement) -> _Doubts:
+def _borrowed(statement: Statement) -> Doubts:
     """ "Approved by a director" has one approval, and does not name `clerk_approved` too."""
     said = {word.sense for word in statement.words}
     for one, other in permutations([each for each in statement.anchors if each.kind == "flag"], 2):
@@ -81,7 +81,7 @@ def _borrowed(statement: Statement) -> _Doubts:
             yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
 
 
-def _false_command(statement: Statement) -> _Doubts:
+def _false_command(statement: Statement) -> Doubts:
     """ "Remote staff work two days" opens with no verb: its field would say "worked", and says "remote"."""
     verb = statement.verb
     for anchor in statement.anchors if not statement.modal.text and verb is statement.words[1] else ():
@@ -91,7 +91,7 @@ def _false_command(statement: Statement) -> _Doubts:
             yield "it is not plain which word is the verb in", verb.piece
 
 
-def _guessed_verb(statement: Statement, statements: list[Statement]) -> _Doubts:
+def _guessed_verb(statement: Statement, statements: list[Statement]) -> Doubts:
     """With no modal, it must plainly be a command, or a lone statement of one verb, or set nothing but limits."""
     modal, opening = statement.modal, first(w for w in statement.having("duty") if w.lower not in ("we", "you"))
     if modal.tag != "is" or all(each.is_bound and each.op != "==" for each in statement.anchors):
@@ -106,7 +106,7 @@ def _guessed_verb(statement: Statement, statements: list[Statement]) -> _Doubts:
         yield "it is not plain which word is the verb in", statement.words
 
 
-def _widenings(statements: list[Statement]) -> _Doubts:
+def _widenings(statements: list[Statement]) -> Doubts:
     """ "Groups may also take a van" undoes a part of what another statement asks of the same field."""
     for one, other in permutations(statements, 2):
         limited = {each.subject for each in other.anchors if each.key.role == "duty" and each.kind == "value"}
@@ -114,7 +114,7 @@ def _widenings(statements: list[Statement]) -> _Doubts:
             yield "this may be an exception to the rest", one.words
 
 
-def _unused_permission(statement: Statement) -> _Doubts:
+def _unused_permission(statement: Statement) -> Doubts:
     """ "May leave early only if ill" asks nothing of a record with "0 if on time"."""
     if statement.mood == "may" and len({each.names for each in statement.anchors}) > 1:
         for anchor in statement.anchors:

@@ -19,7 +19,7 @@ def scope_and_duty(statement: Statement, subject: Run, duty: Run) -> tuple[Run, 
     """The subject that is left, what else narrows the cases, and what is owed in them."""
     modal = statement.modal
     if (modal.is_passive or modal.tag == "exempt") and subject.anchors:  # "a receipt is required for refunds"
-        if duty.has("p") and any(map(_is_deadline, duty.anchors)):
+        if any(map(_is_deadline, duty.anchors)):
             raise Unreadable(_EITHER, duty.words)
         return Run(), condition(duty, may_list=True), _owed_in_full(statement, subject)
     heads = [each.key.sense for each in subject.anchors if each.kind == "flag" and each.key is subject.words[-1]]
@@ -83,7 +83,7 @@ def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
         return condition(duty.part(0, at)), _owed_in_full(statement, duty.part(at))
     opener = next((each for each in rest if _opens_scope(statement, item, head, each)), None)
     if opener:
-        start = duty.index_of(opener) - len(duty.lead(opener).tokens)
+        start = duty.start_of(opener)
         owed, scope = duty.part(0, start), duty.part(start)
         last = scope.anchors[-1]
         if last is not opener and _is_deadline(last):  # "report any leak within a day"

@@ -107,9 +107,9 @@ class _Demand:
     def _forbidden(self) -> Truth:
         frame, duty = self.frame, self.frame.duty
         is_elliptic = not self.statement.verb.tag and not duty.anchors and self.statement.modal.tag != "banned"
-        if frame.onlys.anchors or frame.iffs.anchors or (is_elliptic and not self.statement.modal.is_passive):
-            raise self._unclear("no field holds what is forbidden")
-        if not (duty.anchors or self.subject.anchors or frame.exception != FALSE):
+        is_elliptic &= not self.statement.modal.is_passive
+        is_held = duty.anchors or self.subject.anchors or frame.exception != FALSE
+        if frame.onlys.anchors or frame.iffs.anchors or is_elliptic or not is_held:
             raise self._unclear("no field holds what is forbidden")
         # "Not for at least 30 days" says how long, "not a minimum of 5" is about a rule, and "either" is of one only.
         minima = [each.key for each in duty.anchors if each.key.lower.startswith(("at least", "min", "no "))]

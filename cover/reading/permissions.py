@@ -54,7 +54,7 @@ def _restricted(statement: Statement, frame: Frame) -> tuple[list[Run], Truth]:
     if not rest.anchors and not ifs.anchors:  # "in euros only"
         if len(acts.anchors) > 1 + _names_the_verb(statement, acts.anchors[:1]):
             raise duty.unclear(_ONLY)
-        at = acts.index_of(acts.anchors[-1]) - len(acts.lead(acts.anchors[-1]).tokens) if acts.anchors else 0
+        at = acts.start_of(acts.anchors[-1]) if acts.anchors else 0
         return [subject, acts.part(0, at)], condition(acts.part(at))
     if duty.tokens[only].word.at < statement.verb.at:  # that of "may only be sold to adults" passes over its verb
         if ifs.anchors:

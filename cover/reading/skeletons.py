@@ -64,10 +64,13 @@ class Run(NamedTuple):
     def index_of(self, anchor: Anchor) -> int:
         return next(at for at, token in enumerate(self.tokens) if token.anchor is anchor)
 
+    def start_of(self, anchor: Anchor) -> int:
+        """Where its lead begins."""
+        return max((at + 1 for at in range(self.index_of(anchor)) if self.tokens[at].anchor), default=0)
+
     def lead(self, anchor: Anchor) -> "Run":
         """What comes before it, and after any other anchor."""
-        end = self.index_of(anchor)
-        return self.part(max((at + 1 for at in range(end) if self.tokens[at].anchor), default=0), end)
+        return self.part(self.start_of(anchor), self.index_of(anchor))
 
     def spliced(self, start: int, end: int, *tokens: Token) -> "Run":
         return Run((*self.tokens[:start], *tokens, *self.tokens[end:]))

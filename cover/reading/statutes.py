@@ -1,8 +1,8 @@
 """Much of a statute is presumed, so it can be misread with no word left over to show it. In return it must be plain."""
 
-from collections.abc import Iterator
 from itertools import chain, pairwise
 
+from jevctl.cover.reading.doubts import Doubts
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.names import is_term_of_art
 from jevctl.cover.reading.statements import Statement
@@ -10,8 +10,6 @@ from jevctl.cover.reading.vocabulary import OFFICIALS
 from jevctl.cover.reading.words import Unreadable, Word, has
 
 _SHORTEST = 12  # words
-
-_Doubts = Iterator[tuple[str, list[Word]]]
 
 
 def is_official(words: list[Word]) -> bool:
@@ -28,14 +26,14 @@ def refuse_unplain(statements: list[Statement]) -> None:
             raise Unreadable(why, words)
 
 
-def _implied_demand(statement: Statement) -> _Doubts:
+def _implied_demand(statement: Statement) -> Doubts:
     """A permission or a statement of fact does not say which of its conditions is the demand."""
     is_implied = statement.modal.tag == "is" or statement.mood == "may"
     if is_implied and not statement.negated and len(statement.anchors) > 1:
         yield 'with no "must" or "shall" it is not plain what is owed in', statement.having("duty")[:8]
 
 
-def _unplain_roles(statement: Statement, statements: list[Statement]) -> _Doubts:
+def _unplain_roles(statement: Statement, statements: list[Statement]) -> Doubts:
     """Who "shall draw it up" may be what is demanded, and a second statement may only mention what the first asks."""
     earlier = [each.names for one in statements[: statements.index(statement)] for each in one.anchors]
     for anchor in statement.anchors if statement.mood == "must" and not statement.negated else ():
@@ -44,14 +42,14 @@ def _unplain_roles(statement: Statement, statements: list[Statement]) -> _Doubts
             yield "this may be a condition or a demand", anchor.key.piece
 
 
-def _open_questions(statement: Statement) -> _Doubts:
+def _open_questions(statement: Statement) -> Doubts:
     """ "Consider whether it harms those under 18" asks nobody to be under 18."""
     for anchor in (each for each in statement.anchors if each.is_bound):
         if any(word.lower == "whether" and word.at < anchor.at for word in anchor.key.piece):
             yield "this may be only a question", anchor.key.piece
 
 
-def _unplain_choices(statement: Statement) -> _Doubts:
+def _unplain_choices(statement: Statement) -> Doubts:
     """ "Open to A or B" may ask that a list hold both, and "or otherwise" adds a case that no presumed word narrows."""
     listed = [each for each in statement.anchors if each.kind == "value" and each.glosses[0].type.startswith("list")]
     for a, b in pairwise(listed):
@@ -65,7 +63,7 @@ def _unplain_choices(statement: Statement) -> _Doubts:
             yield "it is not plain which further case is meant by", [word, word.next, word.next.next]
 
 
-def _unmeasured_time(statement: Statement) -> _Doubts:
+def _unmeasured_time(statement: Statement) -> Doubts:
     """ "On the twentieth day" is no qualifier that can be presumed."""
     if not any(each.key.family in TIMES for each in statement.anchors):
         for word in statement.having("duty"):
