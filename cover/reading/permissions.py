@@ -106,7 +106,7 @@ def _is_term(duty: Run, anchor: Anchor) -> bool:
 
 def _is_limit(anchor: Anchor) -> bool:
     """ "May hold up to 5" sets one. "May hold more than 5" and "may be under 5" name what is permitted."""
-    is_least = anchor.key.lower.startswith(("at least", "at the", "no"))
+    is_least = anchor.key.lower.startswith(("at least", "at the", "no ", "not "))
     return anchor.is_bound and (is_least or anchor.op in ("<=", "between"))
 
 
