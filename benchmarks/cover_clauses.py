@@ -58,9 +58,7 @@ def samples_of(case):
 
 def question_of(case):
     rules = rules_of(case)
-    return question(
-        case["text"], rules.fields, survey([*map(Language.of(rules).values, samples_of(case))], rules.fields)
-    )
+    return question(case["text"], rules, survey([*map(Language.of(rules).values, samples_of(case))], rules.fields))
 
 
 def outcome(case, check, settings, readers):

@@ -62,7 +62,8 @@ tally = Counter(
 )
 print("enforce:", dict(tally))
 
-(report,) = jevctl("cover", "study", "rules.toml", "--out", "study", *panel, *shared)
+evidence = ["--records", "records.jsonl", "--judge", specs[0]]
+(report,) = jevctl("cover", "study", "rules.toml", "--out", "study", *evidence, *panel, *shared)
 for rubric, figures in report["rubrics"].items():
     for model, errors in figures["models"].items():
         print(
@@ -70,3 +71,4 @@ for rubric, figures in report["rubrics"].items():
         )
 for router, figures in report["routers"].items():
     print(f"study: {router} sends {of(figures['calls_eliminated'])} to code, {figures['false_decidables']} falsely")
+print("study: self-consistency of the slots:", report["self_consistency"])

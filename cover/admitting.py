@@ -98,7 +98,7 @@ class Gatekeeper:
     def settle(self, outcomes: Sequence[Admission | Doubt]) -> list[Admission]:
         """Puts all the doubts among them to the second readers at once."""
         texts = [each.text for each in outcomes if isinstance(each, Doubt)]
-        opinions = gather(texts, self.rules.fields, self.samples, self._readers, self._asker)
+        opinions = gather(texts, self.rules, self.samples, self._readers, self._asker)
         return [self._reread(each, opinions[each.text]) if isinstance(each, Doubt) else each for each in outcomes]
 
     def trial(self, predicate: Predicate, candidate: Candidate, text: Text | None = None) -> Trial:

@@ -19,7 +19,7 @@ class Calendar:
     def __init__(self, timezone: str | None, name: str | None, closed: Collection[date] = ()) -> None:
         if name and not timezone:
             raise UsageError("`calendar` needs a time zone", 'Add one, such as timezone = "America/New_York".')
-        self.zone = _zone(timezone) if timezone else UTC
+        self.timezone, self.zone = timezone, _zone(timezone) if timezone else UTC
         self.has_business_days = name is not None
         self._holidays = _holidays(name) if name and name != WEEKDAYS else holidays.HolidayBase()
         self._closed = set(closed)

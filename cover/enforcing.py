@@ -151,7 +151,9 @@ class _Route:
             return "the check ended in an error"
         if self.admission.unread:
             return f'only a judge can settle "{"; ".join(self.admission.unread)}"'
-        return f"the check and {'a second reader' if self.admission.readers else 'the text'} disagree on this record"
+        if self.admission.readers:
+            return "the check and a second reader disagree on this record"
+        return "the text leaves this record open, or disagrees with the check on it"
 
 
 def _described(clause: Node) -> tuple[str, list[str]]:

@@ -34,7 +34,8 @@ class Text:
         strict: bool = False,
     ) -> None:
         self._language, self._seen, self._fields = language, samples.strings, fields
-        self._read = cache(partial(read, text, fields=fields, samples=samples, spoken_for=spoken_for, strict=strict))
+        read_text = partial(read, text, fields=fields, samples=samples, timezone=language.calendar.timezone)
+        self._read = cache(partial(read_text, spoken_for=spoken_for, strict=strict))
         self._read_scope = partial(read_scope, text, fields=fields, samples=samples)
 
     def of_form(self, check: Node) -> Collection[str]:
@@ -52,6 +53,9 @@ class Text:
         except (Unreadable, CheckError) as error:
             return Objection(f"{_UNREADABLE}: {error}")
         demanded = self._language.parse(reading.possibly)
+        is_exact = bool(reading.unread) or reading.surely == reading.possibly
+        if not is_exact:  # a record that the text leaves open escalates, whatever the check says of it
+            whole = Node("||", (whole, self._language.parse(f"({demanded}) && !({reading.surely})")))
         if found := difference(self._language, whole, demanded, self._seen):
             if reading.possibly == "true":
                 return _nothing_for_code(reading)
@@ -60,7 +64,7 @@ class Text:
         if not difference(self._language, demanded, literal(True), self._seen, or_unseen=True):
             return _nothing_for_code(reading)
         # People do not write conditions that never matter, so one in the reading shows words that were joined wrongly.
-        for node in check, demanded:
+        for node in (check, demanded) if is_exact else (check,):
             if idle := idle_condition(self._language, node, self._seen):
                 return Objection(f"`{idle}` can never change the verdict")
         return reading

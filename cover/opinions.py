@@ -8,9 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from jevctl.cover.asking import Asker, as_json, choice_schema, object_schema, seal_of
-from jevctl.cover.rules import Field
+from jevctl.cover.reading.clocks import names_a_time
+from jevctl.cover.rules import Rules
 from jevctl.cover.samples import Samples
 from jevctl.cover.synthesis import LANGUAGE, described
+from jevctl.cover.values import MOMENTS
 from jevctl.llm.chat import ChatModel
 
 INSTRUCTIONS = f"""Read a rule, and write what it demands of one record that has the given fields. Code will enforce
@@ -63,23 +65,25 @@ class _Reply(Struct, forbid_unknown_fields=True):
     check: str
 
 
-def question(text: str, fields: Mapping[str, Field], samples: Samples) -> dict[str, Any]:
+def question(text: str, rules: Rules, samples: Samples) -> dict[str, Any]:
     """All that a reader is shown, beside the instructions."""
-    shown = described(fields)
-    for name in (name for name, field in fields.items() if field.is_prose):
+    shown = described(rules.fields)
+    for name in (name for name, field in rules.fields.items() if field.is_prose):
         shown[name]["holds"] = "what the agent says"
     for name, labels in samples.labels.items():
         shown[name]["seen"] = labels
     task = {"rule": text, "fields": shown}
+    if rules.timezone and any(each.type in MOMENTS for each in rules.fields.values()) and names_a_time(text):
+        task["time zone, for getHours and getDayOfWeek"] = rules.timezone
     return {"seal": seal_of(INSTRUCTIONS + as_json(task)), **task}
 
 
 def gather(
-    texts: Iterable[str], fields: Mapping[str, Field], samples: Samples, readers: Sequence[ChatModel], asker: Asker
+    texts: Iterable[str], rules: Rules, samples: Samples, readers: Sequence[ChatModel], asker: Asker
 ) -> dict[str, list[Opinion]]:
     """For each text, one from each reader, blind to the others. All are asked at once."""
     tasks = list(product(dict.fromkeys(texts), readers))
-    opinions = asker.each(lambda task: _opinion(question(task[0], fields, samples), task[1], asker), tasks)
+    opinions = asker.each(lambda task: _opinion(question(task[0], rules, samples), task[1], asker), tasks)
     gathered: dict[str, list[Opinion]] = {}
     for (text, _), opinion in zip(tasks, opinions, strict=True):
         gathered.setdefault(text, []).append(opinion)

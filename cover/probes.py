@@ -8,6 +8,7 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
+from jevctl.cover.flips import CLOCK, CYCLES, flip, round_the_cycles
 from jevctl.cover.language import Language
 from jevctl.cover.syntax import COMPARISONS, MACROS, Node, conditions, literal
 from jevctl.cover.values import MOMENTS, element_of
@@ -40,7 +41,9 @@ class Prober:
         self._signed = self._numbers[0] < 0 or bool(signs)
         self._comparisons = [each for node in self.nodes for each in conditions(node) if each.op in COMPARISONS]
         self._strings = {name: self._strings_of(name, parts, seen) for name in self._names}
-        self.by_clock = any(part.op in ("duration", ".getHours", ".getMinutes", ".getSeconds") for part in parts)
+        self.by_clock = any(part.op in ("duration", *CLOCK) for part in parts)
+        getters = (part for part in parts if part.op in CYCLES and part.names() <= self.language.types.keys())
+        self._cycles = {part for part in getters if self.language.type_of(part.args[0]) == "timestamp"}
 
     def value(self, node: Node, probe: Probe) -> Any:
         return self._program(node)(probe)
@@ -136,13 +139,18 @@ class Prober:
         at, low, high = self._scale(kind, start)
         is_tie = test.op in ("==", "!=") and self.language.type_of(test.args[0]) in ("int", "float", "timestamp")
         sides = [Node(op, test.args) for op in ("<", "<=")] if is_tie else [test]
-        found = [_flip(partial(self._at_step, side, probe_with, at), low, high) for side in sides]
-        steps = {flip + step for flip in found if flip is not None for step in (-2, -1, 0, 1)}
+        found = [flip(partial(self._at_step, side, probe_with, at), low, high) for side in sides]
+        steps = {each + step for each in found if each is not None for step in (-2, -1, 0, 1)}
         written = [int(each) if kind == "int" else float(each) for each in self._numbers] if kind not in MOMENTS else []
         beyond = [2 * each for each in written if each >= at(high)]
-        return [*(at(step) for step in sorted(steps) if step >= low), *written, *beyond]
+        values = [*(at(step) for step in sorted(steps) if step >= low), *written, *beyond]
+        if kind in MOMENTS and (getters := {part.op for part in test.walk() if part in self._cycles}):
+            step = timedelta(minutes=1) if kind == "timestamp" else timedelta(days=1)
+            for side in sides:
+                values += round_the_cycles(getters, start, step, partial(self._at_step, side, probe_with, _itself))
+        return values
 
-    def _at_step(self, test: Node, probe_with: Callable[[Any], Probe], at: Callable[[int], Any], step: int) -> Any:
+    def _at_step(self, test: Node, probe_with: Callable[[Any], Probe], at: Callable[[Any], Any], step: Any) -> Any:
         return self.value(test, probe_with(at(step)))
 
     def _scale(self, kind: str, start: Any) -> tuple[Callable[[int], Any], int, int]:
@@ -200,12 +208,5 @@ def _tests(condition: Node) -> list[Node]:
     return [condition, *(each for each in inner if each.names() <= condition.names())]
 
 
-def _flip(holds: Callable[[int], Any], low: int, high: int) -> int | None:
-    """The first step at which the answer differs from that at `low`."""
-    first = holds(low)
-    if holds(high) == first:
-        return None
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if holds(middle) == first else (low, middle)
-    return high
+def _itself(value: Any) -> Any:
+    return value

@@ -2,7 +2,7 @@
 
 A check only says what to look for. Every number, comparator, negation and connective of a reading comes from the text.
 
-    what it speaks of:  words -> measures -> statements -> anchors (bounds, arithmetic, relations, values, forms, flags)
-    how that is joined: skeletons -> frames (with cases) -> moods (duties, permissions), all made of conditions
-    the doubts:         judgments, omissions, accounting (with presumptions), conflicts, doubts, statutes
+    what it speaks of:  words -> measures -> statements -> anchors (clocks, bounds, relations, values, forms, flags)
+    how that is joined: skeletons -> frames (with cases) -> demands (duties, permissions) -> sequels
+    the doubts:         judgments, omissions, accounting (with presumptions), conflicts, doubts
 """

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from jevctl.cover.reading.flags import denials
 from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.presumptions import is_presumable
 from jevctl.cover.reading.statements import Statement
@@ -16,8 +15,8 @@ _RELATING = (*MODALS, "is", "after", "before", "until", "per", "unit", "/", "to"
 
 
 class Accounts:
-    def __init__(self, statements: list[Statement], is_statute: bool, strict: bool) -> None:
-        self.is_statute, self._strict = is_statute, strict
+    def __init__(self, statements: list[Statement], strict: bool) -> None:
+        self._strict = strict
         anchors = [anchor for statement in statements for anchor in statement.anchors]
         self.used = list(dict.fromkeys(gloss for anchor in anchors for gloss in anchor.glosses))
         self.known = {sense for gloss in self.used for sense in gloss.known}
@@ -47,14 +46,14 @@ class Accounts:
             words, role = [word for word in clause if word not in judged], clause[0].role
             if role == "idle" or not words:
                 continue
-            is_loose = role == "aside" or (role in CONDITIONS and all(a.key not in words for a in statement.anchors))
-            if is_loose and role != "aside" and not self._is_restatement(words):
+            is_unheld = role in CONDITIONS and all(each.key not in words for each in statement.anchors)
+            if is_unheld and not self._is_restatement(words):
                 raise Unreadable("no field holds the condition", words)
             for word in words:
-                if self.is_taken(word) or self._is_accounted(statement, word, is_loose and self.is_statute):
+                if self.is_taken(word) or self._is_accounted(statement, word):
                     continue
                 may_presume = word.tag in CONTENT and not self._strict and not _says_how_often(word)
-                if not (may_presume and is_presumable(statement, word, self.known, self.is_statute)):
+                if not (may_presume and is_presumable(statement, word, self.known)):
                     stray = [each for each in word.piece if each.tag in CONTENT and not self.is_known(each)]
                     raise Unreadable(_UNACCOUNTED, stray if word in stray else word.piece[word.piece.index(word) :][:6])
                 yield from [word] * (word.tag != "light")
@@ -68,9 +67,9 @@ class Accounts:
         if role == "unless":  # "except under section 4", "the total, excluding tax"
             is_described = has(named, "ref") or any(has(gloss.words, "unless") for gloss in self.used)
             return is_described and is_known and not has(words, "not")
-        return role == "if" and (self.is_statute or (is_known and not has(words, "not")))
+        return role == "if" and is_known and not has(words, "not")
 
-    def _is_accounted(self, statement: Statement, word: Word, is_loose: bool) -> bool:
+    def _is_accounted(self, statement: Statement, word: Word) -> bool:
         if _says_how_often(word):
             return any(gloss.kind == "amount" and word.sense in gloss.known for gloss in self.used)
         if word.tag in CONTENT:
@@ -79,16 +78,13 @@ class Accounts:
         if word.tag in ("measure", "date"):
             is_repeated = any((a.key.number, a.key.unit) == (word.number, word.unit) for a in statement.anchors)
             return self.is_known(word) or (not word.op and (is_repeated or word.next.lower == "period"))
-        if word.tag in _STRUCTURE or is_loose:
-            return True
+        if word.tag == "clock":
+            return self.is_known(word)
         if word.tag in _RELATING:
-            is_verb = word.tag == "needs" and word.previous in statement.cues  # "shall not require"
-            return (self.is_statute and not is_verb) or self._relates_the_known(statement, word)
-        if word.tag == "not":
-            return self.is_statute and self._denies_nothing(statement, word)
+            return self._relates_the_known(statement, word)
         is_adverb = word.lower == "otherwise" and word.previous.tag != ","
-        is_described = any(has(gloss.words, word.tag) for gloss in self.used)
-        return is_adverb or is_described or (self.is_statute and word.tag == "quote")
+        is_described = word.tag != "not" and any(has(gloss.words, word.tag) for gloss in self.used)
+        return word.tag in _STRUCTURE or is_adverb or is_described
 
     def _relates_the_known(self, statement: Statement, word: Word) -> bool:
         if word.lower in ("can", "may") and any(each.tag == "before" for each in word.piece if each.at < word.at):
@@ -106,17 +102,6 @@ class Accounts:
             return True
         return self.is_known(named) or named.tag in ("is", "light") or (word.tag == "per" and named.lower in OCCASIONS)
 
-    def _denies_nothing(self, statement: Statement, word: Word) -> bool:
-        """Whether it is a description's own, stands apart from every anchor, or repeats the denial of one."""
-        denied = denials(word.piece)[word]
-        timed = [gloss for gloss in self.used if gloss.kind == "moment"]
-        if any(each.sense == denied.sense for gloss in timed for each in denials(gloss.core).values()):
-            return True
-        rest = [each for each in word.piece if each.at > word.at and each.tag == "word"][:3]
-        touched = [each for each in statement.anchors if each.key in word.piece or any(map(each.knows, rest))]
-        is_of_modal = 0 < word.at - statement.modal.at < 4
-        return bool(rest) and not is_of_modal and all(each.is_denied and each.key not in word.piece for each in touched)
-
     def _further_duties(self, statement: Statement) -> Iterator[list[Word]]:
         """ "… and explain why" is not presumed to be done."""
         verb = statement.verb
@@ -130,8 +115,7 @@ class Accounts:
             is_last = all(anchor.at < joint.at for anchor in statement.anchors)
             if joint.tag == "or" and joint.previous.tag == "," and is_last and opening.tag not in CONTENT:
                 yield [joint, *opening.piece]  # ", or at such later time as is agreed"
-            is_needless = self.is_known(opening) or any(map(self.is_taken, opening.piece))
-            if not is_needless and (is_verbal or self.is_taken(joint.previous) or not self.is_statute):
+            if not (self.is_known(opening) or any(map(self.is_taken, opening.piece))):
                 yield [joint, *opening.piece]
 
     def _further_values(self, statement: Statement) -> Iterator[list[Word]]:

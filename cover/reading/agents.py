@@ -35,13 +35,6 @@ def other_agents(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator
             yield twin
 
 
-def swapped_agents(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
-    """The one difference that shows through a long clause."""
-    for twin in (word for word in gloss.core if word.is_participle and word.sense == statement.verb.sense):
-        (doer, done), (meant, suffers) = _cast(statement.words, statement.verb), _cast(gloss.core, twin)
-        yield from [twin] * bool(doer & suffers and meant & done and not doer & meant)
-
-
 def _cast(words: list[Word], verb: Word) -> tuple[set[str], set[str]]:
     """The senses of who does it, and of what it is done to."""
     at = words.index(verb)

@@ -17,6 +17,7 @@ class Anchor:
     op: str = ""
     subject: str = ""  # what a bound limits, or what holds a value
     value: str = ""
+    leeway: str = ""  # CEL: where it may hold, if the text leaves some records open
     negated: bool = False
 
     def knows(self, word: Word) -> bool:
@@ -35,10 +36,15 @@ class Anchor:
         return self.kind in ("bound", "period")
 
     @property
+    def recurs(self) -> bool:
+        """It is a time of day, or some days of the week."""
+        return self.key.tag == "clock" or self.op == "on"
+
+    @property
     def is_denied(self) -> bool:
         return self.negated or has(self.words, "not")
 
     @property
     def truth(self) -> Truth:
-        stated = Truth(self.source, self.source)
+        stated = Truth(self.source, self.leeway or self.source)
         return ~stated if self.negated else stated

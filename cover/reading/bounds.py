@@ -5,16 +5,26 @@ from datetime import datetime
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.arithmetic import offset, scaled
-from jevctl.cover.reading.candidates import Candidate, chosen, compared, counted_by, rate, rest_after, unmet
+from jevctl.cover.reading.candidates import (
+    Candidate,
+    chosen,
+    compared,
+    counted_by,
+    fit_of,
+    moment_named,
+    rate,
+    rest_after,
+    unmet,
+)
 from jevctl.cover.reading.forms import counted_form
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.names import ACTORS, DWINDLING, ENDORSEMENTS, KEEPING, SUBCLASSES
+from jevctl.cover.reading.names import DWINDLING, ENDORSEMENTS, KEEPING
 from jevctl.cover.reading.periods import period, spans
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, words_of
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first
 
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 
@@ -55,7 +65,8 @@ def _comparator(statement: Statement, measure: Word) -> str:
         return ">="
     if measure.family in TIMES and (last.lower == "in" or (last.lower in ("has", "have") and following.tag == "link")):
         return "<="
-    if measure.role not in ("duty", "subject") or statement.negated:
+    is_label = measure.role == "subject" and measure.previous.tag in CONTENT  # "Room 12"
+    if measure.role not in ("duty", "subject") or statement.negated or is_label:
         return "=="
     if statement.mood == "may":
         return "<="
@@ -110,7 +121,7 @@ def _each_item(statement: Statement, measure: Word, op: str, gloss: Gloss) -> An
 def _amounts(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candidate]:
     related = {name for names in terms.groups if names not in terms.sums for name in names} - terms.alone
     scores = {
-        gloss: _fit(gloss, statement, measure) + 0.5 * (bool(measure.unit) == bool(gloss.unit))
+        gloss: fit_of(gloss, statement, measure) + 0.5 * (bool(measure.unit) == bool(gloss.unit))
         for gloss in terms.glosses.values()
         if gloss.kind == "amount" and rate(measure.unit, gloss) and gloss.name not in related
     }
@@ -122,35 +133,13 @@ def _amounts(statement: Statement, measure: Word, terms: Terms) -> Iterator[Cand
     yield from (Candidate(score, [gloss]) for gloss, score in scores.items())
 
 
-def _fit(gloss: Gloss, statement: Statement, number: Word) -> float:
-    """What is counted matters most, what another number counts least, and words that the text lacks count against."""
-    near = statement.nearness(number)
-    for other in (each for each in statement.body if each.tag == "measure" and each.bracketed == number.bracketed):
-        near |= {word: 2.0 if other is number else near[word] / 3 for word in counted_by(other)}
-    if number.next.tag == "per":
-        near[number.next.next] = 2.0
-    near |= {word: 1.2 for word in (number.previous, number.previous.previous) if word.tag in CONTENT}
-    is_of_person = number.previous.tag == "party" or number.previous.sense in ACTORS | SUBCLASSES
-    is_age = is_of_person and not number.unit and number.lower.startswith(("under", "over")) and not counted_by(number)
-    near |= {word: 2.0 for word in words_of("age" if is_age else number.text) if word.sense == "age"}
-    titled = [word for word in gloss.title if word.tag == "word"]
-    named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
-    lacking = 1 - coverage((word for word in gloss.core if not word.unit), near)
-    return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * lacking
-
-
 def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:
-    cue, taken = date.previous, {name for each in statement.anchors if each.key.tag == "date" for name in each.names}
+    cue = date.previous
     op = cue.op or _OF_DATES.get(cue.lower) or _OF_DATES.get(cue.tag)
-    moments = [gloss for gloss in terms.glosses.values() if gloss.kind == "moment"]
-    candidates = [Candidate(_fit(each, statement, date) - 2 * (each.name in taken), [each]) for each in moments]
-    if not op or not (glosses := chosen(candidates, date, statement, terms)):
+    if not op or not (gloss := moment_named(statement, date, terms)):
         return None
-    if len(moments) > 1 and not any(word.sense in glosses[0].senses for word in statement.words if word.tag == "word"):
-        raise Unreadable(f"it is not plain that `{glosses[0].name}` is meant by", date.piece)
     try:
         day = datetime.strptime(str(date.number), "%Y%m%d").date()
     except ValueError:
         raise Unreadable("there is no such day as", [date]) from None
-    source = f"days_between(day('{day}'), {glosses[0].name}) {op} 0"
-    return Anchor("period", source, date, glosses, [cue], op, glosses[0].name)
+    return Anchor("period", f"days_between(day('{day}'), {gloss.name}) {op} 0", date, [gloss], [cue], op, gloss.name)

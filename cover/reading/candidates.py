@@ -5,11 +5,12 @@ from fractions import Fraction
 from itertools import takewhile
 from typing import NamedTuple
 
-from jevctl.cover.reading.glosses import Gloss
+from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES, UNITS
+from jevctl.cover.reading.names import ACTORS, SUBCLASSES
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, words_of
 
 _MARGIN = 0.08
 
@@ -78,3 +79,34 @@ def compared(subject: str, op: str, measure: Word, scale: Fraction = Fraction(1)
     if measure.upper is not None:
         return f"{subject} >= {written(measure.number)} && {subject} <= {written(measure.upper)}"
     return f"{subject} {op} {written(measure.number)}"
+
+
+def fit_of(gloss: Gloss, statement: Statement, number: Word) -> float:
+    """What is counted matters most, what another number counts least, and words that the text lacks count against."""
+    near = statement.nearness(number)
+    for other in (each for each in statement.body if each.tag == "measure" and each.bracketed == number.bracketed):
+        near |= {word: 2.0 if other is number else near[word] / 3 for word in counted_by(other)}
+    if number.next.tag == "per":
+        near[number.next.next] = 2.0
+    near |= {word: 1.2 for word in (number.previous, number.previous.previous) if word.tag in CONTENT}
+    is_of_person = number.previous.tag == "party" or number.previous.sense in ACTORS | SUBCLASSES
+    is_age = is_of_person and not number.unit and number.lower.startswith(("under", "over")) and not counted_by(number)
+    near |= {word: 2.0 for word in words_of("age" if is_age else number.text) if word.sense == "age"}
+    titled = [word for word in gloss.title if word.tag == "word"]
+    named = sum(max((near[each] for each in near if each.sense == word.sense), default=0) for word in titled)
+    lacking = 1 - coverage((word for word in gloss.core if not word.unit), near)
+    return gloss.fit(near) + named / (len(titled) + 1) - 0.6 * lacking
+
+
+def moment_named(statement: Statement, word: Word, terms: Terms) -> Gloss | None:
+    """Whose date or time this is. Among several, it needs a word of its own in the same clause."""
+    taken = {name for each in statement.anchors if each.key.tag == "date" for name in each.names}
+    moments = [gloss for gloss in terms.glosses.values() if gloss.kind == "moment"]
+    candidates = [Candidate(fit_of(each, statement, word) - 2 * (each.name in taken), [each]) for each in moments]
+    for gloss in chosen(candidates, word, statement, terms):
+        own = gloss.senses.keys() - {sense for each in moments if each is not gloss for sense in each.senses}
+        near = [*word.clause, *statement.having("subject") * (word.role == "duty" and not taken)]
+        if len(moments) > 1 and not any(each.tag == "word" and each.sense in own for each in near):
+            raise Unreadable(f"it is not plain that `{gloss.name}` is meant by", word.piece)
+        return gloss
+    return None

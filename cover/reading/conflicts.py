@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from jevctl.cover.reading import names
-from jevctl.cover.reading.agents import other_agents, swapped_agents
+from jevctl.cover.reading.agents import other_agents
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import counted_by
 from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.reading.grammar import MODALS
-from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import (
     CONTRASTS,
@@ -24,15 +23,13 @@ from jevctl.cover.reading.vocabulary import (
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, stem_of
 
 _ORDINAL = re.compile(r"\d(st|nd|rd|th)\b")
+_GENERIC = names.ACTORS | names.RANKS | names.MATTERS | names.DIMENSIONS
 _ACTS, _DIMENSIONS = ([{stem_of(word) for word in each.split()} for each in family] for family in RIVALS)
 
 
-def refuse_conflicts(statement: Statement, anchor: Anchor, is_statute: bool) -> None:
-    """A statute's fields paraphrase it more freely, so fewer differences count."""
-    tests = [_reversals, _unrealised, _rivals, _other_quantity, _other_direction, _second_hand]
-    tests += (
-        [_uncounted, _other_event, swapped_agents] if is_statute else [_additions, _links, other_agents, _other_thing]
-    )
+def refuse_conflicts(statement: Statement, anchor: Anchor) -> None:
+    tests = [_reversals, _unrealised, _rivals, _other_quantity, _other_direction, _second_hand, _other_end]
+    tests += [_additions, _links, other_agents, _other_thing, _other_sense]
     for gloss in anchor.glosses if anchor.kind != "form" else ():
         for test in tests:
             if words := [*test(statement, anchor, gloss)]:
@@ -120,29 +117,12 @@ def _other_direction(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iter
     )
 
 
-def _uncounted(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
-    """A number with no unit must stand beside some word of its field, and "some" is no measure of a duty."""
-    key, is_owed = anchor.key, statement.mood == "must" and not statement.negated and not anchor.is_denied
-    if anchor.kind == "flag" and gloss.kind == "amount" and key.role == "duty" and is_owed:
-        yield key
-    if (
-        key.tag == "measure"
-        and not key.unit
-        and not any(word.tag in CONTENT and anchor.knows(word) for word in key.piece)
-    ):
-        yield from key.piece
-
-
-def _other_event(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
-    """A count of days from one event to another is no use for a different pair."""
-    if anchor.kind != "period" or gloss.kind != "amount":
-        return
-    unsaid, verb = _unsaid(statement, gloss), statement.verb
-    if anchor.key.role == "duty" and verb.tag == "word" and not statement.knows(verb):
-        yield from (word for word in unsaid if word is gloss.predicate and word.tag == "word")
-    origin = [word for word in reference_of(anchor.key) if word.tag == "word"]
-    if origin and not any(map(anchor.knows, origin)):
-        yield from (word for word in gloss.core if word.tag == "after" or word.lower in ("from", "between"))
+def _other_end(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+    """The first day of a term is not its end."""
+    said, meant = {word.sense for word in statement.words}, {word.sense for word in (*gloss.title, *gloss.core)}
+    for one, other in permutations((names.BEGINNINGS, names.ENDS)) if gloss.kind == "moment" else ():
+        if said & one and not said & other and not meant & one:
+            yield from (word for word in (*gloss.title, *gloss.core) if word.sense in other)
 
 
 def _additions(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
@@ -172,13 +152,31 @@ def _links(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]
     for lead, twin in pairwise(meant):
         said = [word for word in statement.words if word.sense == twin.sense and word.tag in (*CONTENT, "limit")]
         said = [word for word in said if word.lead.tag != "not" or word.lead not in anchor.words]
-        yield from [lead, twin] * any({link(word.lead), link(lead)} in OPPOSITE_LINKS for word in said)
+        links = {link(word.lead) for word in said}
+        yield from [lead, twin] * any({each, link(lead)} in OPPOSITE_LINKS for each in links if link(lead) not in links)
     if anchor.kind == "flag" and {anchor.key.piece[-1].lower, gloss.core[-1].lower} in OPPOSITE_LINKS:
         yield gloss.core[-1]
     ways = {"origin": "from", "source": "from", "destination": "to"}
     way = first([*(word for word in gloss.core if word.lower in ways), *gloss.core[-1:]])
     if anchor.kind == "value" and {ways.get(way.lower, way.lower), anchor.key.lead.lower} in OPPOSITE_LINKS:
         yield way
+
+
+def _other_sense(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+    """A label that "is dry" is not one whose glue is, nor is a notice "clear" for lying in a clear sleeve."""
+    key, unsaid = anchor.key, _unsaid(statement, gloss)
+    things = [w for w in unsaid if w.tag == "word" and not w.is_participle and w.sense not in _GENERIC]
+    things = things[statement.continues :]  # its subject may lie in the statement before
+    vague = (word for word in statement.words if word.tag == "vague" and not word.is_adverb)
+    if any(anchor.knows(word) and word not in anchor.words for word in vague):
+        yield from things
+    is_quality = (
+        anchor.kind == "flag" and gloss.type == "bool" and key.tag in ("word", "vague") and not key.is_participle
+    )
+    if is_quality and key.previous.lower in ("be", "is", "are") and key.next.tag not in (*CONTENT, "link"):
+        for lead, twin in ((a, b) for a, b in pairwise(gloss.core) if b.sense == key.sense):
+            yield from [lead, twin] * (lead.tag in ("link", "the") and twin is not gloss.predicate)
+            yield from (word for word in things if gloss.core.index(word) < gloss.core.index(twin))
 
 
 def _other_thing(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:

@@ -5,7 +5,7 @@ from itertools import chain, pairwise, permutations
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import MONEY
-from jevctl.cover.reading.names import CODES
+from jevctl.cover.reading.names import CODES, KEEPING
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import FREQUENCIES, UNIVERSAL
@@ -17,26 +17,26 @@ _PLACES = ("digits", "characters")
 Doubts = Iterator[tuple[str, list[Word]]]
 
 
-def refuse_doubts(statements: list[Statement], is_statute: bool) -> None:
+def refuse_doubts(statements: list[Statement]) -> None:
     for statement in statements:
-        doubts = [_bare_numbers(statement, is_statute), _uncounted(statement, is_statute), _borrowed(statement)]
+        doubts = [_bare_numbers(statement), _uncounted(statement), _borrowed(statement)]
         doubts += [_false_command(statement), _guessed_verb(statement, statements), _unused_permission(statement)]
-        for why, words in chain(*doubts, _widenings(statements)):
+        for why, words in chain(*doubts, _kept_from(statement), _widenings(statements)):
             raise Unreadable(why, words)
 
 
-def _bare_numbers(statement: Statement, is_statute: bool) -> Doubts:
+def _bare_numbers(statement: Statement) -> Doubts:
     """ "Holds 8" is a most, and "must carry 2" a least."""
     for anchor in (each for each in statement.anchors if each.key.tag == "measure"):
         key = anchor.key
-        is_bare = anchor.op == "==" and not key.op and not _is_exact(statement, anchor, is_statute)
+        is_bare = anchor.op == "==" and not key.op and not _is_exact(statement, anchor)
         if is_bare or (anchor.op == "<=" and key.lower.startswith("only ") and key.role != "duty" and key.previous.tag):
             yield "this may be a least, a most or an exact number", [key]
-        if anchor.op == ">" and key.lower.startswith("after ") and not statement.negated and not is_statute:
+        if anchor.op == ">" and key.lower.startswith("after ") and not statement.negated:
             yield "it is not plain whether the last moment is included in", [key]
 
 
-def _is_exact(statement: Statement, anchor: Anchor, is_statute: bool) -> bool:
+def _is_exact(statement: Statement, anchor: Anchor) -> bool:
     """None of a thing, a sum that is owed, the length of a code, or what a number is said to be."""
     key, known = anchor.key, anchor.glosses[0].known
     choices = [each.key for each in statement.anchors if each.subject == anchor.subject and each.op == "=="]
@@ -45,21 +45,26 @@ def _is_exact(statement: Statement, anchor: Anchor, is_statute: bool) -> bool:
     )
     if not key.number or known & CODES or is_listed:
         return True
+    if key.lead is statement.modal and not all(anchor.knows(w) for w in statement.having("subject") if w.tag == "word"):
+        return False  # "The floor is 70 cents"
     is_owed = key.role == "duty" and not statement.negated and key.lead.text and key.lead.lower != "in"
     is_owed = is_owed and not any(word.lower in _HAVING and word.at < key.at for word in key.piece)
     is_value = key.lead.lower in ("is", "are", "was") or key.previous.lower == "be"
-    is_value &= not (is_statute or "age" in known or key.next.tag in (*CONTENT, "link") or statement.continues)
+    is_value &= not ("age" in known or key.next.tag in (*CONTENT, "link") or statement.continues)
     return is_value or (bool(is_owed) and key.family in MONEY) or (key.next.lower in _PLACES and key.role == "duty")
 
 
-def _uncounted(statement: Statement, is_statute: bool) -> Doubts:
+def _uncounted(statement: Statement) -> Doubts:
     """To name what a field counts is not to say that there is some, nor do lists differ only by their lengths."""
     for anchor in statement.anchors:
         gloss, key = anchor.glosses[0], anchor.key
         is_some = anchor.kind == "flag" and gloss.kind == "amount" and not anchor.is_denied
         is_shared = any(each.knows(key) for each in statement.anchors if each is not anchor)
-        is_shared |= key.previous.lower in ("single", "one")
-        if is_some and (is_statute or is_shared or _is_of_all(anchor, statement)):
+        is_shared |= key.previous.lower in ("single", "one") or key.next.tag == "unit" or key.tag == "unit"
+        counts = (each.key for each in statement.anchors if each.key.tag == "measure" and each.at < key.at)
+        gaps = ([word for word in statement.words if each.at < word.at < key.at] for each in counts)
+        is_shared |= any(all(word.tag in (*CONTENT, ",", "or") for word in gap) for gap in gaps)  # "2 cats or dogs"
+        if is_some and (is_shared or _is_of_all(anchor, statement)):
             yield f"it is not plain how much of `{gloss.name}` is meant by", key.piece
         if anchor.op in ("==", "!=") and key.tag == "than" and gloss.type.startswith("list"):
             yield "this may compare two lists or their lengths", key.piece
@@ -79,6 +84,13 @@ def _borrowed(statement: Statement) -> Doubts:
         named, rival = ({word.sense for word in each.glosses[0].title if word.tag == "word"} for each in (one, other))
         if named - said and named & said and named & said <= rival and other.knows(one.key):
             yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
+
+
+def _kept_from(statement: Statement) -> Doubts:
+    """To "keep it from rising" forbids what follows."""
+    for word in statement.having("duty") if statement.verb.sense in KEEPING else ():
+        if word.lower == "from" and word.next.lower.endswith("ing") and word.previous.tag != "measure":
+            yield "this may forbid or demand", [word, word.next]
 
 
 def _false_command(statement: Statement) -> Doubts:

@@ -33,6 +33,10 @@ def scope_and_duty(statement: Statement, subject: Run, duty: Run) -> tuple[Run, 
             raise Unreadable(_EITHER, subject.words)
         at, verb = subject.index_of(doers[0]), duty.words.index(statement.verb)
         subject, duty = subject.spliced(at, at + 1), duty.spliced(verb, verb + 1, subject.tokens[at])
+    for each in (each for each in subject.anchors if each.kind == "flag" and statement.verb.tag == "word"):
+        asserted = each.glosses[0].predicate.sense
+        if asserted == statement.verb.sense and all(word.sense != asserted for word in subject.words):
+            raise Unreadable(_EITHER, subject.words)  # in "The pilot must be rested", `pilot_rested` picks no pilots
     return subject, *_of_duty(statement, duty)
 
 
@@ -40,6 +44,7 @@ def _does_the_verb(statement: Statement, subject: Run, duty: Run, anchor: Anchor
     """Of one before the modal: "A receipt must be sent", "Two people must sign"."""
     verb, lead = statement.verb, subject.part(0, subject.index_of(anchor))
     is_count = anchor.is_bound and bool(anchor.key.op) and not lead.has("xlabp")
+    is_count &= anchor.key.previous.tag != "filler"  # "Anything over 5" says which
     if lead.has("r") or (statement.modal.tag == "needs" and not is_count):
         return False
     is_empty = verb.tag in ("light", "") or verb.sense in EFFECTING
@@ -72,16 +77,22 @@ def _owed_in_full(statement: Statement, run: Run) -> Truth:
 def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
     if not duty.anchors:
         return TRUE, TRUE
-    item = items_of(duty, joints_of(duty))[0]
+    item, *others = items_of(duty, joints_of(duty))
+    for each in (each for each in others if each.find("^!l") or (each.find("^!") and each.anchors[0].recurs)):
+        raise Unreadable("this may be an exception or a demand", each.words)  # "…, but not for members"
     head, *rest = item.anchors
     verb, links = statement.verb, [word.lower for word in item.lead(head).words]
     is_placed = (verb.tag == "word" and {"for", "on", "at"} & {*links[-3:]}) or ("for" in links and not head.is_bound)
     if is_placed and not head.knows(verb) and head.kind != "period":
         raise Unreadable("no field holds what is asked", duty.words)
+    if rest and any(each.recurs for each in item.anchors):
+        raise Unreadable(_EITHER, item.words)  # "Wear a badge on Fridays", "Send the report on Fridays"
     if rest and _is_acted_on(statement, item, head, rest[0]):
         at = duty.index_of(head) + 1
         return condition(duty.part(0, at)), _owed_in_full(statement, duty.part(at))
     opener = next((each for each in rest if _opens_scope(statement, item, head, each)), None)
+    if opener and verb.tag == "word" and opener.glosses[0].predicate.sense == verb.sense and not head.knows(verb):
+        raise Unreadable(_EITHER, item.words)  # "Send scores under 5 for review"
     if opener:
         start = duty.start_of(opener)
         owed, scope = duty.part(0, start), duty.part(start)

@@ -105,7 +105,9 @@ def _opening(statement: Statement, subject: Run, duty: Run) -> tuple[Truth, Run,
         word, limits_an_act = part.opening, statement.negated or statement.mood == "may"
         if not part.anchors:
             continue
-        if all(each.kind == "period" and each.knows(statement.verb) for each in part.anchors) and not duty.anchors:
+        if all(each.recurs for each in part.anchors) and duty.anchors:
+            settings.append(condition(part, may_list=True))
+        elif all(each.kind == "period" and each.knows(statement.verb) for each in part.anchors) and not duty.anchors:
             duty = part
         elif word.tag == "until":
             part.anchors[0].words.append(word)

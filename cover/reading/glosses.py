@@ -33,7 +33,7 @@ class Gloss:
         self.known = {word.sense for word in self.words}
         self.opposites = {word.sense for word in words_of(field.description)} - self.known
         self.may_be_absent = bool(_ABSENCE.search(field.description))
-        self.numbers = {word.number for word in with_numbers(described) if word.number is not None}
+        self.numbers = {word.number for word in with_numbers(described) if word.tag == "number"}
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
         if self.unit in ("", "percent") and _FRACTION.search(field.description) and "in perc" not in field.description:
             self.unit = "fraction"

@@ -47,7 +47,8 @@ ROLES = {
         refrain from, avoid, lacks, lack, unable to, no longer, avoids, avoided, refrains from, refrained from, lacked,
         forgot to, neglected to""",
     "ambiguous": """need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as,
-        vice versa, give or take""",
+        vice versa, give or take, the former, the latter, likewise, conversely,
+        optionally, means that, means the, means a, means an, implies""",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",
@@ -159,3 +160,4 @@ ORDINALS = {
     for n, word in enumerate(phrases("first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth"), 1)
 }
 MONTHS = phrases("january, february, march, april, may, june, july, august, september, october, november, december")
+WEEKDAYS = phrases("sunday, monday, tuesday, wednesday, thursday, friday, saturday")  # as CEL numbers them

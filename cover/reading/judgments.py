@@ -5,11 +5,11 @@ from itertools import takewhile
 
 from jevctl.cover.reading.names import ATTITUDES, REVERSING, SHIFTS, WAIVING
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import HEDGES, SOFT, WEIGHTY
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
+from jevctl.cover.reading.vocabulary import HEDGES, WEIGHTY
+from jevctl.cover.reading.words import Unreadable, Word, has
 
 
-def left_to_judge(statement: Statement, known: set[str], is_statute: bool, has_spare: bool) -> Iterator[list[Word]]:
+def left_to_judge(statement: Statement, known: set[str], has_spare: bool) -> Iterator[list[Word]]:
     """Only a further duty can be left. In a condition or a choice, a vague word leaves nothing for code.
 
     One in plain words is left too, unless the rulebook `has_spare` fields, of which one may have been meant for it.
@@ -22,24 +22,18 @@ def left_to_judge(statement: Statement, known: set[str], is_statute: bool, has_s
             raise Unreadable("no field holds this", statement.words)
         yield statement.words
         return
-    if not (has_spare or is_statute):
+    if not has_spare:
         yield from _unheld_duty(statement, known)
     for word in statement.words:
-        if word.lower in HEDGES and not is_statute:
+        if word.lower in HEDGES:
             raise Unreadable("it is hedged by", [word])
         is_value = any(word in each.words for each in statement.anchors if each.kind == "value")
-        if (
-            word.tag != "vague"
-            or word.sense in known
-            or is_value
-            or word.role == "idle"
-            or (is_statute and _picks_out(word))
-        ):
+        if word.tag != "vague" or word.sense in known or is_value or word.role == "idle":
             continue
         is_owed = word.role in ("duty", "aside") and statement.mood == "must" and not statement.negated
         # "Of a serious fault" says which cases are meant.
         is_owed &= word.lead.lower not in ("from", "of", "to", "on") or word.lead.previous.tag == "and"
-        if not is_owed or _is_alternative(statement, word, is_statute) or _governs_a_bound(statement, word):
+        if not is_owed or _is_alternative(statement, word) or _governs_a_bound(statement, word):
             raise Unreadable("only a judge can settle", word.piece)
         is_apart = word.piece[0].previous.tag != "or" and all(a.key.piece is not word.piece for a in statement.anchors)
         yield word.piece if is_apart else [word.previous, word] if word.previous.tag == "not" else [word]
@@ -60,28 +54,18 @@ def _unheld_duty(statement: Statement, known: set[str]) -> Iterator[list[Word]]:
         yield last
 
 
-def _picks_out(word: Word) -> bool:
-    """As in "the relevant authority": it says which, and not how good."""
-    is_of_party = word.lower == "relevant" and (word.next.tag == "party" or word.next.lower in ("market", "documents"))
-    return word.lower in SOFT or is_of_party or (word.is_adverb and not word.is_of_degree)
-
-
-def _is_alternative(statement: Statement, vague: Word, is_statute: bool) -> bool:
+def _is_alternative(statement: Statement, vague: Word) -> bool:
     """Whether an "or" parts it from an anchor, with no ", and" to outrank that."""
     places = [vague.at, *(anchor.at for anchor in statement.anchors)]
     gap = [word for word in statement.having("duty") if min(places) < word.at < max(places)]
-    for joint in (word for word in gap if word.tag == "or"):
-        before, after = joint.previous, joint.next
-        is_inner = before.tag in CONTENT and after.tag in (*CONTENT, "the") and vague not in (before, after)
-        is_outranked = any(word.tag == "and" and word.previous.tag == "," and word.at > joint.at for word in gap)
-        if not (is_outranked or (is_statute and is_inner)):
-            return True
-    return False
+    joints = [word for word in gap if word.tag == "or" or (word.tag == "and" and word.previous.tag == ",")]
+    return has(joints[-1:], "or")
 
 
 def _governs_a_bound(statement: Statement, vague: Word) -> bool:
     """ "A fair chance to buy one with 5 years left" sets no limit of its own, as "fair steps within 5 days" does."""
     later = (word for word in statement.words if word.at > vague.at)
     reach = list(takewhile(lambda word: word.tag not in ("and", ","), later))
-    bounds = [each for each in statement.anchors if each.key in reach and each.is_bound]
+    has_object = vague.next.lower in ("to", "for", "with")  # "proportionate to the threat"
+    bounds = [each for each in statement.anchors if each.key in reach and (each.is_bound or has_object)]
     return not vague.is_adverb and any((each.kind, each.op) != ("period", "<=") for each in bounds)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Truth(NamedTuple):
-    """Two CEL conditions. They differ where a part of the text is left to the judge."""
+    """Two CEL conditions. They differ where a part of the text, or a record that it leaves open, is for the judge."""
 
     surely: str
     possibly: str

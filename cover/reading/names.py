@@ -83,6 +83,7 @@ WAIVING = senses("apply, exception, rule, exceed, override")  # a statement that
 DEMANDING = senses("require, demand, comply")  # "may require it within 14 days" sets a least period, if any
 OWNING = senses("whose, owner, author, submit, submitter, requester, create, creator, wrote, belong")
 DWINDLING = senses("remain, left, fall, fallen, drop, down")
+BEGINNINGS, ENDS = senses("begin, first"), senses("end, last, expire")
 KEEPING = senses("keep, cover, wait")
 # A description may say one of these where the text says another.
 KINDRED = [
@@ -107,7 +108,7 @@ _NAMES = phrases("""
 _TERMS_OF_ART = phrases("""
     electronic fund transfer, remittance transfer, periodic statement, access device, certificate or card, gift
     certificate, AI system, AI model, AI Office, natural person, authorised representative, adverse action, European
-    Parliament, oral or written
+    Parliament, oral or written, card issuer, service provider
 """)
 
 

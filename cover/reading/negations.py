@@ -49,7 +49,8 @@ def denied_together(run: Run, items: list[Run], mark: str) -> Truth | None:
     ]
     are_alike = len({each.is_bound for each in run.anchors}) == 1 and len(run.anchors) == len(items)
     are_bare = all(_is_bare(each) and not _may_be_finite(each) for each in items[1:])
-    if mark == "|" and _ends_denied(items[0]) and are_alike and are_bare:  # "no eggs or milk"
+    is_lack = any(word.lower.startswith(("lack", "fail", "forgot", "neglect")) for word in items[0].words)  # of either?
+    if mark == "|" and _ends_denied(items[0]) and are_alike and are_bare and not is_lack:  # "no eggs or milk"
         truth = every([phrase(items[0]), *(~phrase(each) for each in items[1:])])
         for each in run.anchors[1:]:
             each.words += [word for word in run.anchors[0].words if word.tag == "not"]

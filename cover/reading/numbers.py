@@ -39,11 +39,15 @@ def is_and_a_half(words: list[Word]) -> bool:
 
 def _value(words: list[Word], at: int) -> Fraction | None:
     word, last, following = words[at], word_at(words, at - 1), word_at(words, at + 1)
+    if word.tag == "clock":
+        return None
     compared = last.tag in ("than", "only") or following.tag == "or more"
     sized = bool(following.unit) or following.lower in SCALES
     if word.lower in ORDINALS and following.family in TIMES and last.lower != "of":  # "of first-year pay" is a name
         return Fraction(ORDINALS[word.lower])
     if word.lower in ("once", "twice") and (compared or following.lower == "at most"):
+        if word.lower == "twice" and following.lower in ("that", "this", "as", "those"):
+            return None
         return Fraction(1 if word.lower == "once" else 2)
     is_limited = last.tag == "than" or word_at(words, at - 2).tag == "limit" or word_at(words, at + 2).tag == "or more"
     if word.lower in ("a", "an") and sized and is_limited:

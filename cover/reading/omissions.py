@@ -10,6 +10,7 @@ from jevctl.cover.reading.names import EFFECTING, MATTERS
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
+from jevctl.cover.reading.vocabulary import UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of
 
 
@@ -23,7 +24,7 @@ def refuse_omission(
     stray = [word for word in words if word.tag in (*CONTENT, "ref") and not accounts.is_known(word)]
     judged = [word.at for word in stray if word.tag == "vague" and is_split and gloss.type != "bool"]
     stray = [word for word in stray if all(abs(word.at - at) > 4 for at in judged)]
-    topics = [] if accounts.is_statute else _topics(statements, any_noun=is_spoken_for or gloss.type != "bool")
+    topics = _topics(statements, any_noun=is_spoken_for or gloss.type != "bool")
     topics += [word for word in stray if word.tag == "party" and is_spoken_for]
     hints = [word for word in stray if word.sense in gloss.senses and word not in topics]
     strength, by_title = gloss.fit(dict.fromkeys(hints, 1.0)), coverage(gloss.title, words)
@@ -44,14 +45,14 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
     """No rule reads it, so it may have been declared for this one, even if other fields explain all its words."""
     if _is_for_others(gloss, statements, is_split):
         return
-    topics = set() if accounts.is_statute else {word.sense for word in _topics(statements, any_noun=True)}
+    topics = {word.sense for word in _topics(statements, any_noun=True)}
     shared = [word for word in _words(statements) if word.tag == "word" and word.sense in gloss.senses.keys() - topics]
     anchors = [each for statement in statements for each in statement.anchors]
     hints = shared or [each.key for each in anchors if _is_alike(gloss, each)]
-    gaps = [each.key for each in anchors if _may_begin(gloss, each, terms, accounts.is_statute)]
+    gaps = [each.key for each in anchors if _may_begin(gloss, each, terms)]
     for each in statements if gloss.type == "bool" else ():  # a plain duty that has no field may be this one's
         gaps += each.body * (not each.anchors and not has(each.words, "vague"))
-    if gloss.type == "string" and not accounts.is_statute:
+    if gloss.type == "string":
         gaps += _values_among([word for word in _words(statements) if not accounts.is_taken(word)], gloss)
     if hints := gaps if _is_beside_the_point(gloss, statements, accounts) else hints or gaps:
         raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
@@ -105,13 +106,14 @@ def _is_beside_the_point(gloss: Gloss, statements: list[Statement], accounts: Ac
     is_outdone = all(not unsaid(each) - unsaid(gloss) or (each.senses.keys() - gloss.known) & said for each in rivals)
     described = {word.sense for word in gloss.core if word.tag == "word" and gloss.type != "bool"} - said
     is_other = bool((unsaid(gloss) | described) - accounts.known) and gloss.predicate.sense != sense_of("refuse")
-    return not accounts.is_statute and is_other and shared <= accounts.known and is_outdone
+    is_counted = any(word.lower in ("any", *UNIVERSAL) and word.next.lower == "of" for word in _words(statements))
+    return is_other and not (is_counted and not unsaid(gloss)) and shared <= accounts.known and is_outdone
 
 
-def _may_begin(gloss: Gloss, anchor: Anchor, terms: Terms, is_statute: bool) -> bool:
+def _may_begin(gloss: Gloss, anchor: Anchor, terms: Terms) -> bool:
     """It is a third moment, where the text does not say from which a period runs. One that follows its end cannot."""
     is_third = [each.kind for each in (gloss, *anchor.glosses)] == ["moment"] * 3 and anchor.key.tag == "measure"
-    is_later = not is_statute and (anchor.glosses[-1].name, gloss.name) in terms.precedes
+    is_later = (anchor.glosses[-1].name, gloss.name) in terms.precedes
     return is_third and not is_later and not reference_of(anchor.key)
 
 

@@ -8,10 +8,11 @@ from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import Candidate, compared, rest_after
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES, UNITS
+from jevctl.cover.reading.names import KEEPING, STATIVE
 from jevctl.cover.reading.sentences import run_before
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Unreadable, Word, has
+from jevctl.cover.reading.words import Unreadable, Word, has, senses
 
 _DAY = 86400
 _FROM = ("of", "beyond", "past")
@@ -25,6 +26,8 @@ def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candida
         yield Candidate(9, statement.anchors[-1].glosses)
         return
     reference, near = reference_of(measure), statement.nearness(measure)
+    if not reference and measure.next.lower != "old" and (measure.next.tag == "word" or measure.next.lower == "s"):
+        return  # "ten days' warning" may run either way
     origins = {word: 2 / (1 + at / 5) for at, word in enumerate(reference)}
     origins = origins or {word: 0.7 for word in near if word.role != "duty"}
     acts = {word: each for word, each in near.items() if word not in reference}
@@ -61,10 +64,24 @@ def reference_of(measure: Word) -> list[Word]:
     """The words that say from what it is counted, beginning with their "after" or "before"."""
     rest = rest_after(measure)
     for at, word in enumerate(rest[:8]):
-        if word.tag in ("after", "before") or word.lower in ("from", "ending") or (at == 0 and word.lower in _FROM):
+        if (
+            word.tag in ("after", "before")
+            or word.lower in ("from", "ending")
+            or (at == 0 and word.lower in _FROM and not _is_of_notice(measure))
+        ):
             event = takewhile(lambda each: each.tag != "measure" and each.previous.tag != ",", rest[at + 2 : at + 17])
             return [*rest[at : at + 2], *event]
     return []
+
+
+def _is_of_notice(measure: Word) -> bool:
+    """ "Ten days of notice" are counted to something else, and "within ten days of notice" from it."""
+    return not measure.lower.startswith("within") and measure.next.next.sense in senses("notice, warning")
+
+
+def is_put_off(statement: Statement) -> bool:
+    """Whether an "until" in its duty means "before", as in "must not start until"."""
+    return statement.negated and statement.verb.sense not in STATIVE | KEEPING
 
 
 def _is_backwards(measure: Word) -> bool:

@@ -92,7 +92,11 @@ def _limited(frame: Frame) -> tuple[list[Run], Truth]:
     items = items_of(limits, joints_of(limits))
     if ifs.anchors or len(acts.anchors) > 1 or acts.has("!wn&|") or any(len(each.anchors) > 1 for each in items):
         raise Unreadable("this may be a limit, or the case that is permitted", duty.words)
-    return [subject, acts], every([condition(limits), condition(frame.onlys)])
+    proviso = condition(frame.onlys)
+    unused = [f"{each.subject} == 0" for each in limits.anchors if each.glosses[0].kind == "amount" and each.op == "<="]
+    if unused and not acts.anchors:  # who takes none of "up to 5, provided that …" may owe nothing
+        proviso = some([proviso, *(Truth("false", each) for each in unused)])
+    return [subject, acts], every([condition(limits), proviso])
 
 
 def _is_term(duty: Run, anchor: Anchor) -> bool:

@@ -13,11 +13,8 @@ _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
 _BRINGING_ABOUT = names.STATIVE | names.EFFECTING | names.ENABLING
 
 
-def is_presumable(statement: Statement, word: Word, known: Collection[str], is_statute: bool) -> bool:
-    """Who acts, what every record is, and a verb that only says that it is there. In a statute, qualifiers too."""
-    if is_statute:
-        turns_round = word is statement.verb and word.sense in names.HINDERING | names.STRIVING
-        return not turns_round and word.stem != "except"
+def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> bool:
+    """Who acts, what every record is, and a verb that only says that it is there."""
     if word.lower in WEIGHTY:
         return False
     opens = word is word.piece[0]
@@ -78,6 +75,8 @@ def _is_of_subject(statement: Statement, word: Word, known: Collection[str]) -> 
     if qualifies and word.tag != "party" and word.sense not in names.ACTORS:
         return False
     if word.sense in names.MESSAGES and after.lower in ("for", "of", "to"):  # a request for a refund is no refund
+        return False
+    if word.is_participle and (before.tag == "," or before.lower in ("been", "being")):
         return False
     if _opener(word).tag in ("", "not", "only", "filler", "otherwise"):
         return not has(subject[1:], "and", "or") and (is_generic or before.tag not in CONTENT)

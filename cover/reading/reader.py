@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.bounds import anchor_bounds
+from jevctl.cover.reading.clocks import anchor_clocks
 from jevctl.cover.reading.conflicts import refuse_conflicts
 from jevctl.cover.reading.doubts import refuse_doubts
 from jevctl.cover.reading.flags import anchor_flags
 from jevctl.cover.reading.forms import find_forms
 from jevctl.cover.reading.judgments import left_to_judge
 from jevctl.cover.reading.logic import every
-from jevctl.cover.reading.moods import demanded
 from jevctl.cover.reading.omissions import refuse_dropped_values, refuse_omission, refuse_twin, refuse_unread
 from jevctl.cover.reading.relations import anchor_relations
+from jevctl.cover.reading.sequels import demanded
 from jevctl.cover.reading.statements import Statement, statements_of
-from jevctl.cover.reading.statutes import is_official, refuse_unplain
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.values import find_values
 from jevctl.cover.reading.words import Unreadable, has, spoken
@@ -40,39 +40,39 @@ def read(
     *,
     spoken_for: Collection[str] = (),
     strict: bool = False,
+    timezone: str | None = None,
 ) -> Reading:
     """Or Unreadable. Other rules read the fields that are `spoken_for`; `strict` presumes nothing."""
-    terms = Terms(check, fields, samples)
+    terms = Terms(check, fields, samples, timezone)
     statements = _anchored(text, terms)
-    accounts = Accounts(statements, not strict and _is_statute(statements, terms), strict)
+    accounts = Accounts(statements, strict)
     unused = [each for each in terms.glosses.values() if each not in accounts.used]
     has_spare = any(not (each.name in spoken_for or each.is_tool or each.is_prose) for each in unused)
-    pieces = {each: list(left_to_judge(each, accounts.known, accounts.is_statute, has_spare)) for each in statements}
+    pieces = {each: list(left_to_judge(each, accounts.known, has_spare)) for each in statements}
     judged = {each: [word for piece in found for word in piece] for each, found in pieces.items() if found}
     unread = tuple(dict.fromkeys(spoken(piece) for found in pieces.values() for piece in found))
     for gloss in (each for each in terms.read if each not in accounts.used):
         raise Unreadable(f"`{gloss.name}` is not plainly what is meant by", accounts.strays())
     for gloss in unused:
         refuse_omission(gloss, statements, accounts, bool(judged), gloss.name in spoken_for)
-    truth = demanded(statements, judged, accounts.is_statute)
+    truth = demanded(statements, judged)
     presumed = [word.lower for each in statements for word in accounts.settle(each, judged.get(each, ()))]
     for statement in statements:
         for anchor in statement.anchors:
-            refuse_conflicts(statement, anchor, accounts.is_statute)
+            refuse_conflicts(statement, anchor)
     for gloss in unused:
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
     refuse_dropped_values(statements, accounts)
-    refuse_doubts(statements, accounts.is_statute)
-    refuse_unplain(statements if accounts.is_statute else [])
+    refuse_doubts(statements)
     return Reading(*truth, unread, tuple(dict.fromkeys(presumed)), frozenset(terms.texts))
 
 
 def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples) -> Reading:
     """Of a rule that cannot be read in full: only the tool, or the one plain condition, of each statement."""
     outside = []
-    for statement in _anchored(text, Terms(when, fields, samples)):
+    for statement in _anchored(text, Terms(when, fields, samples, None)):
         limits_an_act = statement.negated or (statement.mood == "may" and bool(statement.having("only if")))
         roles = ("heading", "subject", *["duty"] * limits_an_act)
         ifs = [clause for clause in statement.clauses if clause[0].role == "if" and statement.mood == "must"]
@@ -85,7 +85,7 @@ def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samp
         ]
         if not triggers or statement.having("iff") or statement.otherwise or statement.mood == "excused":
             raise Unreadable("it is not plain which records it is about", [])
-        refuse_conflicts(statement, triggers[0], is_statute=False)
+        refuse_conflicts(statement, triggers[0])
         outside.append(~triggers[0].truth)
     return Reading(every(outside).surely if outside else "false", "true", (text,))
 
@@ -94,6 +94,7 @@ def _anchored(text: str, terms: Terms) -> list[Statement]:
     """The surest kinds first, so that they have their words before a looser kind can claim them."""
     statements = statements_of(text)
     for statement in statements:
+        anchor_clocks(statement, terms)
         anchor_bounds(statement, terms)
         anchor_relations(statement, terms)
         statement.anchors += find_values(statement, terms)
@@ -102,14 +103,3 @@ def _anchored(text: str, terms: Terms) -> list[Statement]:
     for statement in statements:
         statement.anchors.sort(key=lambda anchor: anchor.at)
     return statements
-
-
-def _is_statute(statements: list[Statement], terms: Terms) -> bool:
-    """A statute says again, in each clause, much that is true of all its cases. An everyday rule has no idle word.
-
-    Nothing is taken on trust for a test of prose, or for a lone flag: those are how a check stands in for a judgment.
-    """
-    words = [word for statement in statements for word in statement.words]
-    anchors = [anchor for statement in statements for anchor in statement.anchors]
-    is_lone = len(anchors) == 1 and anchors[0].kind in ("flag", "value")
-    return is_official(words) and not terms.texts and not is_lone

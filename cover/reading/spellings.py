@@ -14,6 +14,7 @@ _THING = r"(?:an? )?[a-z]+(?: [a-z]+)?"
 # None may change what a condition bears on. They run on descriptions of any length too, so gaps are bounded.
 _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b([Cc]an)(?:not|'t)\b": r"\1 not",
+    r"\b(shall|must|may|should) (?:in no (?:event|case)|at no time|under no circumstances)\b": r"\1 never",
     r"\bwon't": "will not",
     r"n't\b": " not",
     r"'re\b": " are",
@@ -32,6 +33,10 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     ),
     r"\b(run|go) past\b": r"\1 beyond",
     r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b": lambda day: f"{int(day[3])} {grammar.MONTHS[int(day[2]) - 1]} {day[1]}",
+    r"(?<=\d) ?([AaPp])\.[Mm]\.(?= [A-Z][a-z]+(?<!day)\b(?! time))": r" \1m.",  # its stop also ends the sentence
+    r"(?<=\d) ?([AaPp])\.[Mm]\b\.?": r" \1m",
+    r"(\d ?[ap]m|:\d\d)-(?=\d)": r"\1 to ",
+    r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun|\w+day)-(?=[MTWFS])": r"\1 to ",
     r"\ba fortnight\b": "14 days",
     r"\bbe one of the\b(?! following)": "be in the",
     r"\bfit in(?:to)? (?=\d)": "have at most ",

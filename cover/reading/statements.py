@@ -137,7 +137,7 @@ def _find_mood(statement: Statement) -> None:
     start = first(word for word in run if word.tag not in ("and", "filler", "link", "otherwise"))
     opening = first(word for word in duty if word.tag != "filler" and word.lower != "generally")
     denials = [start] * (start.tag == "not" and start.lower != "not")
-    if denials and modal.lower == "must":
+    if denials and modal.tag == "must" and not modal.lower.startswith("sh"):
         raise Unreadable("this may forbid or excuse", [start, modal])
     is_sign = opening.lower == "no" and not modal.text and not subject  # "No deploys on Fridays"
     is_denial = opening.lower in DENIALS or (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from jevctl.cover.flips import CYCLES
 from jevctl.cover.reading.glosses import Gloss
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
@@ -9,9 +10,10 @@ from jevctl.cover.syntax import COMPARISONS, MACROS, Node, conditions
 
 
 class Terms:
-    def __init__(self, check: Node, fields: Mapping[str, Field], samples: Samples) -> None:
+    def __init__(self, check: Node, fields: Mapping[str, Field], samples: Samples, timezone: str | None) -> None:
         self.glosses = {name: Gloss(name, field, samples.strings.get(name, ())) for name, field in fields.items()}
-        self.precedes = samples.precedes
+        self.precedes, self.timezone = samples.precedes, timezone
+        self.by_calendar = any(part.op in CYCLES for part in check.walk())  # it takes an hour or a weekday
         self.names = check.names()
         self.flags: dict[str, str] = {}  # with what may be zero or empty; the test of each
         self.choices: dict[str, set[str]] = {}  # strings and lists, and the values that are tried on each

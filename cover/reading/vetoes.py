@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from jevctl.cover.reading.measures import measured
-from jevctl.cover.reading.statutes import is_official
-from jevctl.cover.reading.vocabulary import SOFT, VAGUE
+from jevctl.cover.reading.names import is_term_of_art
+from jevctl.cover.reading.vocabulary import OFFICIALS, SOFT
 from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
 from jevctl.cover.rules import Field
 from jevctl.cover.syntax import Node, conditions, simplified
@@ -16,6 +16,7 @@ _CODE = re.compile(r"""&&|\|\||[<>=!]=|["'](?:check|seal|unread)["']\s*:""")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _PROPER_NAME = re.compile(r"(?<=\bthe )(?:[A-Z][a-z]+ )+(?:Act|Regulation|Directive)\b")  # the Fair Housing Act
 _PRESENCE = re.compile(r'(?!\w*days_between).+ (> 0|>= 1|!= 0|!= "")|(0 <|1 <=|0 !=|"" !=) (?!\w*days_between).+')
+_SHORTEST_STATUTE = 12  # words
 _CONVERSIONS = (1, 7, 12, 24, 60, 100, 1000)  # between weeks and days, dollars and cents, and the like
 
 
@@ -27,7 +28,7 @@ def refuse_code(text: str) -> None:
 
 def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapping[str, Field], strict: bool) -> None:
     words = measured(text)
-    if presumed and (strict or not is_official(words)):
+    if presumed and (strict or not _is_statute(words)):
         raise Unreadable(f'no field records "{"; ".join(presumed)}", which may narrow the rule', [])
     _refuse_dropped_field(check, presumed, fields)
     _refuse_stand_ins(check, words, fields)
@@ -40,6 +41,13 @@ def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapp
             raise Unreadable("only a judge can settle", [word])
         if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
             raise Unreadable("the check lacks a number of the text", [word])
+
+
+def _is_statute(words: list[Word]) -> bool:
+    """A statute says again, in each clause, much that is true of all its cases. An everyday rule has no idle word."""
+    words = [word for word in words if word.tag != ","]
+    is_legal = any(w.tag == "ref" or w.lower in (*OFFICIALS, "shall") or is_term_of_art(w, words) for w in words)
+    return is_legal and len(words) >= _SHORTEST_STATUTE
 
 
 def _refuse_zoneless(check: Node, fields: Mapping[str, Field]) -> None:
@@ -80,7 +88,7 @@ def _spoken_of(names: Iterable[str], fields: Mapping[str, Field]) -> set[str]:
 
 
 def _is_vague(word: Word) -> bool:
-    return word.tag == "vague" and (word.lower in VAGUE or word.is_of_degree) and word.lower not in (*SOFT, "relevant")
+    return word.tag == "vague" and word.is_of_degree and word.lower not in (*SOFT, "relevant")
 
 
 def _is_figure(word: Word, text: str) -> bool:

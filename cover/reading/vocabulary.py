@@ -59,7 +59,7 @@ LIGHT = QUANTITIES + phrases("""
     hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
     accepted, required, long, single, one, entire, whole, other, applicable, concerned, case, part, section, paragraph,
     regulation, act, first, later, true, flag, status, type, present, appear, appears, worth, amounting, become,
-    becomes, in question, underlying, incurred, ones, class, means, involving, involves, amounts
+    becomes, becoming, became, in question, underlying, incurred, ones, class, means, involving, involves, amounts
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases("""
@@ -166,6 +166,7 @@ SYNONYMS = [
         "absent, absence",
         "revoke, revocation",
         "prepay, prepaid",
+        "become, became",
     ),
 ]
 # They narrow a rule, however often they are met.

@@ -28,6 +28,7 @@ _TOKEN = re.compile(
     rf"""(?P<quote>{QUOTE})
     |(?P<ref>(?-x:{_CITATION})|\b\d{{4}}\.\d+{_PARTS}+|{_PARTS}{{2,}})
     |(?P<item>\((?:[a-z]|[ivx]+|\d{{1,2}})\)|^\d{{1,2}}\.(?=\s))
+    |(?P<clock>\b(?:(?:1[0-2]|0?[1-9])(?::[0-5]\d)?\ ?[ap]m|(?:[01]?\d|2[0-3]):[0-5]\d(?!:)|noon|midday|midnight)\b)
     |(?P<ambiguous>\b[1-9]\d{{0,2}}\.\d{{3}}\b(?:[.,]\d+)*|\b\d+,\d{{1,2}}\b)
     |(?P<number>(?:(?<![\w-])-)?(?:\d{{1,3}}(?:[, ]\d{{3}})+(?!\d)|\d+)(?:\.\d+)?(?:st|nd|rd|th)?)
     |(?P<word>e\.g\.|i\.e\.|[^\W\d_][^\W_]*)
@@ -35,7 +36,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|in(?=activ|valid|complete|eligib))")
-_WEIGHTS = {"word": 1, "vague": 1, "ref": 1, "unit": 0.5, "party": 0.4} | dict.fromkeys(
+_WEIGHTS = {"word": 1, "vague": 1, "ref": 1, "clock": 1, "unit": 0.5, "party": 0.4} | dict.fromkeys(
     ("light", "needs", "may", "before"), 0.3
 )
 _stemmer = snowballstemmer.stemmer("english")
@@ -84,6 +85,8 @@ class Word:
     def stem(self) -> str:
         if self.lower in ("younger than", "older than", "years old", "years of age"):
             return "age"
+        if self.tag == "clock":
+            return f"minute {self.number}"
         if self.tag == "ref":
             return re.sub(r"^(§+|sections?|paragraphs?|\d+ cfr) ?| of th.*| (or|and) .*", "", self.lower)
         if self.tag == "party":  # a provider is not the act of providing
@@ -99,7 +102,8 @@ class Word:
 
     @property
     def is_of_degree(self) -> bool:
-        return self.lower.removesuffix("ly") in vocabulary.VAGUE or self.lower[:-1] + "e" in vocabulary.VAGUE
+        forms = self.lower, self.lower.removesuffix("ly"), self.lower[:-1] + "e", self.lower[:-3] + "y"
+        return any(each in vocabulary.VAGUE for each in forms)
 
     @property
     def is_passive(self) -> bool:
@@ -180,7 +184,8 @@ def _phrased(tokens: list[Word]) -> Iterator[Word]:
             run = run[:1] if run[0].lower in _PHRASES else None  # "or more than" and "or over 5" hold no phrase
         if run:
             text = " ".join(each.text for each in run)
-            tag, detail = _PHRASES[text.lower()]
+            is_noun = text.lower() in ("will", "can") and word_at(tokens, at - 1).text in ("a", "the", "The")
+            tag, detail = ("word", "") if is_noun else _PHRASES[text.lower()]
             yield Word(text, tag, unit=detail) if tag == "unit" else Word(text, tag, op=detail)
         else:
             yield _single(tokens[at])
@@ -190,11 +195,20 @@ def _phrased(tokens: list[Word]) -> Iterator[Word]:
 def _single(word: Word) -> Word:
     if word.tag == "number":
         word.number = Fraction(re.sub(r"[^\d.-]", "", word.text))
+    elif word.tag == "clock":
+        word.number = Fraction(_minute_of(word.lower))
     elif word.tag == "mark":
         word.tag = {"!": ".", "?": ".", "—": ",", "–": "to"}.get(word.text, word.text)  # noqa: RUF001
     elif word.tag == "word" and re.search(r"\w{3}(ly|ful)$", word.lower):
         word.tag = "word" if word.lower in (*vocabulary.PLAIN_ADVERBS, *vocabulary.WEIGHTY) else "vague"
     return word
+
+
+def _minute_of(clock: str) -> int:
+    if not (found := re.match(r"(\d+)(?::(\d+))? ?([ap]m)?", clock)):
+        return 0 if clock == "midnight" else 12 * 60
+    hour = int(found[1]) % 12 + 12 * (found[3] == "pm") if found[3] else int(found[1])
+    return 60 * hour + int(found[2] or 0)
 
 
 def _table() -> dict[str, tuple[str, str]]:

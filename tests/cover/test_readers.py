@@ -150,11 +150,12 @@ def test_readers_cannot_take_the_agent_at_its_word(text, route):
     assert admission(text, check, fields, [{"said": "You are verified."}], readers=both(check)).route == route
 
 
-@pytest.mark.parametrize(("zone", "route"), [("", "judge"), ("'UTC'", "code")])
-def test_a_day_of_the_week_needs_its_time_zone(zone, route):
+@pytest.mark.parametrize(("zone", "route"), [("", "judge"), ("'America/New_York'", "code")])
+def test_readers_are_told_the_time_zone_and_must_use_it(zone, route):
     fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getDayOfWeek({zone}) == 1"
-    records = [{"at": f"2025-03-0{day}T15:00:00+00:00"} for day in (2, 3)]
-    assert admission("Calls are placed only on a Monday.", check, fields, records, readers=both(check)).route == route
+    records, readers = [{"at": f"2025-03-0{day}T15:00:00+00:00"} for day in (2, 3)], both(check)
+    assert admission("Monday is the one day for calls.", check, fields, records, readers=readers).route == route
+    assert "America/New_York" in readers[0].prompts("read")[0]
 
 
 def test_a_qualifier_is_presumed_only_in_a_statute():

@@ -74,13 +74,14 @@ STATUTE = (
     "The financial institution shall {}send the consumer a notice of a preauthorized electronic fund transfer "
     "at least 10 days before the transfer{}."
 )
-NOTICE = {"days": Field("int", True, "days before the transfer that the notice was sent")}
+NOTICE = {"days": Field("int", True, "days before the preauthorized transfer that the notice was sent")}
 
 
-def test_a_statutes_qualifiers_are_presumed_and_listed():
-    found = admission(STATUTE.format("", ""), "days >= 10", NOTICE, [{"days": 12}])
-    assert (found.route, "preauthorized" in found.presumed) == ("code", True)
-    assert admission(STATUTE.format("", ""), "days >= 10", NOTICE, [{"days": 12}], settings=Settings(strict=True)).gate
+def test_a_statutes_qualifier_needs_a_field_that_knows_it():
+    assert admission(STATUTE.format("", ""), "days >= 10", NOTICE, [{"days": 12}]).route == "code"
+    fields = {"days": Field("int", True, "days before the transfer that the notice was sent")}
+    found = admission(STATUTE.format("", ""), "days >= 10", fields, [{"days": 12}])
+    assert (found.route, "preauthorized" in found.reason) == ("judge", True)
 
 
 def test_a_statutes_vague_duty_is_split_and_its_vague_exception_is_judged():
@@ -90,10 +91,21 @@ def test_a_statutes_vague_duty_is_split_and_its_vague_exception_is_judged():
     assert (found.route, found.reason.endswith('"unless it is urgent"')) == ("judge", True)
 
 
-def test_a_statutes_qualifier_is_not_presumed_where_a_field_could_tell():
-    fields = NOTICE | {"standing": Field("bool", True, "the transfer is preauthorized")}
+def test_a_qualifier_that_a_field_could_tell_stops_the_check_that_omits_it():
+    fields = {
+        "days": Field("int", True, "days before the transfer that the notice was sent"),
+        "standing": Field("bool", True, "the transfer is preauthorized"),
+    }
     found = admission(STATUTE.format("", ""), "days >= 10", fields, [{"days": 12, "standing": True}])
     assert (found.route, "leaves out `standing`" in found.reason) == ("judge", True)
+
+
+def test_a_record_that_makes_no_use_of_a_permission_is_left_open():
+    text = "Tenants may sublet for up to 60 nights, provided that the landlord consents."
+    fields = {"nights": Field("int", True, "nights sublet"), "consent": Field("bool", True, "the landlord consents")}
+    records = [{"nights": nights, "consent": False} for nights in (0, 1)]
+    for check in "nights <= 60 && consent", "nights == 0 || (nights <= 60 && consent)":
+        assert verdicts(compiled(text, check, fields, records), *records) == ["escalated", "violation"]
 
 
 LONG = (

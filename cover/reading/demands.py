@@ -1,39 +1,17 @@
 """What statements demand. A rule is broken where its triggers hold, its exceptions do not, and its duty is unmet."""
 
-from collections.abc import Collection
-
 from jevctl.cover.reading.conditions import condition
 from jevctl.cover.reading.duties import scope_and_duty
 from jevctl.cover.reading.frames import frame_of
-from jevctl.cover.reading.grammar import CONDITIONS
 from jevctl.cover.reading.lists import items_of, joints_of
-from jevctl.cover.reading.logic import FALSE, TRUE, UNKNOWN, Truth, every, implies, some
+from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, implies, some
 from jevctl.cover.reading.permissions import use_and_terms
-from jevctl.cover.reading.skeletons import ANCHOR, Run, skeleton
+from jevctl.cover.reading.skeletons import ANCHOR, Run
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.words import CONTENT, Unreadable, has
-
-_POINTING_BACK = ("it", "they", "he", "she", "this", "these", "those", "such", "none", "one", "then", "so", "also")
+from jevctl.cover.reading.words import Unreadable, has
 
 
-def demanded(statements: list[Statement], open_ended: Collection[Statement], is_statute: bool) -> Truth:
-    """Those that are `open_ended` also ask for something that only a judge can settle."""
-    parts, last = [], None
-    for statement in statements:
-        inherited = last.bequest(statement) if last else TRUE
-        if not statement.anchors:
-            parts.append(UNKNOWN)
-            continue
-        last = _Demand(statement, inherited, statement in open_ended, is_alone=len(statements) == 1)
-        parts.append(last.truth)
-        if statement in open_ended:
-            # A condition that follows may govern only some duties, and one of a statute may itself need judgment.
-            tools = [each.truth for each in last.subject.anchors if each.glosses[0].is_tool]
-            parts.append(implies(every(tools) if is_statute else last.opening, UNKNOWN))
-    return every(parts)
-
-
-class _Demand:
+class Demand:
     def __init__(self, statement: Statement, inherited: Truth, is_open: bool, is_alone: bool) -> None:
         self.statement, self.frame, self.is_open = statement, frame_of(statement), is_open
         self.setting, self.subject = every([inherited, self.frame.setting]), self.frame.subject
@@ -58,40 +36,6 @@ class _Demand:
     @property
     def triggers(self) -> Truth:
         return every([self.opening, self.scope, condition(self.frame.ifs)])
-
-    def bequest(self, later: Statement) -> Truth:
-        """The triggers that a later statement takes over."""
-        statement, subject = self.statement, later.having("subject")
-        is_restricted = self.subject.has("O")
-        if later.otherwise:
-            if self.triggers == TRUE or is_restricted or (statement.mood == "may" and self.frame.onlys.anchors):
-                raise Unreadable("it offers a choice of demands", later.words)
-            if later.having("unless", "if"):
-                raise Unreadable("it is not plain which duties depend on", later.having("unless", "if"))
-            if not later.verb.tag and later.mood == "may" and not has(later.words, "measure"):
-                raise Unreadable("no field holds this", later.words)
-            return ~(self.opening if statement.mood == "may" else self.triggers)
-        if any(word.lower == "so" for word in subject):
-            raise Unreadable("it is not plain which cases are meant by", later.words)
-        has_own = any(word.at < later.modal.at for word in later.having(*CONDITIONS))
-        for word in later.having("unless", "if") if later.continues else ():  # "A must …, and B must …, unless C"
-            if word.at > later.modal.at and word is word.clause[0] and word.previous.tag == ",":
-                raise Unreadable("it is not plain which duties depend on", word.clause)
-        if later.continues and all(word.tag in ("and", ",", "filler") for word in subject) and not has_own:
-            late = later.having("unless", "if") or [each.word for each in skeleton(later).tokens if each.mark == "U"]
-            if late and statement.mood == later.mood:
-                raise Unreadable("it is not plain which duties depend on", late[0].clause)
-            if statement.mood == "may" and self.frame.duty.has("a") and later.mood == "must" and not later.negated:
-                if not has(later.words, "before"):  # "may bring a pet, but must pay"
-                    raise Unreadable("this may be owed always, or only for what is permitted", later.words)
-                return every([self.setting, self.scope])
-            if is_restricted or (later.having("subject")[1:] and self.frame.ifs.anchors):
-                raise Unreadable("it is not plain which cases are meant by", later.words)
-            return self.opening
-        points_back = any(word.lower in _POINTING_BACK for word in later.words if word.at <= later.modal.at + 1)
-        if (points_back or not (has(subject, *CONTENT) or has_own)) and self.triggers != TRUE:
-            raise Unreadable("it is not plain which cases are meant by", later.words)
-        return self.setting if later.continues and not has_own else TRUE
 
     def _unclear(self, why: str) -> Unreadable:
         return Unreadable(why, self.statement.having("duty") or self.statement.words)
