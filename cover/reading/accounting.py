@@ -11,6 +11,7 @@ from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, na
 
 _UNACCOUNTED = "nothing accounts for"
 _STRUCTURE = (*CONDITIONS, "aside", "the", "link", "filler", "that", "and", "or", "then", "cites", "ref", *",:()")
+_TURNING = ("outside", "against")
 _RELATING = (*MODALS, "is", "after", "before", "until", "per", "unit", "/", "to")
 
 
@@ -33,7 +34,9 @@ class Accounts:
 
     def is_known(self, word: Word) -> bool:
         if word.tag in ("measure", "date"):
-            return self.is_taken(word) or any(word.number in gloss.numbers for gloss in self.used)
+            holders = [gloss for gloss in self.used if word.number in gloss.numbers]
+            is_described = any((word.number, word.op) in each.limits for each in holders) if word.op else bool(holders)
+            return self.is_taken(word) or is_described
         return word.sense in self.known or self.is_taken(word)
 
     def strays(self) -> list[Word]:
@@ -56,7 +59,7 @@ class Accounts:
                 if not (may_presume and is_presumable(statement, word, self.known)):
                     stray = [each for each in word.piece if each.tag in CONTENT and not self.is_known(each)]
                     raise Unreadable(_UNACCOUNTED, stray if word in stray else word.piece[word.piece.index(word) :][:6])
-                yield from [word] * (word.tag != "light")
+                yield word
         for words in (*self._further_values(statement), *(() if judged else self._further_duties(statement))):
             raise Unreadable(_UNACCOUNTED, words)
 
@@ -79,6 +82,8 @@ class Accounts:
             is_repeated = any((a.key.number, a.key.unit) == (word.number, word.unit) for a in statement.anchors)
             return self.is_known(word) or (not word.op and (is_repeated or word.next.lower == "period"))
         if word.tag == "clock":
+            return self.is_known(word)
+        if word.lower in _TURNING:
             return self.is_known(word)
         if word.tag in _RELATING:
             return self._relates_the_known(statement, word)

@@ -9,7 +9,7 @@ from jevctl.cover.reading.agents import other_agents
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import counted_by
 from jevctl.cover.reading.glosses import Gloss
-from jevctl.cover.reading.grammar import MODALS
+from jevctl.cover.reading.grammar import MODALS, NUMBERS
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import (
     CONTRASTS,
@@ -23,13 +23,12 @@ from jevctl.cover.reading.vocabulary import (
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, stem_of
 
 _ORDINAL = re.compile(r"\d(st|nd|rd|th)\b")
-_GENERIC = names.ACTORS | names.RANKS | names.MATTERS | names.DIMENSIONS
 _ACTS, _DIMENSIONS = ([{stem_of(word) for word in each.split()} for each in family] for family in RIVALS)
 
 
 def refuse_conflicts(statement: Statement, anchor: Anchor) -> None:
     tests = [_reversals, _unrealised, _rivals, _other_quantity, _other_direction, _second_hand, _other_end]
-    tests += [_additions, _links, other_agents, _other_thing, _other_sense]
+    tests += [_additions, _links, other_agents, _other_thing, _other_scale]
     for gloss in anchor.glosses if anchor.kind != "form" else ():
         for test in tests:
             if words := [*test(statement, anchor, gloss)]:
@@ -102,6 +101,15 @@ def _other_quantity(statement: Statement, anchor: Anchor, gloss: Gloss) -> Itera
         yield after
 
 
+def _other_scale(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+    """A field of "sheets, two pages on each" counts no pages, and one that is "negative below ground" no depth."""
+    if anchor.kind == "bound":
+        said = {1, 0, *(word.number for word in statement.words)}
+        yield from (word for word in gloss.words if NUMBERS.get(word.lower, 0) not in said)
+        if anchor.key.next.op == "<" and anchor.key.next not in anchor.words:
+            yield from (word for word in gloss.words if word.lower in ("negative", "signed"))
+
+
 def _other_direction(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
     """To be older is to have a greater age but a smaller year of birth, and what remains is not what was used."""
     if not anchor.is_bound or gloss.kind != "amount":
@@ -160,23 +168,6 @@ def _links(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]
     way = first([*(word for word in gloss.core if word.lower in ways), *gloss.core[-1:]])
     if anchor.kind == "value" and {ways.get(way.lower, way.lower), anchor.key.lead.lower} in OPPOSITE_LINKS:
         yield way
-
-
-def _other_sense(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
-    """A label that "is dry" is not one whose glue is, nor is a notice "clear" for lying in a clear sleeve."""
-    key, unsaid = anchor.key, _unsaid(statement, gloss)
-    things = [w for w in unsaid if w.tag == "word" and not w.is_participle and w.sense not in _GENERIC]
-    things = things[statement.continues :]  # its subject may lie in the statement before
-    vague = (word for word in statement.words if word.tag == "vague" and not word.is_adverb)
-    if any(anchor.knows(word) and word not in anchor.words for word in vague):
-        yield from things
-    is_quality = (
-        anchor.kind == "flag" and gloss.type == "bool" and key.tag in ("word", "vague") and not key.is_participle
-    )
-    if is_quality and key.previous.lower in ("be", "is", "are") and key.next.tag not in (*CONTENT, "link"):
-        for lead, twin in ((a, b) for a, b in pairwise(gloss.core) if b.sense == key.sense):
-            yield from [lead, twin] * (lead.tag in ("link", "the") and twin is not gloss.predicate)
-            yield from (word for word in things if gloss.core.index(word) < gloss.core.index(twin))
 
 
 def _other_thing(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:

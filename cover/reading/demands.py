@@ -71,7 +71,8 @@ class Demand:
         if duty != TRUE and is_named and not (frame.onlys.anchors or frame.iffs.anchors):
             if frame.exception != FALSE and (self.triggers == TRUE or not is_alone) and not frame.ifs.anchors:
                 return implies(every([self.triggers, frame.exception]), duty)
-            if is_alone and self.triggers != TRUE:
+            # Whoever "is exempt from" a fee must perhaps not be charged it.
+            if is_alone and self.triggers != TRUE and "exempt" not in modal.lower:
                 return some([every([self.triggers, ~frame.exception]), duty])
         raise self._unclear("it is not plain what is owed otherwise")
 

@@ -96,6 +96,9 @@ def _kept_from(statement: Statement) -> Doubts:
 def _false_command(statement: Statement) -> Doubts:
     """ "Remote staff work two days" opens with no verb: its field would say "worked", and says "remote"."""
     verb = statement.verb
+    for word in statement.words if not statement.modal.text else ():  # "Skip it and you lose your pass"
+        if word.tag == "and" and word.next.lower == "you":
+            yield "this may be a condition or a demand", statement.words
     for anchor in statement.anchors if not statement.modal.text and verb is statement.words[1] else ():
         is_spelt_so = any(word.lower == verb.lower for word in anchor.glosses[0].core) and not verb.is_participle
         is_named = verb in anchor.words if anchor.kind == "value" else anchor.key is verb and is_spelt_so

@@ -1,10 +1,21 @@
 """Of what a statement says must be, what is owed and what only says when: "must flag transfers over $900" has both."""
 
 from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.candidates import counted_by
 from jevctl.cover.reading.conditions import condition
 from jevctl.cover.reading.lists import is_clause, items_of, joints_of
 from jevctl.cover.reading.logic import TRUE, Truth
-from jevctl.cover.reading.names import ACTORS, EFFECTING, KEEPING, RANKS, STATIVE, SUBCLASSES, SUPPLYING
+from jevctl.cover.reading.names import (
+    ACTORS,
+    AT_HAND,
+    CREDENTIALS,
+    EFFECTING,
+    KEEPING,
+    RANKS,
+    STATIVE,
+    SUBCLASSES,
+    SUPPLYING,
+)
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.skeletons import Run
 from jevctl.cover.reading.statements import Statement
@@ -37,6 +48,8 @@ def scope_and_duty(statement: Statement, subject: Run, duty: Run) -> tuple[Run, 
         asserted = each.glosses[0].predicate.sense
         if asserted == statement.verb.sense and all(word.sense != asserted for word in subject.words):
             raise Unreadable(_EITHER, subject.words)  # in "The pilot must be rested", `pilot_rested` picks no pilots
+    if subject.anchors and _is_called_for(statement, subject, duty):
+        raise Unreadable(_EITHER, subject.words)
     return subject, *_of_duty(statement, duty)
 
 
@@ -60,6 +73,22 @@ def _does_the_verb(statement: Statement, subject: Run, duty: Run, anchor: Anchor
         return False  # "Express orders must be shipped today" does not ask that they be express
     is_named = any(word.tag == "word" and anchor.knows(word) for word in duty.words)
     return anchor.knows(verb) or (not duty.anchors and (is_empty or is_named))
+
+
+def _is_called_for(statement: Statement, subject: Run, duty: Run) -> bool:
+    """ "A sterile needle must be used" asks for one, as "A used needle must be binned" does not."""
+    head, opening = subject.anchors[0], first(statement.having("subject"))
+    noun = [head.key, *counted_by(head.key)][-1]
+    is_attribute = not subject.lead(head).has("lri") and (head.kind == "flag" or head.is_bound)
+    is_some = opening.lower in ("a", "an") or bool(opening.op) or (opening is head.key and noun.lower[-1] != "s")
+    if not (is_attribute and is_some and statement.modal.tag == "must"):
+        return False
+    acts = [each.glosses[0] for each in duty.anchors if each.kind == "flag"]
+    is_new = any(first(each.core).lower in ("a", "an", noun.lower) and noun.sense in each.senses for each in acts)
+    is_for_each = any(word.lower in UNIVERSAL for word in statement.having("duty"))
+    is_at_hand = bool(acts) and statement.verb.sense in AT_HAND and not _is_active(statement)
+    is_big_enough = head.op == ">=" and head.key.previous.tag == "word"
+    return is_new or is_for_each or is_at_hand or is_big_enough or head.key.sense in CREDENTIALS
 
 
 def _owed_in_full(statement: Statement, run: Run) -> Truth:

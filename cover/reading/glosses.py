@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 from jevctl.cover.prose import is_sentence
 from jevctl.cover.reading.grammar import TIMES
+from jevctl.cover.reading.measures import measured
 from jevctl.cover.reading.numbers import with_numbers
 from jevctl.cover.reading.words import CONTENT, Word, first, name_words, word_at, words_of
 from jevctl.cover.rules import Field
@@ -34,10 +35,12 @@ class Gloss:
         self.opposites = {word.sense for word in words_of(field.description)} - self.known
         self.may_be_absent = bool(_ABSENCE.search(field.description))
         self.numbers = {word.number for word in with_numbers(described) if word.tag == "number"}
+        self.limits = {(word.number, word.op) for word in measured(field.description) if word.tag == "measure"}
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
         if self.unit in ("", "percent") and _FRACTION.search(field.description) and "in perc" not in field.description:
             self.unit = "fraction"
-        self.has_other_unit = not self.unit and bool(_IN_UNITS.search(field.description))
+        names_a_unit = any(word.unit and word.family not in TIMES for word in described)
+        self.has_other_unit = not self.unit and (names_a_unit or bool(_IN_UNITS.search(field.description)))
         has_sentences = any(map(is_sentence, seen)) and not field.values
         self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
         self.values = set() if self.is_prose else {*field.values, *seen} - {""}
@@ -77,8 +80,11 @@ def _words(name: str, description: str) -> tuple[list[Word], list[Word], list[Wo
 
 
 def _unit(words: list[Word]) -> str:
-    """Of "hours worked in the week", the hour; of "last year's turnover, EUR", the euro."""
+    """Of "hours worked in the week", the hour; of "turnover, EUR", the euro; of "sacks, 20 to the tonne", none."""
     units = [(word_at(words, at - 1), word) for at, word in enumerate(words) if word.unit]
+    units = [
+        (a, b) for a, b in units if a.lower not in ("a", "the", "half") or b.lower[-1] == "s" or b.unit == "percent"
+    ]
     stated = [unit for before, unit in units if before.lower == "in" or unit.family not in TIMES]
     loose = [unit for before, unit in units if before.tag in ("", "(", ",") or unit.lower.endswith("s")]
     return first([*stated, *loose]).unit

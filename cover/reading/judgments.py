@@ -24,6 +24,8 @@ def left_to_judge(statement: Statement, known: set[str], has_spare: bool) -> Ite
         return
     if not has_spare:
         yield from _unheld_duty(statement, known)
+    # "Two vans are too few" appraises its subject, and asks for nothing further.
+    is_appraisal = statement.modal.lower in ("is", "are") and all(a.key.role != "duty" for a in statement.anchors)
     for word in statement.words:
         if word.lower in HEDGES:
             raise Unreadable("it is hedged by", [word])
@@ -31,6 +33,7 @@ def left_to_judge(statement: Statement, known: set[str], has_spare: bool) -> Ite
         if word.tag != "vague" or word.sense in known or is_value or word.role == "idle":
             continue
         is_owed = word.role in ("duty", "aside") and statement.mood == "must" and not statement.negated
+        is_owed &= not is_appraisal
         # "Of a serious fault" says which cases are meant.
         is_owed &= word.lead.lower not in ("from", "of", "to", "on") or word.lead.previous.tag == "and"
         if not is_owed or _is_alternative(statement, word) or _governs_a_bound(statement, word):
@@ -66,6 +69,6 @@ def _governs_a_bound(statement: Statement, vague: Word) -> bool:
     """ "A fair chance to buy one with 5 years left" sets no limit of its own, as "fair steps within 5 days" does."""
     later = (word for word in statement.words if word.at > vague.at)
     reach = list(takewhile(lambda word: word.tag not in ("and", ","), later))
-    has_object = vague.next.lower in ("to", "for", "with")  # "proportionate to the threat"
+    has_object = vague.next.lower in ("to", "for", "with", "of")  # "proportionate to the threat"
     bounds = [each for each in statement.anchors if each.key in reach and (each.is_bound or has_object)]
     return not vague.is_adverb and any((each.kind, each.op) != ("period", "<=") for each in bounds)

@@ -39,6 +39,8 @@ SUPPLYING = senses("send, provide, receive, pay, complete, grant, impose, charge
 EFFECTING = SUPPLYING | senses("""
     show, conduct, enable, follow, run, log, record, mark, class, find, enter, list, deem, print, meet
 """)
+# A description may add these to a thing that the text names.
+BEING_THERE = senses("exist, applied, came, write, bring, flag, label, scan, connect, work, beforehand, earlier, now")
 # They say what kind of number a field is, and not whose.
 DIMENSIONS = senses("""
     age, weight, duration, elapsed, height, width, distance, rate, sum, level, quantity, current, actual, far, delay,
@@ -69,7 +71,7 @@ ENABLING = senses("""
     sell, buy, post, publish, export, lend, serve
 """)
 DERIVED = senses("""
-    remaining, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds,
+    remaining, left, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds,
     thousands, millions
 """)
 CODES = senses("code, status, port, version")  # numbers that name a thing, and count none
@@ -84,6 +86,10 @@ DEMANDING = senses("require, demand, comply")  # "may require it within 14 days"
 OWNING = senses("whose, owner, author, submit, submitter, requester, create, creator, wrote, belong")
 DWINDLING = senses("remain, left, fall, fallen, drop, down")
 BEGINNINGS, ENDS = senses("begin, first"), senses("end, last, expire")
+AT_HAND = senses("use, carry, supply, provide, install, present, wear, attach, fit, display, available")
+CREDENTIALS = senses("""
+    certified, qualified, licensed, independent, senior, trained, authorized, adult, registered, accredited, competent
+""")
 KEEPING = senses("keep, cover, wait")
 # A description may say one of these where the text says another.
 KINDRED = [

@@ -6,11 +6,11 @@ from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES, UNITS
-from jevctl.cover.reading.names import EFFECTING, MATTERS
+from jevctl.cover.reading.names import ACTORS, EFFECTING, MATTERS, is_in_a_name
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.vocabulary import UNIVERSAL
+from jevctl.cover.reading.vocabulary import QUANTITIES, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of
 
 
@@ -56,6 +56,18 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
         gaps += _values_among([word for word in _words(statements) if not accounts.is_taken(word)], gloss)
     if hints := gaps if _is_beside_the_point(gloss, statements, accounts) else hints or gaps:
         raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may be meant by", hints)
+
+
+def refuse_presumed(gloss: Gloss, presumed: list[Word], statements: list[Statement]) -> None:
+    """A field that no rule reads may tell who is "the winner", or which orders are "on hold", in other words."""
+    if gloss.is_tool or gloss.is_prose or gloss.kind == "moment":
+        return
+    words = _words(statements)
+    for word in (word for word in presumed if word.role not in ("duty", "heading", "aside")):
+        is_generic = word.tag == "party" or word.sense in ACTORS | MATTERS or is_in_a_name(word, words)
+        is_verb = word.tag == "light" and bool(word.previous.tag) and word.next.tag in ("the", *CONTENT)
+        if not (is_generic or is_verb or word.lower in QUANTITIES or word.sense in gloss.known):
+            raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may tell what is", [word])
 
 
 def refuse_twin(gloss: Gloss, statements: list[Statement]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from jevctl.cover.reading import names
 from jevctl.cover.reading.grammar import MONEY, TIMES
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, WEIGHTY
+from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, QUANTITIES, WEIGHTY
 from jevctl.cover.reading.words import CONTENT, Word, first, has
 
 _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
@@ -29,6 +29,8 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> b
         return is_adverb or (word.previous.lower, word.lower) == ("all", "applicable")
     if word.sense in names.RANKS | names.SUBCLASSES or word.bracketed or word.is_negative:
         return False
+    if word.tag == "light" and word.role != "duty" and not word.next.tag.strip(",") and word.lower not in QUANTITIES:
+        return word.is_participle and word.role == "subject"  # "if the power goes"
     if word.tag == "light":
         return not (word.role == "duty" and word.lead.lower in ("with", "include") and word.lower in ("amount", "date"))
     if word.lower in EXTENTS and word.previous.tag == "measure":

@@ -7,12 +7,19 @@ from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.bounds import anchor_bounds
 from jevctl.cover.reading.clocks import anchor_clocks
 from jevctl.cover.reading.conflicts import refuse_conflicts
+from jevctl.cover.reading.descriptions import refuse_other_meanings
 from jevctl.cover.reading.doubts import refuse_doubts
 from jevctl.cover.reading.flags import anchor_flags
 from jevctl.cover.reading.forms import find_forms
 from jevctl.cover.reading.judgments import left_to_judge
 from jevctl.cover.reading.logic import every
-from jevctl.cover.reading.omissions import refuse_dropped_values, refuse_omission, refuse_twin, refuse_unread
+from jevctl.cover.reading.omissions import (
+    refuse_dropped_values,
+    refuse_omission,
+    refuse_presumed,
+    refuse_twin,
+    refuse_unread,
+)
 from jevctl.cover.reading.relations import anchor_relations
 from jevctl.cover.reading.sequels import demanded
 from jevctl.cover.reading.statements import Statement, statements_of
@@ -56,7 +63,9 @@ def read(
     for gloss in unused:
         refuse_omission(gloss, statements, accounts, bool(judged), gloss.name in spoken_for)
     truth = demanded(statements, judged)
-    presumed = [word.lower for each in statements for word in accounts.settle(each, judged.get(each, ()))]
+    presumed = [word for each in statements for word in accounts.settle(each, judged.get(each, ()))]
+    for gloss in (each for each in unused if each.name not in spoken_for):
+        refuse_presumed(gloss, presumed, statements)
     for statement in statements:
         for anchor in statement.anchors:
             refuse_conflicts(statement, anchor)
@@ -64,9 +73,11 @@ def read(
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
+    refuse_other_meanings(statements)
     refuse_dropped_values(statements, accounts)
     refuse_doubts(statements)
-    return Reading(*truth, unread, tuple(dict.fromkeys(presumed)), frozenset(terms.texts))
+    listed = dict.fromkeys(word.lower for word in presumed if word.tag != "light")
+    return Reading(*truth, unread, tuple(listed), frozenset(terms.texts))
 
 
 def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples) -> Reading:

@@ -89,7 +89,8 @@ def _meaning(words: list[Word]) -> list[tuple[str, bool]]:
 def _scattered(value: str, words: list[Word]) -> Iterator[list[Word]]:
     """`ceased_activity` in "ceases its activity"."""
     spelling = dict(_meaning([word for word in name_words(value) if word.weight]))
-    for word in (word for word in words if word.sense in spelling and len(spelling) > 1):
+    is_loose = len(spelling) > 1 and not has(name_words(value), "before", "after", "than")  # those fix an order
+    for word in (word for word in words if word.sense in spelling and is_loose):
         run = [each for each in word.piece if 0 <= each.at - word.at <= _REACH and each.sense in spelling]
         if len(run) == len(spelling) and dict(_meaning(run)) == spelling:
             yield run

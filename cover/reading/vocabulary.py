@@ -170,7 +170,7 @@ SYNONYMS = [
     ),
 ]
 # They narrow a rule, however often they are met.
-NARROWING = phrases("first, last, other, some, later, applicable, required, new")
+NARROWING = phrases("first, second, third, last, other, some, later, applicable, required, new")
 # In a statute these pick a thing out, and ask for no judgment of it.
 SOFT = phrases("""
     detailed, substantive, good, possible, many, several, correct, major, minor, short, large, small, qualified,

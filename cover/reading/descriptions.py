@@ -1,0 +1,85 @@
+"""A field is taken for what the text says only if its description says that too, and adds no more than detail."""
+
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
+
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.flags import denials
+from jevctl.cover.reading.glosses import Gloss, coverage
+from jevctl.cover.reading.grammar import CONDITIONS
+from jevctl.cover.reading.names import ACTORS, BEING_THERE, DIMENSIONS, EFFECTING, MATTERS, RANKS, STATIVE
+from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.vocabulary import UNIVERSAL
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
+
+_EMPTY = ACTORS | RANKS | MATTERS | DIMENSIONS | EFFECTING | STATIVE | BEING_THERE
+
+
+def refuse_other_meanings(statements: list[Statement]) -> None:
+    said = [word for statement in statements for word in statement.words]
+    for anchor in (each for statement in statements for each in statement.anchors if each.kind != "form"):
+        for gloss in anchor.glosses:
+            tests = [_stand_in, *[_additions, _remarked_verb, _other_sense, _only_one] * (gloss.type == "bool")]
+            for words in filter(None, ([*test(anchor, gloss, said)] for test in tests)):
+                raise Unreadable(f"`{gloss.name}` may record something else, because of", words)
+
+
+def _new(gloss: Gloss, said: list[Word]) -> list[Word]:
+    known = {word.sense for word in said} | _EMPTY
+    return [word for word in gloss.core if word.tag in ("word", "vague") and word.sense not in known]
+
+
+def _additions(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """It may name its own subject, and end with a phrase such as "by a witness"."""
+    words, new, senses = gloss.core, _new(gloss, said), {word.sense for word in said}
+    last = max((at for at, word in enumerate(words) if word.weight and word.sense in senses), default=len(words))
+    end = next((at for at in range(last, len(words)) if words[at].tag == "link"), len(words))
+    subject = _subject(words)
+    stated = words[len(subject) : end]
+    yield from (word for word in stated if word in new)
+    yield from (word for word in words if word.lower == "zero" and word.sense not in senses)
+    yield from (a for a, b in pairwise(words) if b.lower == "that" and a.sense not in senses and a not in subject)
+    is_timed = has(said, "before", "after", "until", "only if", "if")
+    yield from (word for word in stated if word.tag in ("before", "after") and not is_timed)
+    yield from [*denials(words)][1:]
+    if not any(word.lower == "to" and word.next.lower == "be" for word in said):
+        yield from (word for a, b in pairwise(words) if (a.lower, b.lower) == ("to", "be") for word in (a, b))
+
+
+def _remarked_verb(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """In "access works (revoking ends it)", the text's verb is not what the flag records."""
+    verb = first(word for word in anchor.key.clause if word.tag in CONTENT and word.role == "duty")
+    stated = [*gloss.title, *takewhile(lambda word: word.tag not in (",", "until", *CONDITIONS), gloss.core)]
+    if verb.tag == "word" and verb.at < anchor.at and not coverage([verb], stated):
+        yield from (word for word in gloss.words if word.sense == verb.sense)
+
+
+def _subject(words: list[Word]) -> list[Word]:
+    opening = [*takewhile(lambda word: word.tag in ("the", "filler"), words)]
+    rest = words[len(opening) :]
+    nouns = [*takewhile(lambda word: (word.tag in CONTENT and not word.is_participle) or word.lower == "s", rest)]
+    following = first(rest[len(nouns) :])
+    return [*opening, *(nouns if following.tag == "is" or following.is_participle else nouns[:1])]
+
+
+def _other_sense(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """A label that "is dry" is not one whose glue is, nor is a notice "clear" for lying in a clear sleeve."""
+    key = anchor.key
+    is_quality = key.tag in ("word", "vague") and not key.is_participle and key.next.tag not in (*CONTENT, "link")
+    if is_quality and key.previous.lower in ("be", "is", "are"):
+        for lead, twin in ((a, b) for a, b in pairwise(gloss.core) if b.sense == key.sense):
+            yield from [lead, twin] * (lead.tag in ("link", "the") and twin is not gloss.predicate)
+            yield from (word for word in _new(gloss, said) if word in _subject(gloss.core))
+
+
+def _only_one(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """That "a director signed" is not that every director did."""
+    article, doer, act = [*gloss.core, *[first(())] * 3][:3]
+    if article.lower in ("a", "an") and doer.sense in ACTORS | RANKS and act.is_participle:
+        yield from (word for word in said if word.lower in UNIVERSAL and word.next.sense == doer.sense)
+
+
+def _stand_in(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """A vague word is trusted to a field only if that is of nothing else, as the "tone of the paper" is."""
+    if any(w.tag == "vague" and not w.is_adverb and anchor.knows(w) and w not in anchor.words for w in said):
+        yield from (word for word in _new(gloss, said) if not word.is_participle)
