@@ -106,7 +106,7 @@ def _other_scale(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator
     if anchor.kind == "bound":
         said = {1, 0, *(word.number for word in statement.words)}
         yield from (word for word in gloss.words if NUMBERS.get(word.lower, 0) not in said)
-        if anchor.key.next.op == "<" and anchor.key.next not in anchor.words:
+        if any(word.op == "<" and word.at > anchor.at for word in anchor.key.piece):
             yield from (word for word in gloss.words if word.lower in ("negative", "signed"))
 
 
@@ -115,6 +115,10 @@ def _other_direction(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iter
     if not anchor.is_bound or gloss.kind != "amount":
         return
     yield from [anchor.key] * bool(_ORDINAL.search(anchor.key.text) and not anchor.key.unit)  # "3rd place or higher"
+    cues = set(anchor.key.lower.split())
+    if gloss.known & names.RANKINGS and cues & {"lower", "higher", "above", "below"}:
+        yield anchor.key
+    yield from (w for w in gloss.core if w.lower in cues & {"over", "under"} and not gloss.numbers)  # "works under"
     for word in (word for word in anchor.key.lower.split() if word in names.SCALES):
         is_elapsed = word in ("older", "younger") and any(each.unit and each.lower[-1] == "s" for each in gloss.words)
         yield from [anchor.key] * (gloss.known.isdisjoint(names.SCALES[word]) and not is_elapsed)

@@ -3,23 +3,30 @@
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
+from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.flags import denials
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import CONDITIONS
-from jevctl.cover.reading.names import ACTORS, BEING_THERE, DIMENSIONS, EFFECTING, MATTERS, RANKS, STATIVE
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
-_EMPTY = ACTORS | RANKS | MATTERS | DIMENSIONS | EFFECTING | STATIVE | BEING_THERE
+_EMPTY = names.ACTORS | names.RANKS | names.MATTERS | names.DIMENSIONS | names.MEASURED
+_EMPTY |= names.EFFECTING | names.STATIVE | names.BEING_THERE
+_RECKONING = ("but", "plus", "together")
 
 
-def refuse_other_meanings(statements: list[Statement]) -> None:
+def refuse_other_meanings(statements: list[Statement], presumed: list[Word]) -> None:
     said = [word for statement in statements for word in statement.words]
+    is_guessed = any(word.tag == "word" and word.sense not in names.ACTORS | names.MATTERS for word in presumed)
     for anchor in (each for statement in statements for each in statement.anchors if each.kind != "form"):
         for gloss in anchor.glosses:
-            tests = [_stand_in, *[_additions, _remarked_verb, _other_sense, _only_one] * (gloss.type == "bool")]
+            tests = [_stand_in, _other_list]
+            if gloss.type == "bool":
+                tests += [_additions, _remarked_verb, _other_sense, _only_one]
+            elif anchor.kind == "bound" and gloss.kind == "amount":
+                tests += [_complement, *[_rival] * is_guessed]
             for words in filter(None, ([*test(anchor, gloss, said)] for test in tests)):
                 raise Unreadable(f"`{gloss.name}` may record something else, because of", words)
 
@@ -75,7 +82,7 @@ def _other_sense(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Wor
 def _only_one(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
     """That "a director signed" is not that every director did."""
     article, doer, act = [*gloss.core, *[first(())] * 3][:3]
-    if article.lower in ("a", "an") and doer.sense in ACTORS | RANKS and act.is_participle:
+    if article.lower in ("a", "an") and doer.sense in names.ACTORS | names.RANKS and act.is_participle:
         yield from (word for word in said if word.lower in UNIVERSAL and word.next.sense == doer.sense)
 
 
@@ -83,3 +90,26 @@ def _stand_in(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
     """A vague word is trusted to a field only if that is of nothing else, as the "tone of the paper" is."""
     if any(w.tag == "vague" and not w.is_adverb and anchor.knows(w) and w not in anchor.words for w in said):
         yield from (word for word in _new(gloss, said) if not word.is_participle)
+
+
+def _rival(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """Where the text has a word that no field knows, one that only the field has may be its opposite."""
+    yield from _new(gloss, said)
+
+
+def _complement(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """The paved share is not the unpaved, nor is that of "all but the founders" or "after the discount" theirs."""
+    signs, spelt = {(word.sense, word.is_negative) for word in said}, {word.lower for word in said}
+    named = [word for word in gloss.core if word.tag == "word" and coverage([word], said)]
+    yield from (word for word in named if (word.sense, word.is_negative) not in signs)
+    yield from (word for word in gloss.words if word.lower.endswith(_RECKONING) and word.lower not in spelt)
+    yield from (word for word in gloss.title if word.sense in names.DERIVED and not coverage([word], said))
+    if len(named) == 1 and not has(said, "before", "after"):
+        yield from (word for word in gloss.core[: gloss.core.index(named[0])] if word.tag in ("before", "after"))
+
+
+def _other_list(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
+    """To be among those "not ticked" is not to be ticked, nor is to be in a list to be "the last of" it."""
+    if anchor.kind == "value" and gloss.type != "string":
+        yield from denials(gloss.core)
+        yield from (word for word in said if word.lower in ("first", "last") and word.next.lower == "of")

@@ -15,7 +15,7 @@ from jevctl.cover.values import MOMENTS
 
 _REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
 # Its words are of the opposite case, so they account for none of the text's.
-_ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|means)\b[^;,)]*", re.IGNORECASE)
+_ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|in|means)\b[^;,)]*", re.IGNORECASE)
 _IN_UNITS = re.compile(r"\bin \w+s\W*$")
 _FRACTION = re.compile(r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?%)")
 

@@ -48,7 +48,7 @@ ROLES = {
         forgot to, neglected to""",
     "ambiguous": """need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as,
         vice versa, give or take, the former, the latter, likewise, conversely,
-        optionally, means that, means the, means a, means an, implies""",
+        optionally, counting, means that, means the, means a, means an, implies""",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",

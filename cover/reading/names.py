@@ -46,6 +46,7 @@ DIMENSIONS = senses("""
     age, weight, duration, elapsed, height, width, distance, rate, sum, level, quantity, current, actual, far, delay,
     gap, lead, day, hour, timestamp, moment, last, new, old
 """)
+MEASURED = senses("temperature, speed, depth, altitude, pressure, area, volume, square, fraction, celsius, fahrenheit")
 # "Two approvals" means two or more, and "6 digits" just so many.
 ENDORSEMENTS = senses("approval, signature, review, reviewer, approver, witness, reference, quote, vote, notice")
 # They turn a duty round, so one that no field knows is never passed over.
@@ -74,6 +75,7 @@ DERIVED = senses("""
     remaining, left, average, previous, earlier, already, other, estimated, expected, planned, missing, hundreds,
     thousands, millions
 """)
+RANKINGS = senses("rank, position, priority, severity, tier")  # the highest may be 1
 CODES = senses("code, status, port, version")  # numbers that name a thing, and count none
 LEVIES = senses("fee, tax, surcharge, penalty, commission, discount, deposit, tip, interest")
 # Where only one of text and description has such a word, they may say opposite things.

@@ -11,7 +11,7 @@ from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import QUANTITIES, UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of, words_of
 
 
 def refuse_omission(
@@ -52,6 +52,11 @@ def refuse_unread(gloss: Gloss, statements: list[Statement], accounts: Accounts,
     gaps = [each.key for each in anchors if _may_begin(gloss, each, terms)]
     for each in statements if gloss.type == "bool" else ():  # a plain duty that has no field may be this one's
         gaps += each.body * (not each.anchors and not has(each.words, "vague"))
+    gaps += [
+        word
+        for word in _words(statements)
+        if word.tag == "ref" and coverage(words_of(word.lower.split()[0]), gloss.title)
+    ]
     if gloss.type == "string":
         gaps += _values_among([word for word in _words(statements) if not accounts.is_taken(word)], gloss)
     if hints := gaps if _is_beside_the_point(gloss, statements, accounts) else hints or gaps:

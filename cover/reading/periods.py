@@ -12,7 +12,7 @@ from jevctl.cover.reading.names import KEEPING, STATIVE
 from jevctl.cover.reading.sentences import run_before
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Unreadable, Word, has, senses
+from jevctl.cover.reading.words import Unreadable, Word, first, has, senses
 
 _DAY = 86400
 _FROM = ("of", "beyond", "past")
@@ -28,6 +28,12 @@ def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candida
     reference, near = reference_of(measure), statement.nearness(measure)
     if not reference and measure.next.lower != "old" and (measure.next.tag == "word" or measure.next.lower == "s"):
         return  # "ten days' warning" may run either way
+    if (
+        first(reference).lower == "from"
+        and measure.op.startswith(">")
+        and measure.previous.lower in ("be", "is", "are")
+    ):
+        return  # "must be 60 days from expiry"
     origins = {word: 2 / (1 + at / 5) for at, word in enumerate(reference)}
     origins = origins or {word: 0.7 for word in near if word.role != "duty"}
     acts = {word: each for word, each in near.items() if word not in reference}

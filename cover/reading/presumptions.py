@@ -94,7 +94,8 @@ def _is_of_predicate(statement: Statement, word: Word) -> bool:
     if opener.tag == "after" or (opener.lower in ("of", "from") and opener.previous.tag == "measure"):
         described = [each for anchor in statement.anchors for gloss in anchor.glosses for each in gloss.core]
         has_origin = any(each.tag == "after" or each.lower in ("from", "between", "when") for each in described)
-        return is_generic or not has_origin
+        is_event = opener.tag == "after" or (opener.previous.op == "<=" and not statement.knows(after))  # no "hours of"
+        return is_generic or (is_event and not has_origin)
     if opener.lower == "to" and opener is word.previous and not is_generic:  # "to open an account", "tall to ride"
         is_last = (
             not after.tag

@@ -73,7 +73,7 @@ def read(
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
-    refuse_other_meanings(statements)
+    refuse_other_meanings(statements, presumed)
     refuse_dropped_values(statements, accounts)
     refuse_doubts(statements)
     listed = dict.fromkeys(word.lower for word in presumed if word.tag != "light")
