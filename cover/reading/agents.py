@@ -16,11 +16,12 @@ def other_agents(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator
         yield from gloss.core
     for twin in (word for word in gloss.core if word.is_participle):
         verb = first(word for word in (statement.verb, *anchor.key.piece) if word.sense == twin.sense)
-        if not verb.tag:
-            continue
+        is_attribute = verb.is_participle and verb.next.tag in CONTENT and not has([verb.previous], *CONTENT, "that")
+        if not verb.tag or (is_attribute and verb.role == "duty" and not has(gloss.core, "link")):
+            continue  # "must have verified consent" names nobody who verifies
         (doer, done), (meant, suffers) = _cast(statement.words, verb), _cast(gloss.core, twin)
         people = {each for each in doer | meant | done | suffers if each.startswith("the ") or each in ACTORS | RANKS}
-        is_anybody = meant == {"the user"} and bool(doer & (ACTORS | RANKS))
+        is_anybody = meant == {"the person"} or (meant == {"the user"} and bool(doer & (ACTORS | RANKS)))
         subject = {word.sense for word in statement.having("subject") if verb is not statement.verb}
         if doer & meant:
             differs = done & people and suffers & people and done.isdisjoint(suffers)
@@ -48,6 +49,8 @@ def _cast(words: list[Word], verb: Word) -> tuple[set[str], set[str]]:
     is_thing = (len(subject) > 1 or first(subject).lower.endswith("s")) and subject[-1].tag != "party"
     is_thing &= not any(word.sense in ACTORS | RANKS for word in subject)
     is_passive |= is_thing and not has(after[:1], *CONTENT)  # "miles driven"
+    is_relative = verb.role == "subject" and not has(words[:at], "that")  # "a van driven by a learner must"
+    is_passive |= is_relative and verb.next.tag not in (*CONTENT, "the")
     senses = {word.sense for word in subject}
     if is_passive and verb.is_participle:
         return {b.sense for a, b in pairwise(after) if a.lower == "by" and b.tag in CONTENT}, senses

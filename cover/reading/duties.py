@@ -107,6 +107,8 @@ def _of_duty(statement: Statement, duty: Run) -> tuple[Truth, Truth]:
     if not duty.anchors:
         return TRUE, TRUE
     item, *others = items_of(duty, joints_of(duty))
+    for each in (each for each in others if each.opening.previous.lower == "any"):
+        raise Unreadable(_EITHER, each.words)  # "must hold this one, and any payment to a fraudster"
     for each in (each for each in others if each.find("^!l") or (each.find("^!") and each.anchors[0].recurs)):
         raise Unreadable("this may be an exception or a demand", each.words)  # "…, but not for members"
     head, *rest = item.anchors

@@ -6,7 +6,7 @@ from itertools import takewhile
 from jevctl.cover.reading.names import ATTITUDES, REVERSING, SHIFTS, WAIVING
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import HEDGES, WEIGHTY
-from jevctl.cover.reading.words import Unreadable, Word, has
+from jevctl.cover.reading.words import Unreadable, Word, first, has
 
 
 def left_to_judge(statement: Statement, known: set[str], has_spare: bool) -> Iterator[list[Word]]:
@@ -30,7 +30,9 @@ def left_to_judge(statement: Statement, known: set[str], has_spare: bool) -> Ite
         if word.lower in HEDGES:
             raise Unreadable("it is hedged by", [word])
         is_value = any(word in each.words for each in statement.anchors if each.kind == "value")
-        if word.tag != "vague" or word.sense in known or is_value or word.role == "idle":
+        start = first(word.piece)
+        is_afterthought = start.previous.tag == "," and all(each.at < start.at for each in statement.anchors)
+        if word.tag != "vague" or (word.sense in known and not is_afterthought) or is_value or word.role == "idle":
             continue
         is_owed = word.role in ("duty", "aside") and statement.mood == "must" and not statement.negated
         is_owed &= not is_appraisal

@@ -33,14 +33,16 @@ STATIVE = senses("""
     accommodate, fit
 """)
 # Before a limit they only say where a quantity is.
-MOVING = senses("fall, rise, drop, climb, lie, sit, run, hit, go, last, slow, stand, land")
+MOVING = senses("fall, rise, drop, dip, climb, lie, sit, run, hit, go, last, slow, stand, land")
 # To do one of these to a thing is just to bring it about.
 SUPPLYING = senses("send, provide, receive, pay, complete, grant, impose, charge, place, present, attach, wear")
 EFFECTING = SUPPLYING | senses("""
     show, conduct, enable, follow, run, log, record, mark, class, find, enter, list, deem, print, meet
 """)
 # A description may add these to a thing that the text names.
-BEING_THERE = senses("exist, applied, came, write, bring, flag, label, scan, connect, work, beforehand, earlier, now")
+BEING_THERE = senses(
+    "exist, applied, came, write, bring, flag, label, scan, connect, work, beforehand, earlier, previous, now"
+)
 # They say what kind of number a field is, and not whose.
 DIMENSIONS = senses("""
     age, weight, duration, elapsed, height, width, distance, rate, sum, level, quantity, current, actual, far, delay,

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection
 
 from jevctl.cover.reading import names
-from jevctl.cover.reading.grammar import MONEY, TIMES
+from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, QUANTITIES, WEIGHTY
-from jevctl.cover.reading.words import CONTENT, Word, first, has
+from jevctl.cover.reading.words import CONTENT, Word, first, has, sense_of
 
 _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
+_ADULT = 18
 _BRINGING_ABOUT = names.STATIVE | names.EFFECTING | names.ENABLING
 
 
@@ -27,6 +28,8 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> b
     if word.lower in NARROWING:
         is_adverb = word.lower == "first" and word.role == "duty" and word.previous.tag != "the"
         return is_adverb or (word.previous.lower, word.lower) == ("all", "applicable")
+    if word.sense == sense_of("child") and any(_is_of_a_child(each, word) for each in statement.anchors):
+        return True
     if word.sense in names.RANKS | names.SUBCLASSES or word.bracketed or word.is_negative:
         return False
     if word.tag == "light" and word.role != "duty" and not word.next.tag.strip(",") and word.lower not in QUANTITIES:
@@ -52,6 +55,13 @@ def _goes_with_a_value(statement: Statement, word: Word) -> bool:
     return any(
         (word.previous in a.words and word.lower.endswith("s")) or (is_verb and a.key is following) for a in values
     )
+
+
+def _is_of_a_child(anchor: Anchor, noun: Word) -> bool:
+    """All who are "under 12" are children."""
+    key = anchor.key
+    is_age = "age" in anchor.glosses[0].known and key.at - noun.at in (1, 2) and key.unit in ("", "year")
+    return is_age and anchor.op in ("<", "<=", "between") and (key.upper or key.number or _ADULT) < _ADULT
 
 
 def _is_generic(statement: Statement, word: Word) -> bool:
@@ -108,7 +118,7 @@ def _is_of_predicate(statement: Statement, word: Word) -> bool:
     if word.role != "duty":
         is_subject = opener is word.clause[0] and word.previous.tag not in CONTENT and after.tag == "is"
         return is_subject or (is_generic and opener.tag != "is")
-    return is_generic and not (opener.lower == "for" and word.sense in names.ACTORS)
+    return is_generic and not (opener.lower == "for" and word.sense in names.ACTORS and word.lower != "anyone")
 
 
 def _is_empty_verb(statement: Statement, verb: Word) -> bool:
@@ -134,7 +144,4 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
     acts = [gloss.predicate for anchor in bounds for gloss in anchor.glosses]
     if any(act.tag == "word" and act.is_participle and act.sense not in said for act in acts):
         return False  # the field is of another act
-    measure = verb.next.next if verb.next.lower == "in" else verb.next
-    is_count = measure.tag == "measure" and measure.next.tag in CONTENT and statement.knows(measure.next)
-    is_empty = verb.sense in (names.SUPPLYING | names.ENABLING if bounds else _BRINGING_ABOUT)
-    return is_empty or is_count or measure.family not in ("", *MONEY, *TIMES)
+    return verb.sense in (names.SUPPLYING | names.ENABLING if bounds else _BRINGING_ABOUT)
