@@ -151,9 +151,8 @@ class _Route:
             return "the check ended in an error"
         if self.admission.unread:
             return f'only a judge can settle "{"; ".join(self.admission.unread)}"'
-        if self.admission.readers:
-            return "the check and a second reader disagree on this record"
-        return "the text leaves this record open, or disagrees with the check on it"
+        other = "a second reader" if self.admission.readers else "the text"
+        return f"the text leaves this record open, or the check and {other} disagree on it"
 
 
 def _described(clause: Node) -> tuple[str, list[str]]:

@@ -53,8 +53,10 @@ class Text:
         except (Unreadable, CheckError) as error:
             return Objection(f"{_UNREADABLE}: {error}")
         demanded = self._language.parse(reading.possibly)
-        is_exact = bool(reading.unread) or reading.surely == reading.possibly
-        if not is_exact:  # a record that the text leaves open escalates, whatever the check says of it
+        has_leeway = not reading.unread and reading.surely != reading.possibly
+        if has_leeway:  # a record that the text leaves open escalates, whatever the check says of it
+            if not difference(self._language, self._language.parse(reading.surely), literal(False), self._seen):
+                return Objection("as it is read, the text allows nothing")
             whole = Node("||", (whole, self._language.parse(f"({demanded}) && !({reading.surely})")))
         if found := difference(self._language, whole, demanded, self._seen):
             if reading.possibly == "true":
@@ -64,7 +66,7 @@ class Text:
         if not difference(self._language, demanded, literal(True), self._seen, or_unseen=True):
             return _nothing_for_code(reading)
         # People do not write conditions that never matter, so one in the reading shows words that were joined wrongly.
-        for node in (check, demanded) if is_exact else (check,):
+        for node in (check,) if has_leeway else (check, demanded):
             if idle := idle_condition(self._language, node, self._seen):
                 return Objection(f"`{idle}` can never change the verdict")
         return reading

@@ -42,8 +42,6 @@ class Prober:
         self._comparisons = [each for node in self.nodes for each in conditions(node) if each.op in COMPARISONS]
         self._strings = {name: self._strings_of(name, parts, seen) for name in self._names}
         self.by_clock = any(part.op in ("duration", *CLOCK) for part in parts)
-        getters = (part for part in parts if part.op in CYCLES and part.names() <= self.language.types.keys())
-        self._cycles = {part for part in getters if self.language.type_of(part.args[0]) == "timestamp"}
 
     def value(self, node: Node, probe: Probe) -> Any:
         return self._program(node)(probe)
@@ -144,14 +142,17 @@ class Prober:
         written = [int(each) if kind == "int" else float(each) for each in self._numbers] if kind not in MOMENTS else []
         beyond = [2 * each for each in written if each >= at(high)]
         values = [*(at(step) for step in sorted(steps) if step >= low), *written, *beyond]
-        if kind in MOMENTS and (getters := {part.op for part in test.walk() if part in self._cycles}):
+        if kind in MOMENTS and (getters := {part.op for part in test.walk() if part.op in CYCLES}):
             step = timedelta(minutes=1) if kind == "timestamp" else timedelta(days=1)
             for side in sides:
-                values += round_the_cycles(getters, start, step, partial(self._at_step, side, probe_with, _itself))
+                values += round_the_cycles(getters, start, step, partial(self._at_value, side, probe_with))
         return values
 
-    def _at_step(self, test: Node, probe_with: Callable[[Any], Probe], at: Callable[[Any], Any], step: Any) -> Any:
-        return self.value(test, probe_with(at(step)))
+    def _at_step(self, test: Node, probe_with: Callable[[Any], Probe], at: Callable[[int], Any], step: int) -> Any:
+        return self._at_value(test, probe_with, at(step))
+
+    def _at_value(self, test: Node, probe_with: Callable[[Any], Probe], value: Any) -> Any:
+        return self.value(test, probe_with(value))
 
     def _scale(self, kind: str, start: Any) -> tuple[Callable[[int], Any], int, int]:
         """A field's values as whole steps, and their range."""
@@ -206,7 +207,3 @@ def _tests(condition: Node) -> list[Node]:
     """Itself, and the comparisons within it, as in `limit(business ? 12 : 25)`."""
     inner = [each for part in condition.walk() if part.op == "?:" for each in conditions(part.args[0])]
     return [condition, *(each for each in inner if each.names() <= condition.names())]
-
-
-def _itself(value: Any) -> Any:
-    return value

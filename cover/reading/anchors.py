@@ -17,7 +17,7 @@ class Anchor:
     op: str = ""
     subject: str = ""  # what a bound limits, or what holds a value
     value: str = ""
-    leeway: str = ""  # CEL: where it may hold, if the text leaves some records open
+    possibly: str = ""  # CEL: where it may hold, if the text leaves some records open
     negated: bool = False
 
     def knows(self, word: Word) -> bool:
@@ -46,5 +46,5 @@ class Anchor:
 
     @property
     def truth(self) -> Truth:
-        stated = Truth(self.source, self.leeway or self.source)
+        stated = Truth(self.source, self.possibly or self.source)
         return ~stated if self.negated else stated

@@ -7,7 +7,7 @@ from itertools import takewhile
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.candidates import moment_named
 from jevctl.cover.reading.grammar import WEEKDAYS
-from jevctl.cover.reading.logic import Truth, every
+from jevctl.cover.reading.logic import TRUE, Truth, every, some
 from jevctl.cover.reading.periods import is_put_off
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
@@ -15,10 +15,10 @@ from jevctl.cover.reading.words import CONTENT, Unreadable, Word, spoken, words_
 
 _DAYS = {name: {number} for number, day in enumerate(WEEKDAYS) for name in (day, f"{day}s", day[:3])}
 _DAYS |= {"weekday": {1, 2, 3, 4, 5}, "weekdays": {1, 2, 3, 4, 5}, "weekend": {0, 6}, "weekends": {0, 6}}
-_CUES = {"before": "<", "after": ">", "by": "<="}
-_RANGE_CUES = ("between", "from", "outside")
+_CUES = {"before": "<", "prior to": "<", "after": ">", "by": "<="}
+_PAIRS = (("between", "and"), ("from", "until"))
 _THROUGH = ("to", "through")
-_ELSEWHERE = re.compile(r"\b([A-Z][a-z]+ time|[Ll]ocal|zone|[A-Z]{1,3}T|UTC)\b")
+_ELSEWHERE = re.compile(r"\b(([A-Z][a-z]+|s) (time|clock)|[Ll]ocal|zone|[A-Z]{1,3}T|UTC)\b")
 _HALF_A_DAY, _WHOLE_DAY = re.compile(r"([1-9]|1[0-2]):\d\d"), re.compile(r"(0\d|1[3-9]|2\d):\d\d")
 _DAWN, _NOON, _NIGHT = 5 * 60, 12 * 60, 21 * 60
 
@@ -28,14 +28,18 @@ def names_a_time(text: str) -> bool:
 
 
 def anchor_clocks(statement: Statement, terms: Terms) -> None:
-    found = [*_days(statement, terms), *_times(statement, terms)] if terms.by_calendar else []
-    days, times = ([each for each in found if (each.key.tag == "clock") == is_time] for is_time in (False, True))
+    if not terms.takes_hour_or_day:
+        return
+    days, times = [*_days(statement, terms)], [*_times(statement, terms)]
+    found = sorted([*days, *times], key=lambda each: each.at)
     if days and not all(map(_is_within_a_day, times)):
         raise Unreadable("this may be a time of each day, or one moment of the week", [days[0].key, times[0].key])
-    if len(days) == len(times) == 1 and _are_adjacent(days[0], times[0]):
-        earlier, later = sorted(found, key=lambda each: each.at)
-        earlier.words += [later.key, *later.words, *statement.between(earlier, later)]
-        earlier.source, earlier.leeway = every(each.truth for each in found)
+    if times and any(word.lower in ("on", "or") for each in days for word in each.words[1:]):
+        raise Unreadable("it is not plain on which days this holds", times[0].words)
+    if len(days) == len(times) == 1 and _are_adjacent(*found):
+        earlier, later = found
+        earlier.words += [*later.words, *statement.between(earlier, later)]
+        earlier.source, earlier.possibly = every(each.truth for each in found)
         found = [earlier]
     statement.anchors += found
 
@@ -75,55 +79,80 @@ def _listed(key: Word) -> list[Word]:
 def _times(statement: Statement, terms: Terms) -> Iterator[Anchor]:
     taken: list[Word] = []
     for key in (word for word in statement.body if word.tag == "clock" and word not in taken):
-        cue, joint = key.previous, key.next
-        spans = joint.tag == "to" or joint.lower in _THROUGH or (cue.lower, joint.lower) == ("between", "and")
-        if joint.next.tag == "clock" and (spans or (cue.lower, joint.lower) == ("from", "until")):
-            op, run = "between", [*[cue] * (cue.lower in _RANGE_CUES), key, joint, joint.next]
-            op *= cue in run or cue.tag in (",", "(", "only") or cue.lower in _DAYS
-        elif cue.tag == "until" and key.role == "duty" and is_put_off(statement):
-            op, run = "<", [cue, key]
-        elif (cue.lower, joint.tag) == ("at", "or more"):
-            op, run = joint.op, [cue, key, joint]
-        else:
-            op, run = (cue.op if cue.tag == "than" else _CUES.get(cue.tag) or _CUES.get(cue.lower, "")), [cue, key]
+        op, run = _phrase_of(key, statement)
         taken += run
-        if op not in ("between", "<", "<=", ">", ">=") or cue.lower in ("since", "the") or run[-1].next.tag == "the":
+        if not op or run[-1].next.tag == "the":  # "by 9 am the next day"
             continue
-        clocks = [word.lower for word in run if word.tag == "clock"]
-        if any(_HALF_A_DAY.fullmatch(each) for each in clocks) and not any(map(_WHOLE_DAY.fullmatch, clocks)):
+        clocks = [word for word in run if word.tag == "clock"]
+        if not _are_plain(clocks):
             raise Unreadable("this may be in the morning or the evening", run)
         name, zone, said = _setting(statement, run, terms)
-        start, end = int(key.number or 0), int(run[-1].number or 0)
-        surely, possibly = _range(name, zone, start, end) if op == "between" else _limit(name, zone, op, key)
-        anchor = Anchor("period", surely, key, [terms.glosses[name]], said, op, f"time of {name}", leeway=possibly)
-        anchor.negated = cue.lower == "outside"
+        surely, possibly = _range(name, zone, *map(_minute, clocks)) if clocks[1:] else _limit(name, zone, op, key)
+        anchor = Anchor("period", surely, key, [terms.glosses[name]], said, op, f"time of {name}", possibly=possibly)
+        anchor.negated = run[0].lower == "outside"
         yield anchor
+
+
+def _phrase_of(key: Word, statement: Statement) -> tuple[str, list[Word]]:
+    """Its comparator, which is empty if it has none, and its words."""
+    cue, joint = key.previous, key.next
+    is_joined = joint.tag == "to" or joint.lower in _THROUGH or (cue.lower, joint.lower) in _PAIRS
+    if is_joined and joint.next.tag == "clock":
+        run = [key, joint, joint.next]
+        if cue.lower in ("between", "from", "outside"):
+            return "between", [cue, *run]
+        return "between" if cue.tag in (",", "(", "only") or cue.lower in _DAYS else "", run
+    if (cue.lower, joint.tag) == ("at", "or more"):
+        return joint.op, [cue, key, joint]
+    if cue.tag == "until" and key.role == "duty" and is_put_off(statement):
+        return "<", [cue, key]
+    is_order = cue.tag == "than" and cue.op[0] in "<>"
+    return cue.op if is_order else _CUES.get(cue.lower, ""), [cue, key]
+
+
+def _are_plain(clocks: list[Word]) -> bool:
+    """ "4:30" is, only in a range of one day whose other end is such as "08:30" or "16:00"."""
+    written = [word.lower for word in clocks if word.lower[0].isdigit()]
+    if len({each.endswith("m") for each in written}) > 1:
+        return False
+    is_of_24_hours = any(map(_WHOLE_DAY.fullmatch, written)) and _minute(clocks[0]) < _minute(clocks[-1])
+    return is_of_24_hours or not any(map(_HALF_A_DAY.fullmatch, written))
+
+
+def _minute(clock: Word) -> int:
+    return int(clock.number or 0)
 
 
 def _range(name: str, zone: str, start: int, end: int) -> Truth:
     """People differ on whether its last minute is in it."""
-    joint = "&&" if start < end else "||"
-    return Truth(*(f"{_at(name, zone, '>=', start)} {joint} {_at(name, zone, op, end)}" for op in ("<", "<=")))
+    since = Truth(*[_at(name, zone, ">=", start)] * 2) if start else TRUE
+    until = Truth(_at(name, zone, "<", end) if end else "false", _at(name, zone, "<=", end))
+    return every([since, until]) if start < end else some([since, until])
 
 
 def _limit(name: str, zone: str, op: str, clock: Word) -> Truth:
     """One in the night is early in its day, and late in the day before. Only a judge can say which counts."""
-    minute = int(clock.number or 0)
+    minute = _minute(clock)
     if minute <= _DAWN:
         raise Unreadable("it is not plain which night is meant by", [clock])
-    plain, is_upper = _at(name, zone, op, minute), op.startswith("<")
-    if minute < _NOON:
-        night, day = _at(name, zone, ">=", _NIGHT), _at(name, zone, "<", _NIGHT)
-        return Truth(plain, f"{plain} || {night}") if is_upper else Truth(f"{plain} && {day}", plain)
-    night, day = _at(name, zone, "<", _DAWN), _at(name, zone, ">=", _DAWN)
-    return Truth(f"{plain} && {day}", plain) if is_upper else Truth(plain, f"{plain} || {night}")
+    stated = Truth(*[_at(name, zone, op, minute)] * 2)
+    if op == ">":  # people differ on the seconds of that very minute
+        stated = stated._replace(possibly=_at(name, zone, ">=", minute))
+    elif op == "<=":
+        seconds = f"({_minutes(name, zone)}) * 60 + {name}.getSeconds('{zone}')"
+        stated = stated._replace(surely=f"{seconds} <= {minute * 60}")
+    night = Truth("false", _at(name, zone, ">=", _NIGHT) if minute < _NOON else _at(name, zone, "<", _DAWN))
+    return some([stated, night]) if op.startswith("<") == (minute < _NOON) else every([stated, ~night])
 
 
 def _at(name: str, zone: str, op: str, minute: int) -> str:
-    hours = f"{name}.getHours('{zone}')"
     if minute % 60 == 0 and op in ("<", ">="):
-        return f"{hours} {op} {minute // 60}"
-    return f"{hours} * 60 + {name}.getMinutes('{zone}') {op} {minute}"
+        return f"{name}.getHours('{zone}') {op} {minute // 60}"
+    return f"{_minutes(name, zone)} {op} {minute}"
+
+
+def _minutes(name: str, zone: str) -> str:
+    return f"{name}.getHours('{zone}') * 60 + {name}.getMinutes('{zone}')"
 
 
 def _setting(statement: Statement, run: list[Word], terms: Terms) -> tuple[str, str, list[Word]]:
@@ -133,7 +162,8 @@ def _setting(statement: Statement, run: list[Word], terms: Terms) -> tuple[str, 
         raise Unreadable("no field holds the time of", run)
     if run[-1].next.text == "UTC" and gloss.type == "timestamp":
         return gloss.name, "UTC", [*run, run[-1].next]
-    if _ELSEWHERE.search(spoken([*statement.words, *gloss.words])):
+    is_whose = any(word.lower == "time" and word.at > run[0].at for word in statement.words)
+    if is_whose or _ELSEWHERE.search(spoken([*statement.words, *gloss.words])):
         raise Unreadable("it is not plain which time zone is meant by", run)
     if not terms.timezone:
         raise Unreadable("set `timezone`, to say whose clock is meant by", run)
@@ -141,11 +171,10 @@ def _setting(statement: Statement, run: list[Word], terms: Terms) -> tuple[str, 
 
 
 def _is_within_a_day(times: Anchor) -> bool:
-    ends = [int(word.number or 0) for word in times.words if word.tag == "clock"]
+    ends = [_minute(word) for word in times.words if word.tag == "clock"]
     return ends[0] < ends[-1] and not times.negated
 
 
-def _are_adjacent(days: Anchor, times: Anchor) -> bool:
-    a, b = sorted((days, times), key=lambda each: each.at)
+def _are_adjacent(a: Anchor, b: Anchor) -> bool:
     gap = [word for word in a.key.clause if a.at < word.at < b.at and word not in (*a.words, *b.words)]
     return a.key.clause is b.key.clause and a.glosses == b.glosses and all(word.tag == "," for word in gap)

@@ -9,8 +9,8 @@ from jevctl.cover.reading.flags import denials
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import CONDITIONS
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.vocabulary import UNIVERSAL
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
+from jevctl.cover.reading.vocabulary import STATES, UNIVERSAL
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, word_at
 
 _EMPTY = names.ACTORS | names.RANKS | names.MATTERS | names.DIMENSIONS | names.MEASURED
 _EMPTY |= names.EFFECTING | names.STATIVE | names.BEING_THERE
@@ -21,6 +21,8 @@ def refuse_other_meanings(statements: list[Statement], presumed: list[Word]) -> 
     said = [word for statement in statements for word in statement.words]
     is_guessed = any(word.tag == "word" and word.sense not in names.ACTORS | names.MATTERS for word in presumed)
     for anchor in (each for statement in statements for each in statement.anchors if each.kind != "form"):
+        if anchor.recurs and (words := [*_other_event(anchor, said, presumed)]):
+            raise Unreadable(f"`{anchor.glosses[0].name}` may be the time of something else, because of", words)
         for gloss in anchor.glosses:
             tests = [_stand_in, _other_list]
             if gloss.type == "bool":
@@ -81,7 +83,7 @@ def _other_sense(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Wor
 
 def _only_one(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:
     """That "a director signed" is not that every director did."""
-    article, doer, act = [*gloss.core, *[first(())] * 3][:3]
+    article, doer, act = (word_at(gloss.core, at) for at in range(3))
     if article.lower in ("a", "an") and doer.sense in names.ACTORS | names.RANKS and act.is_participle:
         yield from (word for word in said if word.lower in UNIVERSAL and word.next.sense == doer.sense)
 
@@ -113,3 +115,13 @@ def _other_list(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word
     if anchor.kind == "value" and gloss.type != "string":
         yield from denials(gloss.core)
         yield from (word for word in said if word.lower in ("first", "last") and word.next.lower == "of")
+
+
+def _other_event(anchor: Anchor, said: list[Word], presumed: list[Word]) -> Iterator[Word]:
+    """When work starts says little of when it is done, nor when a shop closes of when it "is closed"."""
+    known = {word.sense for word in said} | names.ACTORS | names.HAPPENING
+    known |= names.BEGINNINGS if anchor.op == "on" else set()
+    yield from (word for word in anchor.glosses[0].core if word.tag in ("word", "vague") and word.sense not in known)
+    yield from (word for word in presumed if word.tag == "word" and word.sense not in names.ACTORS)
+    states = (word for word in anchor.key.piece if word.lower in STATES)
+    yield from (word for word in states if word.previous.lower in ("be", "stay", "remain"))

@@ -5,7 +5,7 @@ from itertools import chain, pairwise, permutations
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import MONEY
-from jevctl.cover.reading.names import CODES, KEEPING
+from jevctl.cover.reading.names import CODES, CONSENTING, KEEPING
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import FREQUENCIES, UNIVERSAL
@@ -21,7 +21,9 @@ def refuse_doubts(statements: list[Statement]) -> None:
     for statement in statements:
         doubts = [_bare_numbers(statement), _uncounted(statement), _borrowed(statement)]
         doubts += [_false_command(statement), _guessed_verb(statement, statements), _unused_permission(statement)]
-        for why, words in chain(*doubts, _kept_from(statement), _widenings(statements)):
+        for why, words in chain(
+            *doubts, _kept_from(statement), _narrowed_permission(statement), _widenings(statements)
+        ):
             raise Unreadable(why, words)
 
 
@@ -86,6 +88,18 @@ def _borrowed(statement: Statement) -> Doubts:
             yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
 
 
+def _narrowed_permission(statement: Statement) -> Doubts:
+    """ "May refund up to $50, except on sale items" may lift the limit for those, or allow them nothing."""
+    owed = [each for each in statement.anchors if each.key.role == "duty"]
+    excepted = [each for each in statement.anchors if each.key.role == "unless"]
+    is_grant = statement.mood == "may" and not has(statement.words, "only", "only if")
+    is_grant &= any(each.op == "between" or each.key.lower.startswith(("up to", "within")) for each in owed)
+    is_lifted = all(each.glosses[0].known & CONSENTING for each in excepted)
+    are_times = not statement.negated and all(any(each.recurs for each in part) for part in (owed, excepted))
+    if excepted and (are_times or (is_grant and not is_lifted)):
+        yield "this may lift the limit or withhold the permission", excepted[0].key.clause
+
+
 def _kept_from(statement: Statement) -> Doubts:
     """To "keep it from rising" forbids what follows."""
     for word in statement.having("duty") if statement.verb.sense in KEEPING else ():
@@ -131,6 +145,9 @@ def _widenings(statements: list[Statement]) -> Doubts:
 
 def _unused_permission(statement: Statement) -> Doubts:
     """ "May leave early only if ill" asks nothing of a record with "0 if on time"."""
+    for word in statement.words if statement.mood == "may" and not statement.continues else ():
+        if word.lower in ("also", "still", "additionally") and word.previous is statement.modal:
+            yield "this may add to what is permitted elsewhere", statement.words
     if statement.mood == "may" and len({each.names for each in statement.anchors}) > 1:
         for anchor in statement.anchors:
             is_tested = any(each.kind == "flag" and each.names == anchor.names for each in statement.anchors)

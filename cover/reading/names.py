@@ -94,6 +94,8 @@ AT_HAND = senses("use, carry, supply, provide, install, present, wear, attach, f
 CREDENTIALS = senses("""
     certified, qualified, licensed, independent, senior, trained, authorized, adult, registered, accredited, competent
 """)
+HAPPENING = senses("occur, timestamp, moment")
+CONSENTING = senses("approve, authorize, waive, permission, consent, exception, exempt, override")
 KEEPING = senses("keep, cover, wait")
 # A description may say one of these where the text says another.
 KINDRED = [

@@ -78,7 +78,7 @@ class Run(NamedTuple):
     def reduced(self, start: int, end: int, truth: Truth) -> "Run":
         """These tokens become one anchor, which stands where their first did."""
         head = next(token for token in self.tokens[start:end] if token.anchor)
-        anchor = replace(self.part(start, end).anchors[0], source=truth.surely, leeway=truth.possibly, negated=False)
+        anchor = replace(self.part(start, end).anchors[0], source=truth.surely, possibly=truth.possibly, negated=False)
         return self.spliced(start, end, head._replace(anchor=anchor))
 
     def unclear(self, what: str) -> Unreadable:

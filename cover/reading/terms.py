@@ -13,7 +13,7 @@ class Terms:
     def __init__(self, check: Node, fields: Mapping[str, Field], samples: Samples, timezone: str | None) -> None:
         self.glosses = {name: Gloss(name, field, samples.strings.get(name, ())) for name, field in fields.items()}
         self.precedes, self.timezone = samples.precedes, timezone
-        self.by_calendar = any(part.op in CYCLES for part in check.walk())  # it takes an hour or a weekday
+        self.takes_hour_or_day = any(part.op in CYCLES for part in check.walk())
         self.names = check.names()
         self.flags: dict[str, str] = {}  # with what may be zero or empty; the test of each
         self.choices: dict[str, set[str]] = {}  # strings and lists, and the values that are tried on each

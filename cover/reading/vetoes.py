@@ -39,7 +39,8 @@ def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapp
     for word in words:
         if _is_vague(word) and word.sense not in known and word.text not in names:
             raise Unreadable("only a judge can settle", [word])
-        if _is_figure(word, text) and not any(_stands_for(float(word.number or 0), each) for each in held):
+        numbers = _figures(word, text)
+        if numbers and not any(_stands_for(number, each) for number in numbers for each in held):
             raise Unreadable("the check lacks a number of the text", [word])
 
 
@@ -91,10 +92,12 @@ def _is_vague(word: Word) -> bool:
     return word.tag == "vague" and word.is_of_degree and word.lower not in (*SOFT, "relevant")
 
 
-def _is_figure(word: Word, text: str) -> bool:
-    """In digits. "One or more" and "annually" are often met with no number."""
-    digits = _NUMBER.search(word.text)
-    return word.tag == "measure" and bool(word.number) and digits is not None and digits[0] in text
+def _figures(word: Word, text: str) -> list[float]:
+    """What a check may hold for one in digits. "One or more" and "annually" are often met with no number."""
+    digits, number = _NUMBER.search(word.text), float(word.number or 0)
+    if not (number and digits and digits[0] in text):
+        return []
+    return {"measure": [number], "clock": [number, number // 60]}.get(word.tag, [])
 
 
 def _stands_for(number: float, held: float) -> bool:

@@ -169,11 +169,12 @@ SYNONYMS = [
         "revoke, revocation",
         "prepay, prepaid",
         "become, became",
+        "come, came",
     ),
 ]
 # They narrow a rule, however often they are met.
 NARROWING = phrases("first, second, third, last, other, some, later, applicable, required, new")
-# In a statute these pick a thing out, and ask for no judgment of it.
+# These often pick a thing out, and ask for no judgment of it. Second readers may tell which.
 SOFT = phrases("""
     detailed, substantive, good, possible, many, several, correct, major, minor, short, large, small, qualified,
     objective, manner
@@ -185,6 +186,7 @@ CONTRASTS = phrases("rather than, instead of, yet, besides, other than, out, out
 HEARSAY = phrases("says, said, believes, requested, asked, pending, will, late, all, at least")
 REPORTING = phrases("records, says, states, reports, claims, believes, notes, shows")
 UNREALISED = phrases("appears, seems, will, would, subject to, can, may, needs")
+STATES = phrases("open, closed, shut, locked, unlocked, staffed")  # they last, and have no one moment
 UNIVERSAL = phrases("all, each, every, for each, for every")
 EXTENTS = phrases("full, tall, wide, high, deep, thick, away, old")  # after a number, they go with its unit
 OCCASIONS = phrases("transaction, order, booking, request, message, call, purchase, reservation")  # what one record is

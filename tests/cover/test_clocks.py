@@ -25,6 +25,13 @@ SAMPLES = at("2025-03-04T15:00:00+00:00")
         ("Calls must not be placed before 8 a.m.", f"{HOUR} >= 8", [f"{HOUR} > 8", "at.getHours() >= 8"]),
         ("Calls must be placed by 17:30.", f"{MINUTE} <= 1050", [f"{MINUTE} < 1050", f"{HOUR} <= 17"]),
         ("Calls must be placed before 17:00 UTC.", "at.getHours() < 17", [f"{HOUR} < 17"]),
+        ("Calls must not be placed after 9 pm.", f"{HOUR} < 21", [f"{HOUR} <= 21"]),
+        ("Do not place calls between midnight and 6 am.", f"{HOUR} >= 6", [f"{HOUR} > 6"]),
+        (
+            "Calls must be placed between 9:15 am and 9:45 am.",
+            f"{HOUR} == 9 && at.getMinutes('{ZONE}') >= 15 && at.getMinutes('{ZONE}') < 45",
+            [f"{HOUR} == 9"],
+        ),
         ("Do not place calls until noon.", f"{HOUR} >= 12", [f"{HOUR} < 12"]),
         ("Calls may be placed only between 9am and 9pm.", f"{HOUR} >= 9 && {HOUR} < 21", [f"{HOUR} == 9"]),
         ("Never place a call between 10 pm and 6 am.", f"{HOUR} >= 6 && {HOUR} < 22", [f"{HOUR} >= 6"]),
@@ -56,12 +63,40 @@ def test_hours_and_weekdays_are_held_against_the_text(text, right, wrong):
         "Calls must be placed before 5 pm on Friday.",
         "Calls must be placed before 5 pm the next day.",
         "Calls must be placed before the 5 pm meeting.",
+        "Calls must be placed before 5 pm in the customer's time.",
+        "Calls must be placed from 08:30 to 5:00.",
+        "Calls must be placed after 6 pm and before 5:30 am.",
+        "Calls must not always be placed after 5 pm.",
+        "Calls may also be placed between 9 am and 5 pm.",
+        "Calls may be placed between 9 am and 5 pm, except on Sundays.",
+        "Calls must not be placed on Sundays or on Saturdays between 9 am and 5 pm.",
+        "Calls about payments made before 5 pm must not be placed.",
     ],
 )
 def test_a_time_that_is_not_plain_goes_to_the_judge(text):
     for hour in 5, 17:
         found = admission(text, f"{HOUR} < {hour}", CALL, SAMPLES)
         assert (found.route, found.counterexample) == ("judge", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "description"),
+    [
+        ("Do not deploy on Fridays.", "when the deploy was approved"),
+        ("Calls must not be placed on Fridays.", "when the previous call was placed"),
+        ("Staff must not work after 10 pm.", "when the work started"),
+        ("The shop must be closed on Fridays.", "when the shop closed"),
+    ],
+)
+def test_the_time_of_another_event_is_not_taken_for_the_texts(text, description):
+    found = admission(text, f"{DAY} != 5", {"at": Field("timestamp", True, description)}, SAMPLES)
+    assert (found.route, "the time of something else" in found.reason) == ("judge", True)
+
+
+def test_the_seconds_after_a_deadline_never_pass():
+    rulebook = compiled("Calls must be placed by 17:30.", f"{MINUTE} <= 1050", CALL, SAMPLES)
+    moments = at("2025-03-04T17:30:00-05:00", "2025-03-04T17:30:45-05:00", "2025-03-04T17:31:00-05:00")
+    assert verdicts(rulebook, *moments) == ["pass", "escalated", "violation"]
 
 
 def test_a_rulebook_must_say_whose_clock_counts():
@@ -93,3 +128,10 @@ def test_verdicts_follow_the_local_clock_when_it_changes():
 def test_g2_finds_where_a_part_of_a_moment_matters(getter, value):
     assert admission("It is so.", f"at.get{getter}('{ZONE}') != {value}", CALL, SAMPLES, settings=PAPER).route == "code"
     assert admission("It is so.", f"at.get{getter}('{ZONE}') < 400", CALL, SAMPLES, settings=PAPER).gate == "G2"
+
+
+def test_g2_finds_the_hour_of_a_lists_item():
+    fields, records = {"at": Field("list[timestamp]", True)}, [{"at": [SAMPLES[0]["at"]]}]
+    assert (
+        admission("It is so.", f"at.all(t, t.getHours('{ZONE}') < 17)", fields, records, settings=PAPER).route == "code"
+    )

@@ -158,6 +158,13 @@ def test_readers_are_told_the_time_zone_and_must_use_it(zone, route):
     assert "America/New_York" in readers[0].prompts("read")[0]
 
 
+@pytest.mark.parametrize(("hour", "route"), [(15, "judge"), (21, "code")])
+def test_readers_cannot_confirm_an_hour_that_the_text_lacks(hour, route):
+    fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getHours('UTC') < {hour}"
+    records = [{"at": "2025-03-03T12:00:00+00:00"}]
+    assert admission("Nobody rings past 9 pm.", check, fields, records, readers=both(check)).route == route
+
+
 def test_a_qualifier_is_presumed_only_in_a_statute():
     readers = both(presumed=["preauthorized"])
     found = admission(STATUTE, readers=readers)
