@@ -88,6 +88,7 @@ def _other_quantity(statement: Statement, anchor: Anchor, gloss: Gloss) -> Itera
     if measure.tag != "measure":
         return
     is_shift = before.lower == "by" and bool(measure.unit) and anchor.kind == "bound" and not gloss.known & names.SHIFTS
+    is_shift |= before.lower == "by" and any(word.tag == "than" and word.at < before.at for word in measure.piece)
     is_moved = before.sense in names.SHIFTS and measure.lower.startswith(("more", "less", "at ", "no", "up"))
     is_shift |= is_moved and anchor.kind == "bound" and not gloss.known & names.SHIFTS  # "drop more than 5"
     is_threshold = before.lower == "with" and not measure.op and measure.role != "duty"  # "with 3 strikes"

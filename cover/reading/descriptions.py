@@ -107,7 +107,7 @@ def _complement(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word
     yield from (word for word in gloss.words if word.lower.endswith(_RECKONING) and word.lower not in spelt)
     yield from (word for word in gloss.title if word.sense in names.DERIVED and not coverage([word], said))
     if len(named) == 1 and not has(said, "before", "after"):
-        yield from (word for word in gloss.core[: gloss.core.index(named[0])] if word.tag in ("before", "after"))
+        yield from (word for word in gloss.core[: gloss.core.index(named[0])] if word.lower in ("before", "after"))
 
 
 def _other_list(anchor: Anchor, gloss: Gloss, said: list[Word]) -> Iterator[Word]:

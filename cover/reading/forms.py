@@ -90,6 +90,9 @@ def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]]
         return (f'{name}.matches("{_CLASSES[word.stem]}")', []) if verb.sense in _HOLDING else None
     if word.stem in _CASES and not any(each.sense in _ENDS for each in earlier):  # which is of one letter alone
         lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
+        is_of_all = any(each.lower in ("in", "be", "all", "entirely") for each in earlier[-2:])
+        if lacking and word.stem != "json" and is_of_all:  # "not in capitals" may allow some, or none
+            return None
         if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are
             return f"!{'is_uppercase' if word.stem == 'lowercas' else 'is_lowercase'}({name})", []
         return f"{_CASES[word.stem]}({name})", []
@@ -118,5 +121,11 @@ def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) ->
     """ "Each paragraph must have 3 sentences" is not about the whole text."""
     wholes = [word for word in statement.words if word.tag == "the" and word.next.sense == gloss.title[-1].sense]
     parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
-    wholes += [word for word in statement.words if word.lower == "line" and word.sense in gloss.senses]
+    wholes += [word for word in statement.words if _is_of_its_name(word, gloss)]
     return any(word not in (*counted, *wholes) for word in parts)
+
+
+def _is_of_its_name(word: Word, gloss: Gloss) -> bool:
+    """A field may itself be a title, or a subject line."""
+    is_line = word.stem == "line" and word.sense in gloss.senses and word.previous.lower not in ("each", "every")
+    return is_line or word.sense == gloss.title[-1].sense

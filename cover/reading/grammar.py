@@ -36,7 +36,8 @@ ROLES = {
     "aside": """including, such as, i.e., in order to, so that, in lieu of, in place of, instead of, rather than,
         without prejudice to, notwithstanding, to comply with, to avoid""",
     # What these open neither asks nor excuses anything.
-    "idle": """even if, even when, even though, regardless of, irrespective of, whether or not, without regard to, for
+    "idle": """even if, even when, even though, regardless of, irrespective of, whether or not, with or without,
+        without regard to, for
         example, for instance, e.g., for safety reasons, for security reasons, for the purposes of this, for purposes of
         this, for the purpose of this""",
     "cites": """as provided in, as provided under, as provided by, as defined in, as described in, as required by,

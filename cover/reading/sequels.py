@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from jevctl.cover.reading.demands import Demand
-from jevctl.cover.reading.grammar import CONDITIONS
+from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies
 from jevctl.cover.reading.skeletons import skeleton
 from jevctl.cover.reading.statements import Statement
@@ -24,8 +24,17 @@ def demanded(statements: list[Statement], open_ended: Collection[Statement]) -> 
         last = Demand(statement, inherited, statement in open_ended, is_alone=len(statements) == 1)
         parts.append(last.truth)
         if statement in open_ended:
-            parts.append(implies(last.opening, UNKNOWN))  # a condition that follows may govern only some duties
+            # A condition that follows may govern only some duties, and the opening none that has its own subject.
+            parts.append(implies(TRUE if _starts_anew(statement) else last.opening, UNKNOWN))
     return every(parts)
+
+
+def _starts_anew(statement: Statement) -> bool:
+    duty = statement.having("duty")
+    joints = (at for at, word in enumerate(duty) if word.tag == "and")
+    return any(
+        has(duty[at:], "is", *MODALS) or (duty[at].previous.tag, duty[at].next.tag) == (",", "the") for at in joints
+    )
 
 
 def _inherited(earlier: Demand, later: Statement) -> Truth:

@@ -100,6 +100,14 @@ def test_a_qualifier_that_a_field_could_tell_stops_the_check_that_omits_it():
     assert (found.route, "leaves out `standing`" in found.reason) == ("judge", True)
 
 
+def test_a_vague_duty_with_its_own_subject_is_judged_for_every_record():
+    text = "Extensions longer than 7 days need approval, and any extension requires extenuating circumstances."
+    fields = {"days": Field("int", True, "days of the extension"), "approved": Field("bool", True, "it has approval")}
+    fields["circumstances"] = Field("string", True, "the circumstances")
+    records = [{"days": days, "approved": False, "circumstances": "I was ill."} for days in (2, 9)]
+    assert verdicts(compiled(text, "days <= 7 || approved", fields, records), *records) == ["escalated", "violation"]
+
+
 def test_a_record_that_makes_no_use_of_a_permission_is_left_open():
     text = "Tenants may sublet for up to 60 nights, provided that the landlord consents."
     fields = {"nights": Field("int", True, "nights sublet"), "consent": Field("bool", True, "the landlord consents")}
