@@ -21,6 +21,7 @@ _COUNTERS = {
 _MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "space": " ", "exclam": "!", "question": "?"}
 _CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
 _CLASSES = {"digit": "[0-9]", "uppercas": "[A-Z]", "lowercas": "[a-z]"}
+_LETTER = r"[\p{Lu}\p{Ll}]"
 _ENDS = dict.fromkeys(senses("begin"), "startsWith") | dict.fromkeys(senses("end, finish"), "endsWith")
 _HOLDING = senses("contain, include, mention, use, say, have, appear, occur")
 _WORDS = senses("word, keyword, term")
@@ -62,7 +63,10 @@ def find_forms(statement: Statement, terms: Terms) -> list[Anchor]:
             and not _speaks_of_parts(statement, taken, gloss)
             and (form := _form(word, gloss.name, statement))
         ):
-            found.append(Anchor("form", form[0], word, [gloss], [*form[1], *_talk(statement)], subject=gloss.name))
+            anchor = Anchor("form", form[0], word, [gloss], [*form[1], *_talk(statement)], subject=gloss.name)
+            if anchor.source.startswith("!is_"):  # "123" is not in lower case, and yet has no capital
+                anchor.source, anchor.possibly = f"{form[0]} && {gloss.name}.matches({literal(_LETTER)})", form[0]
+            found.append(anchor)
     return found
 
 
@@ -122,7 +126,8 @@ def _speaks_of_parts(statement: Statement, counted: list[Word], gloss: Gloss) ->
     wholes = [word for word in statement.words if word.tag == "the" and word.next.sense == gloss.title[-1].sense]
     parts = (word for word in statement.words[1:] if word.sense in _PARTS and word.previous.tag != "measure")
     wholes += [word for word in statement.words if _is_of_its_name(word, gloss)]
-    return any(word not in (*counted, *wholes) for word in parts)
+    is_of_each_word = any(w.lower == "word" and w.role == "subject" and w.next.tag == "link" for w in statement.words)
+    return is_of_each_word or any(word not in (*counted, *wholes) for word in parts)
 
 
 def _is_of_its_name(word: Word, gloss: Gloss) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from fractions import Fraction
 from functools import cache
 from itertools import pairwise, takewhile
 
@@ -35,7 +36,7 @@ class Gloss:
         self.opposites = {word.sense for word in words_of(field.description)} - self.known
         self.may_be_absent = bool(_ABSENCE.search(field.description))
         self.numbers = {word.number for word in with_numbers(described) if word.tag == "number"}
-        self.limits = {(word.number, word.op) for word in measured(field.description) if word.tag == "measure"}
+        self.limits = _limits(field.description)
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
         if self.unit in ("", "percent") and _FRACTION.search(field.description) and "in perc" not in field.description:
             self.unit = "fraction"
@@ -77,6 +78,11 @@ def coverage(of: Iterable[Word], by: Iterable[Word]) -> float:
 def _words(name: str, description: str) -> tuple[list[Word], list[Word], list[Word]]:
     title = name_words(name)
     return title, words_of(_REMARK.sub("", description)) or title, words_of(_ABSENCE.sub(r"\1", description))
+
+
+@cache
+def _limits(description: str) -> set[tuple[Fraction | None, str]]:
+    return {(word.number, word.op) for word in measured(description) if word.tag == "measure"}
 
 
 def _unit(words: list[Word]) -> str:

@@ -33,8 +33,9 @@ def test_no_question_of_mt_bench_goes_to_code():
     assert "code" not in benchmark("poles")["mt_bench"](DATA / "mt-bench")
 
 
-ADMITTED = {f"tuning-{number}": count for number, count in enumerate([20, 16, 6, 7, 4, 4, 0, 0, 2], start=2)}
-ADMITTED |= {"tuning": 28, "everyday-tuning": 57, "everyday-tuning-2": 85, "everyday-tuning-3": 46}
+ADMITTED = {f"tuning-{number}": count for number, count in enumerate([11, 7, 6, 5, 5, 1, 0, 0, 1], start=2)}
+ADMITTED |= {"tuning": 14, "everyday-tuning": 56, "everyday-tuning-2": 85, "everyday-tuning-3": 46}
+ADMITTED |= {"everyday-tuning-4": 97, "tricky-tuning": 37}
 
 
 @pytest.mark.parametrize(("name", "admitted"), ADMITTED.items())
@@ -45,7 +46,7 @@ def test_no_wrong_check_of_the_tuning_clauses_decides_wrongly(name, admitted):
     assert not any(figures["wrong checks that decided wrongly"] + figures["checks of judgments that decided anything"])
 
 
-@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 66), ("tuning-7", 48), ("tuning-8", 52), ("tuning-9", 34)])
+@pytest.mark.parametrize(("name", "admitted"), [("tuning-5", 67), ("tuning-7", 48), ("tuning-8", 52), ("tuning-9", 34)])
 def test_the_kept_replies_of_second_readers_admit_no_wrong_check(name, admitted):
     clauses = benchmark("clauses")
     cases = clauses["read_cases"](BENCHMARKS / f"cover-{name}.jsonl", DATA)

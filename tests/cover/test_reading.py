@@ -108,6 +108,12 @@ def test_a_vague_duty_with_its_own_subject_is_judged_for_every_record():
     assert verdicts(compiled(text, "days <= 7 || approved", fields, records), *records) == ["escalated", "violation"]
 
 
+def test_a_string_with_no_letter_breaks_no_ban_on_capitals():
+    fields, records = {"name": Field("string", True, "the name")}, [{"name": each} for each in ("ops", "Ops", "123")]
+    rulebook = compiled("The name must contain no capital letters.", "is_lowercase(name)", fields, records)
+    assert verdicts(rulebook, *records) == ["pass", "violation", "escalated"]
+
+
 def test_a_record_that_makes_no_use_of_a_permission_is_left_open():
     text = "Tenants may sublet for up to 60 nights, provided that the landlord consents."
     fields = {"nights": Field("int", True, "nights sublet"), "consent": Field("bool", True, "the landlord consents")}
