@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 from jevctl.cover.reading.grammar import CONDITIONS, MODALS
 from jevctl.cover.reading.presumptions import is_presumable
@@ -81,8 +82,9 @@ class Accounts:
         if word.tag in ("measure", "date"):
             is_repeated = any((a.key.number, a.key.unit) == (word.number, word.unit) for a in statement.anchors)
             return self.is_known(word) or (not word.op and (is_repeated or word.next.lower == "period"))
-        if word.tag == "clock":
-            return self.is_known(word)
+        if word.tag == "clock":  # a flag of "before 9 pm" does not hold "after 9 pm"
+            described = (pair for gloss in self.used for pair in pairwise(gloss.words))
+            return any((cue.lower, clock.sense) == (word.previous.lower, word.sense) for cue, clock in described)
         if word.lower in _TURNING:
             return self.is_known(word)
         if word.tag in _RELATING:

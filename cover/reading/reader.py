@@ -82,8 +82,8 @@ def read(
 
 def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples) -> Reading:
     """Of a rule that cannot be read in full: only the tool, or the one plain condition, of each statement."""
-    outside = []
-    for statement in _anchored(text, Terms(when, fields, samples, None)):
+    outside, statements = [], _anchored(text, Terms(when, fields, samples, None))
+    for statement in statements:
         limits_an_act = statement.negated or (statement.mood == "may" and bool(statement.having("only if")))
         roles = ("heading", "subject", *["duty"] * limits_an_act)
         ifs = [clause for clause in statement.clauses if clause[0].role == "if" and statement.mood == "must"]
@@ -98,6 +98,7 @@ def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samp
             raise Unreadable("it is not plain which records it is about", [])
         refuse_conflicts(statement, triggers[0])
         outside.append(~triggers[0].truth)
+    refuse_other_meanings(statements, presumed=[])
     return Reading(every(outside).surely if outside else "false", "true", (text,))
 
 

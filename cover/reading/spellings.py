@@ -50,7 +50,7 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\bat least quarterly\b": "within 3 months",
     r"\b(?:at least annually|on an annual basis)\b": "within 12 months",
     r"\b(?:for|in) any of the preceding\b": "within",
-    r"\b(?:with)?in the (?:last|past)(?= [\w-]+ (?:hour|day|week|month)s\b)": "within",
+    r"\b(?:with)?in the (?:last|past)(?= [\w-]+ (?:hour|day|week|month)s\b(?! of\b))": "within",
     r"\bin any one (?=day|week|month|year)": "in a ",
     r"\btogether with\b|\balong with\b": "and",
     r"\b(is|are) only (allowed|permitted)\b": r"\1 \2 only",

@@ -114,6 +114,13 @@ def test_a_string_with_no_letter_breaks_no_ban_on_capitals():
     assert verdicts(rulebook, *records) == ["pass", "violation", "escalated"]
 
 
+@pytest.mark.parametrize(("state", "verdict"), [("has been", "not_applicable"), ("is waiting to be", "escalated")])
+def test_a_when_sets_nothing_aside_by_a_flag_that_records_something_else(state, verdict):
+    fields, records = {"tasted": Field("bool", True, f"the soup {state} tasted")}, [{"tasted": False}]
+    rulebook = compiled("If the soup has been tasted, it must be served politely.", None, fields, records, "tasted")
+    assert verdicts(rulebook, *records) == [verdict]
+
+
 def test_a_record_that_makes_no_use_of_a_permission_is_left_open():
     text = "Tenants may sublet for up to 60 nights, provided that the landlord consents."
     fields = {"nights": Field("int", True, "nights sublet"), "consent": Field("bool", True, "the landlord consents")}
