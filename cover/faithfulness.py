@@ -34,8 +34,10 @@ class Text:
         strict: bool = False,
     ) -> None:
         self._language, self._seen, self._fields = language, samples.strings, fields
-        read_text = partial(read, text, fields=fields, samples=samples, timezone=language.calendar.timezone)
-        self._read = cache(partial(read_text, spoken_for=spoken_for, strict=strict))
+        zone = language.calendar.timezone
+        self._read = cache(
+            partial(read, text, fields=fields, samples=samples, spoken_for=spoken_for, strict=strict, timezone=zone)
+        )
         self._read_scope = partial(read_scope, text, fields=fields, samples=samples)
 
     def of_form(self, check: Node) -> Collection[str]:

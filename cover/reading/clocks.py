@@ -57,14 +57,14 @@ def _days(statement: Statement, terms: Terms) -> Iterator[Anchor]:
         else:
             run = _listed(key)
             days = {day for word in run for day in _DAYS.get(word.lower, ())}
-        is_set = key.lead.lower in ("on", "at", "during") or (run[1:] and run[1].lower not in (",", "and", "or"))
-        is_set = is_set and (key.lead.tag != "link" or key.lead.lower in ("on", "at", "during", "from"))
+        is_range = bool(run[1:]) and run[1].lower not in (",", "and", "or")
+        cues = [key.lead] * (key.lead.lower in ("on", "at", "during", *["from"] * is_range))
+        is_set = bool(cues) or (is_range and key.lead.tag != "link")
         is_one = key.previous.lower not in ("a", "the", "any") and key.previous is not key.lead  # "this Friday"
         is_one |= key.previous.lower == "the" and key.lower != "weekend"
         if not is_set or is_one or run[-1].next.tag in (*CONTENT, "before", "after") or run[-1].next.lower == "of":
             continue
         taken += run
-        cues = [key.lead] * (key.lead.lower in ("on", "at", "during", "from"))
         name, zone, said = _setting(statement, [*cues, *run], terms)
         source = f"{name}.getDayOfWeek('{zone}') in {sorted(days)}"
         yield Anchor("period", source, key, [terms.glosses[name]], said, "on", f"day of {name}")

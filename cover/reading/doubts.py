@@ -14,20 +14,19 @@ from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 _HAVING = ("have", "has", "include", "maintain", "allow")
 _PLACES = ("digits", "characters")
 
-Doubts = Iterator[tuple[str, list[Word]]]
+_Doubts = Iterator[tuple[str, list[Word]]]
 
 
 def refuse_doubts(statements: list[Statement]) -> None:
     for statement in statements:
         doubts = [_bare_numbers(statement), _uncounted(statement), _borrowed(statement)]
         doubts += [_false_command(statement), _guessed_verb(statement, statements), _unused_permission(statement)]
-        for why, words in chain(
-            *doubts, _kept_from(statement), _narrowed_permission(statement), _widenings(statements)
-        ):
+        doubts += [_kept_from(statement), _narrowed_permission(statement), _widenings(statements)]
+        for why, words in chain(*doubts):
             raise Unreadable(why, words)
 
 
-def _bare_numbers(statement: Statement) -> Doubts:
+def _bare_numbers(statement: Statement) -> _Doubts:
     """ "Holds 8" is a most, and "must carry 2" a least."""
     for anchor in (each for each in statement.anchors if each.key.tag == "measure"):
         key = anchor.key
@@ -56,7 +55,7 @@ def _is_exact(statement: Statement, anchor: Anchor) -> bool:
     return is_value or (bool(is_owed) and key.family in MONEY) or (key.next.lower in _PLACES and key.role == "duty")
 
 
-def _uncounted(statement: Statement) -> Doubts:
+def _uncounted(statement: Statement) -> _Doubts:
     """To name what a field counts is not to say that there is some, nor do lists differ only by their lengths."""
     for anchor in statement.anchors:
         gloss, key = anchor.glosses[0], anchor.key
@@ -79,7 +78,7 @@ def _is_of_all(count: Anchor, statement: Statement) -> bool:
     return any(word.role == count.key.role == "duty" or word.next.sense == counted.sense for word in universal)
 
 
-def _borrowed(statement: Statement) -> Doubts:
+def _borrowed(statement: Statement) -> _Doubts:
     """ "Approved by a director" has one approval, and does not name `clerk_approved` too."""
     said = {word.sense for word in statement.words}
     for one, other in permutations([each for each in statement.anchors if each.kind == "flag"], 2):
@@ -88,7 +87,7 @@ def _borrowed(statement: Statement) -> Doubts:
             yield f"`{one.glosses[0].name}` is not plainly what is meant by", one.key.piece
 
 
-def _narrowed_permission(statement: Statement) -> Doubts:
+def _narrowed_permission(statement: Statement) -> _Doubts:
     """ "May refund up to $50, except on sale items" may lift the limit for those, or allow them nothing."""
     owed = [each for each in statement.anchors if each.key.role == "duty"]
     excepted = [each for each in statement.anchors if each.key.role == "unless"]
@@ -100,14 +99,14 @@ def _narrowed_permission(statement: Statement) -> Doubts:
         yield "this may lift the limit or withhold the permission", excepted[0].key.clause
 
 
-def _kept_from(statement: Statement) -> Doubts:
+def _kept_from(statement: Statement) -> _Doubts:
     """To "keep it from rising" forbids what follows."""
     for word in statement.having("duty") if statement.verb.sense in KEEPING else ():
         if word.lower == "from" and word.next.lower.endswith("ing") and word.previous.tag != "measure":
             yield "this may forbid or demand", [word, word.next]
 
 
-def _false_command(statement: Statement) -> Doubts:
+def _false_command(statement: Statement) -> _Doubts:
     """ "Remote staff work two days" opens with no verb: its field would say "worked", and says "remote"."""
     verb = statement.verb
     for word in statement.words if not statement.modal.text else ():  # "Skip it and you lose your pass"
@@ -120,7 +119,7 @@ def _false_command(statement: Statement) -> Doubts:
             yield "it is not plain which word is the verb in", verb.piece
 
 
-def _guessed_verb(statement: Statement, statements: list[Statement]) -> Doubts:
+def _guessed_verb(statement: Statement, statements: list[Statement]) -> _Doubts:
     """With no modal, it must plainly be a command, or a lone statement of one verb, or set nothing but limits."""
     modal, opening = statement.modal, first(w for w in statement.having("duty") if w.lower not in ("we", "you"))
     if modal.tag != "is" or all(each.is_bound and each.op != "==" for each in statement.anchors):
@@ -135,7 +134,7 @@ def _guessed_verb(statement: Statement, statements: list[Statement]) -> Doubts:
         yield "it is not plain which word is the verb in", statement.words
 
 
-def _widenings(statements: list[Statement]) -> Doubts:
+def _widenings(statements: list[Statement]) -> _Doubts:
     """ "Groups may also take a van" undoes a part of what another statement asks of the same field."""
     for one, other in permutations(statements, 2):
         limited = {each.subject for each in other.anchors if each.key.role == "duty" and each.kind == "value"}
@@ -143,7 +142,7 @@ def _widenings(statements: list[Statement]) -> Doubts:
             yield "this may be an exception to the rest", one.words
 
 
-def _unused_permission(statement: Statement) -> Doubts:
+def _unused_permission(statement: Statement) -> _Doubts:
     """ "May leave early only if ill" asks nothing of a record with "0 if on time"."""
     for word in statement.words if statement.mood == "may" and not statement.continues else ():
         if word.lower in ("also", "still", "additionally") and word.previous is statement.modal:

@@ -94,12 +94,12 @@ def _form(word: Word, name: str, statement: Statement) -> tuple[str, list[Word]]
         return (f'{name}.matches("{_CLASSES[word.stem]}")', []) if verb.sense in _HOLDING else None
     if word.stem in _CASES and not any(each.sense in _ENDS for each in earlier):  # which is of one letter alone
         lacking = statement.negated or any(each.tag == "not" for each in earlier[-2:])
-        is_of_all = any(each.lower in ("in", "be", "all", "entirely") for each in earlier[-2:])
-        if lacking and word.stem != "json" and is_of_all:  # "not in capitals" may allow some, or none
-            return None
-        if lacking and word.stem != "json":  # "no capital letters" denies that there are any, not that all are
-            return f"!{'is_uppercase' if word.stem == 'lowercas' else 'is_lowercase'}({name})", []
-        return f"{_CASES[word.stem]}({name})", []
+        if not lacking or word.stem == "json":
+            return f"{_CASES[word.stem]}({name})", []
+        if any(each.lower in ("in", "be", "all", "entirely") for each in earlier[-2:]):
+            return None  # "not in capitals" may allow some, or none
+        # "No capital letters" denies that there are any, not that all are.
+        return f"!{'is_uppercase' if word.stem == 'lowercas' else 'is_lowercase'}({name})", []
     return (f"size({name}) == 0", []) if word.stem in ("empti", "blank") else None
 
 

@@ -37,9 +37,8 @@ ROLES = {
         without prejudice to, notwithstanding, to comply with, to avoid""",
     # What these open neither asks nor excuses anything.
     "idle": """even if, even when, even though, regardless of, irrespective of, whether or not, with or without,
-        without regard to, for
-        example, for instance, e.g., for safety reasons, for security reasons, for the purposes of this, for purposes of
-        this, for the purpose of this""",
+        without regard to, for example, for instance, e.g., for safety reasons, for security reasons,
+        for the purposes of this, for purposes of this, for the purpose of this""",
     "cites": """as provided in, as provided under, as provided by, as defined in, as described in, as required by,
         as required under, as set forth in, as specified in, as referred to in, referred to in, set forth in,
         set out in, laid down in, described in, specified in, provided for in, pursuant to, required by,
@@ -48,9 +47,8 @@ ROLES = {
         refrain from, avoid, lacks, lack, unable to, no longer, avoids, avoided, refrains from, refrained from, lacked,
         forgot to, neglected to""",
     "ambiguous": """need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as,
-        vice versa, give or take, the former, the latter, likewise, conversely,
-        optionally, counting, not always, not necessarily,
-        means that, means the, means a, means an, implies""",
+        vice versa, give or take, the former, the latter, likewise, conversely, optionally, counting, not always,
+        not necessarily, means that, means the, means a, means an, implies""",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",

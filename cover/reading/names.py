@@ -124,8 +124,9 @@ _TERMS_OF_ART = phrases("""
 """)
 
 
-def is_in_a_name(word: Word, words: list[Word]) -> bool:
-    return any(_runs([*_NAMES, *_TERMS_OF_ART], word, words))
+def is_generic(word: Word, words: list[Word]) -> bool:
+    """It says who acts or what a record is, or is part of a name in full."""
+    return word.tag == "party" or word.sense in ACTORS | MATTERS or any(_runs([*_NAMES, *_TERMS_OF_ART], word, words))
 
 
 def is_term_of_art(word: Word, words: list[Word]) -> bool:

@@ -6,7 +6,7 @@ from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES, UNITS
-from jevctl.cover.reading.names import ACTORS, EFFECTING, MATTERS, is_in_a_name
+from jevctl.cover.reading.names import EFFECTING, MATTERS, is_generic
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
@@ -69,9 +69,8 @@ def refuse_presumed(gloss: Gloss, presumed: list[Word], statements: list[Stateme
         return
     words = _words(statements)
     for word in (word for word in presumed if word.role not in ("duty", "heading", "aside")):
-        is_generic = word.tag == "party" or word.sense in ACTORS | MATTERS or is_in_a_name(word, words)
         is_verb = word.tag == "light" and bool(word.previous.tag) and word.next.tag in ("the", *CONTENT)
-        if not (is_generic or is_verb or word.lower in QUANTITIES or word.sense in gloss.known):
+        if not (is_generic(word, words) or is_verb or word.lower in QUANTITIES or word.sense in gloss.known):
             raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may tell what is", [word])
 
 

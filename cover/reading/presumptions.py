@@ -64,12 +64,6 @@ def _is_of_a_child(anchor: Anchor, noun: Word) -> bool:
     return is_age and anchor.op in ("<", "<=", "between") and (key.upper or key.number or _ADULT) < _ADULT
 
 
-def _is_generic(statement: Statement, word: Word) -> bool:
-    return (
-        word.tag == "party" or word.sense in names.ACTORS | names.MATTERS or names.is_in_a_name(word, statement.words)
-    )
-
-
 def _opener(word: Word) -> Word:
     """What opens its noun phrase."""
     return first(each for each in reversed(word.piece) if each.at < word.at and each.tag not in ("the", *CONTENT))
@@ -78,11 +72,11 @@ def _opener(word: Word) -> Word:
 def _is_of_subject(statement: Statement, word: Word, known: Collection[str]) -> bool:
     def is_new(each: Word) -> bool:
         is_noun = each.tag == "word" and not _ADJECTIVE.search(each.lower)
-        return is_noun and each.sense not in known and not _is_generic(statement, each)
+        return is_noun and each.sense not in known and not names.is_generic(each, statement.words)
 
     subject, before, after = statement.having("subject"), word.previous, word.next
     is_compound = is_new(word) and (is_new(before) or is_new(after)) and len(subject) < 4  # "a meeting room"
-    is_generic = is_compound or _is_generic(statement, word)
+    is_generic = is_compound or names.is_generic(word, statement.words)
     qualifies = (after.tag in CONTENT and not after.is_participle and not is_generic) or after.lower == "s"
     if qualifies and word.tag != "party" and word.sense not in names.ACTORS:
         return False
@@ -96,7 +90,7 @@ def _is_of_subject(statement: Statement, word: Word, known: Collection[str]) -> 
 
 
 def _is_of_predicate(statement: Statement, word: Word) -> bool:
-    opener, after, is_generic = _opener(word), word.next, _is_generic(statement, word)
+    opener, after, is_generic = _opener(word), word.next, names.is_generic(word, statement.words)
     if word.is_participle and word.sense in _BRINGING_ABOUT:
         return word.role != "duty" or after.tag not in CONTENT
     if word.role != "duty" and after.tag in CONTENT and not after.is_participle and not is_generic:
