@@ -41,6 +41,7 @@ class Health:
         self._rule = rule
         self._last = Sample(at_s)
         self._idle_s = self._unknown_s = self._stepless_s = 0.0
+        self._surplus_cpu_s = 0.0  # above the floor, and as yet too little to tell from the clock's grain
         self._received = self._advanced = False  # each since the two last came together
         self.verdict: str | None = None  # why the job must end
 
@@ -78,12 +79,13 @@ class Health:
             ["GPU unreadable"] if sample.gpu_share is None else [f"GPU {sample.gpu_share:.0%}"] * bool(sample.gpu_share)
         )
         evidence = ", ".join(parts)
+        self._surplus_cpu_s = max(0, self._surplus_cpu_s + (cpu_s or 0) - CPU_FLOOR * span_s)
         if (
-            (cpu_s or 0) >= CPU_FLOOR * span_s + _TICKS_S
+            self._surplus_cpu_s >= _TICKS_S
             or (io_bytes or 0) >= IO_FLOOR_BYTES_S * span_s
             or (sample.gpu_share or 0) >= GPU_FLOOR
         ):
-            self._received = self._advanced = False
+            self._surplus_cpu_s, self._received, self._advanced = 0.0, False, False
             return "computing", evidence
         if sample.awaits_score:
             return "waiting", "for a score or a try"

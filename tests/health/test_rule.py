@@ -57,6 +57,17 @@ def test_what_a_job_is_doing_and_when_it_is_ended(at, activity, ended_s):
         assert verdict.startswith("idle for 40s" if activity == "idle" else "no activity could be measured for 100s")
 
 
+@pytest.mark.parametrize("idle_after_s", [2, 3, 1800])
+@pytest.mark.parametrize(("share", "is_ended"), [(0.025, True), (0.05, False)])
+def test_the_cpu_floor_does_not_rise_as_samples_come_faster(idle_after_s, share, is_ended):
+    rule = HealthRule(idle_after_s)
+    health, interval_s = Health(rule, 0), sampling_interval_s(rule)
+    for count in range(1, 1000):
+        at_s = count * interval_s
+        health.observe(Sample(at_s, cpu_s=int(share * at_s * 100) / 100))
+    assert bool(health.verdict) == is_ended
+
+
 def test_a_suspend_is_not_measured_idleness():
     health = Health(RULE, 0)
     assert (health.observe(Sample(10_000)).idle_s, health.verdict) == (8, None)

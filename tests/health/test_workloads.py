@@ -13,6 +13,14 @@ from jevctl.supervisor.cgroup import Cgroup, own_cgroup
 IDLE_AFTER_S = 3
 LOOP = "step = 0\nwhile not released():\n    step += 1\n    "
 BURST = "def burst(seconds):\n    end = time.process_time() + seconds\n    while time.process_time() < end: pass\n"
+ORPHAN = """
+def orphan(seconds):
+    if not os.fork():
+        if not os.fork():
+            burst(seconds)
+        os._exit(0)
+    os.wait()
+"""
 API = """
 import http.client
 api = http.client.HTTPConnection("127.0.0.1", job.params()["port"])
@@ -26,7 +34,7 @@ ALIVE = {
     "pure-io": "file = open('f', 'wb', 0)\n" + LOOP + "file.seek(0); file.write(bytes(2**18)); time.sleep(0.2)",
     "short-bursts": BURST + LOOP + "burst(0.15); time.sleep(1.2)",
     "short-children": LOOP + "subprocess.run(['sh', '-c', 'i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done'])",
-    "short-orphans": LOOP + "os.system('(i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done) &'); time.sleep(0.7)",
+    "short-orphans": BURST + ORPHAN + LOOP + "orphan(0.05); time.sleep(0.7)",
     "slow-api": API + LOOP + "ask('/'); job.report(step=step)",
     "slow-api-reconnecting": API + LOOP + "ask('/'); api.close(); job.report(step=step)",
     "rising-memory": BURST + "hoard = []\n" + LOOP + "hoard.append(b'x' * 2**21); burst(0.1); time.sleep(0.5)",
