@@ -4,5 +4,5 @@ A check only says what to look for. Every number, comparator, negation and conne
 
     what it speaks of:  words -> measures -> statements -> anchors (clocks, bounds, relations, values, forms, flags)
     how that is joined: skeletons -> frames (with cases) -> demands (duties, permissions) -> sequels
-    the doubts:         judgments, omissions, accounting (with presumptions), conflicts, descriptions, doubts
+    the doubts:         judgments, omissions, accounting (with presumptions), descriptions, doubts
 """

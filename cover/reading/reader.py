@@ -6,7 +6,6 @@ from typing import NamedTuple
 from jevctl.cover.reading.accounting import Accounts
 from jevctl.cover.reading.bounds import anchor_bounds
 from jevctl.cover.reading.clocks import anchor_clocks
-from jevctl.cover.reading.conflicts import refuse_conflicts
 from jevctl.cover.reading.descriptions import refuse_other_meanings
 from jevctl.cover.reading.doubts import refuse_doubts
 from jevctl.cover.reading.flags import anchor_flags
@@ -66,14 +65,11 @@ def read(
     presumed = [word for each in statements for word in accounts.settle(each, judged.get(each, ()))]
     for gloss in (each for each in unused if each.name not in spoken_for):
         refuse_presumed(gloss, presumed, statements)
-    for statement in statements:
-        for anchor in statement.anchors:
-            refuse_conflicts(statement, anchor)
+    refuse_other_meanings(statements, presumed)
     for gloss in unused:
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
-    refuse_other_meanings(statements, presumed)
     refuse_dropped_values(statements, accounts)
     refuse_doubts(statements)
     listed = dict.fromkeys(word.lower for word in presumed if word.tag != "light")
@@ -96,7 +92,6 @@ def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samp
         ]
         if not triggers or statement.having("iff") or statement.otherwise or statement.mood == "excused":
             raise Unreadable("it is not plain which records it is about", [])
-        refuse_conflicts(statement, triggers[0])
         outside.append(~triggers[0].truth)
     refuse_other_meanings(statements, presumed=[])
     return Reading(every(outside).surely if outside else "false", "true", (text,))

@@ -90,7 +90,7 @@ def test_a_time_that_is_not_plain_goes_to_the_judge(text):
 )
 def test_the_time_of_another_event_is_not_taken_for_the_texts(text, description):
     found = admission(text, f"{DAY} != 5", {"at": Field("timestamp", True, description)}, SAMPLES)
-    assert (found.route, "the time of something else" in found.reason) == ("judge", True)
+    assert (found.route, "may record something else" in found.reason) == ("judge", True)
 
 
 def test_the_seconds_after_a_deadline_never_pass():

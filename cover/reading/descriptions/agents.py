@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.glosses import Gloss
+from jevctl.cover.reading.descriptions.pairs import Pair
 from jevctl.cover.reading.grammar import MODALS
 from jevctl.cover.reading.names import ACTORS, RANKS
-from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import CONTENT, Word, first, has
 
 
-def other_agents(statement: Statement, anchor: Anchor, gloss: Gloss) -> Iterator[Word]:
+def _other_agents(pair: Pair) -> Iterator[Word]:
+    statement, anchor, gloss = pair.statement, pair.anchor, pair.gloss
     if anchor.kind == "flag" and has(gloss.core, "than") and _are_reordered(statement.words, gloss.core):
         yield from gloss.core
     for twin in (word for word in gloss.core if word.is_participle):
@@ -61,3 +60,6 @@ def _are_reordered(said: list[Word], meant: list[Word]) -> bool:
     shared = {word.lower for word in said if word.tag == "word"} & {word.lower for word in meant}
     one, other = ([*dict.fromkeys(word.lower for word in words if word.lower in shared)] for words in (said, meant))
     return one != other
+
+
+TESTS = (_other_agents,)
