@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, compress, count
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -161,10 +161,11 @@ class Gatekeeper:
         return Text(predicate.text, self.rules.fields, self.language, self.samples, spoken_for, self.settings.strict)
 
     def _scope(self, when: Node, check: Node | None, text: Text | None) -> Reading | Failure | None:
-        failure = refuse_fields(when, self.rules.fields) or self._try(when, range(len(self.records))).failure(
-            self.settings
-        )
-        if failure:
+        applies = self.language.program(when)
+        # The call of another tool lacks this one's arguments, and `tool == 'refund' && amount > 500` needs none of it.
+        is_tried = (applies.names <= each.keys() or applies(each) is not False for each in self._values)
+        places = [*compress(count(), is_tried)]
+        if failure := refuse_fields(when, self.rules.fields) or self._try(when, places).failure(self.settings):
             return failure._replace(reason=f"`when`: {failure.reason}")
         scope = text.match_scope(when, check) if text else None
         return Failure("faithfulness", *scope) if isinstance(scope, Objection) else scope

@@ -82,7 +82,14 @@ def _zone(name: str) -> tzinfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise UsageError(f"there is no time zone {name}", suggest(name, available_timezones())) from None
+        raise UsageError(f"there is no time zone {name}", suggest_zone(name)) from None
+
+
+def suggest_zone(name: str) -> str:
+    """ "Paris" is nearer to Europe/Paris than its spelling shows."""
+    zones, city = available_timezones(), f"/{name.replace(' ', '_').lower()}"
+    meant = min((each for each in zones if each.lower().endswith(city)), default=name)
+    return suggest(meant, zones)
 
 
 def _holidays(name: str) -> holidays.HolidayBase:

@@ -111,8 +111,8 @@ class _Route:
         self._outside = language.program(language.tree(f"({self.when}) ? 0 : {aside}" if self.when else "0"))
 
     def outside(self, values: Record) -> int | None:
-        """A record may lack what the check reads, if the predicate does not apply to it."""
-        return self._outside(values) if self.when and self.when.names() <= values.keys() else None
+        """A record may lack some fields, if those that it has show that the predicate does not apply to it."""
+        return self._outside(values) if self.when else None
 
     def applies(self, values: Record) -> bool:
         return self._applies is None or self._applies(values) is True
@@ -126,7 +126,7 @@ class _Route:
         clause = self.when if verdict == "not_applicable" else self.check
         assert clause is not None
         written, names = self._described(clause if clause is self.when else self._deciding(clause, values))
-        return Grounds("code", written, {name: shown(values[name]) for name in names})
+        return Grounds("code", written, {name: shown(values[name]) for name in names if name in values})
 
     def _confirmed(self, reading: str | None) -> str | None:
         """None where there is no reading, or it is the check itself."""

@@ -38,7 +38,7 @@ class Text:
         self._read = cache(
             partial(read, text, fields=fields, samples=samples, spoken_for=spoken_for, strict=strict, timezone=zone)
         )
-        self._read_scope = partial(read_scope, text, fields=fields, samples=samples)
+        self._read_scope = partial(read_scope, text, fields=fields, samples=samples, timezone=zone)
 
     def of_form(self, check: Node) -> Collection[str]:
         """The fields whose very wording it may be about."""

@@ -7,7 +7,7 @@ from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
 from jevctl.cover import forms
-from jevctl.cover.dates import Calendar
+from jevctl.cover.dates import Calendar, suggest_zone
 from jevctl.cover.rules import Rules
 from jevctl.cover.syntax import ARITHMETIC, COMPARISONS, MACROS, CheckError, Node, decode
 from jevctl.cover.values import Record, element_of, reader_of
@@ -115,10 +115,16 @@ class Language:
                 raise CheckError('business days need a calendar: set `timezone`, and `calendar = "US"` or another')
             named = [name.lstrip(".") for name in self._known if name[-1].isalpha()]
             raise CheckError(f"there is no function {node.op.lstrip('.')}. {suggest(node.op.lstrip('.'), named)}")
-        if node.op in ("matches", ".matches") and node.args and node.args[-1].op == "literal":
-            tried = self._compile(f"''.matches({node.args[-1]})").eval().value()
-            if isinstance(tried, str):
-                raise CheckError(f"its pattern is not RE2: {tried.removeprefix('INVALID_ARGUMENT: ')}")
+        if not node.args or not isinstance((last := node.args[-1]).value, str):
+            return
+        if node.op in ("matches", ".matches") and (error := self._error_in(f"''.matches({last})")):
+            raise CheckError(f"its pattern is not RE2: {error}")
+        if node.op.startswith(".get") and self._error_in(f"timestamp(0).getHours({last})"):
+            raise CheckError(f"there is no time zone {last.value}. {suggest_zone(last.value)}")
+
+    def _error_in(self, source: str) -> str:
+        value = self._compile(source).eval().value()
+        return value.removeprefix("INVALID_ARGUMENT: ") if isinstance(value, str) else ""
 
     def _widened(self, node: Node) -> Node:
         """CEL never mixes integers with floats, and people write `amount <= 500` all the same."""

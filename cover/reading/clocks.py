@@ -18,13 +18,19 @@ _DAYS |= {"weekday": {1, 2, 3, 4, 5}, "weekdays": {1, 2, 3, 4, 5}, "weekend": {0
 _CUES = {"before": "<", "prior to": "<", "after": ">", "by": "<="}
 _PAIRS = (("between", "and"), ("from", "until"))
 _THROUGH = ("to", "through")
-_ELSEWHERE = re.compile(r"\b(([A-Z][a-z]+|s) (time|clock)|[Ll]ocal|zone|[A-Z]{1,3}T|UTC)\b")
+_ELSEWHERE = re.compile(
+    r"\b(([A-Z][a-z]+|s) (time|clock)|[Ll]ocal|zone|Eastern|Central|Mountain|Pacific|[A-Z]{1,3}T|UTC)\b"
+)
 _HALF_A_DAY, _WHOLE_DAY = re.compile(r"([1-9]|1[0-2]):\d\d"), re.compile(r"(0\d|1[3-9]|2\d):\d\d")
 _DAWN, _NOON, _NIGHT = 5 * 60, 12 * 60, 21 * 60
 
 
 def names_a_time(text: str) -> bool:
     return any(word.tag == "clock" or word.lower in _DAYS for word in words_of(text))
+
+
+def names_a_zone(words: list[Word]) -> bool:
+    return bool(_ELSEWHERE.search(spoken(words)))
 
 
 def anchor_clocks(statement: Statement, terms: Terms) -> None:
@@ -163,7 +169,7 @@ def _setting(statement: Statement, run: list[Word], terms: Terms) -> tuple[str, 
     if run[-1].next.text == "UTC" and gloss.type == "timestamp":
         return gloss.name, "UTC", [*run, run[-1].next]
     is_whose = any(word.lower == "time" and word.at > run[0].at for word in statement.words)
-    if is_whose or _ELSEWHERE.search(spoken([*statement.words, *gloss.words])):
+    if is_whose or names_a_zone([*statement.words, *gloss.words]):
         raise Unreadable("it is not plain which time zone is meant by", run)
     if not terms.timezone:
         raise Unreadable("set `timezone`, to say whose clock is meant by", run)

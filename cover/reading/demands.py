@@ -83,6 +83,9 @@ def _acts(duty: Run) -> Truth:
     tail = last.find(rf"^[xl]*a[xl]*?(?=[lr].*{ANCHOR})")
     if others and tail and all(each.find(r"^[xi]*ax*$") for each in others) and last.opening is last.anchors[0].key:
         at = len(duty.tokens) - len(last.tokens) + tail.end()
+        for end in duty.part(at).anchors:  # the hours of "drink or drive for over 10 hours" are those driven
+            if len({end.knows(item.anchors[0].key) for item in (*others, last)}) > 1:
+                raise duty.unclear("which acts are narrowed in")
         return every([condition(duty.part(0, at), may_list=True), condition(duty.part(at), may_list=True)])
     return condition(duty.part(duty.marks.startswith("i")), may_list=True)
 

@@ -22,6 +22,7 @@ def refuse_doubts(statements: list[Statement]) -> None:
         doubts = [_bare_numbers(statement), _uncounted(statement), _borrowed(statement)]
         doubts += [_false_command(statement), _guessed_verb(statement, statements), _unused_permission(statement)]
         doubts += [_kept_from(statement), _narrowed_permission(statement), _widenings(statements)]
+        doubts += [_owed_then(statement)]
         for why, words in chain(*doubts):
             raise Unreadable(why, words)
 
@@ -97,6 +98,16 @@ def _narrowed_permission(statement: Statement) -> _Doubts:
     are_times = not statement.negated and all(any(each.recurs for each in part) for part in (owed, excepted))
     if excepted and (are_times or (is_grant and not is_lifted)):
         yield "this may lift the limit or withhold the permission", excepted[0].key.clause
+
+
+def _owed_then(statement: Statement) -> _Doubts:
+    """ "Must be escorted after 6 pm" and "is required on Sundays" do not forbid it at other times."""
+    is_added = statement.modal.tag == "needs" or any(word.lower in ("also", "still") for word in statement.words)
+    is_demand = statement.mood == "must" and not statement.negated and all(each.recurs for each in statement.anchors)
+    for anchor in statement.anchors if is_demand else ():
+        is_window = anchor.op in ("<", "<=", "between") or (anchor.op == "on" and has(anchor.words, "clock"))
+        if is_added or not is_window or anchor.at < statement.modal.at:
+            yield "this may say when it is owed, or when alone it is allowed", anchor.words
 
 
 def _kept_from(statement: Statement) -> _Doubts:

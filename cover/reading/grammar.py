@@ -36,7 +36,9 @@ ROLES = {
     "aside": """including, such as, i.e., in order to, so that, in lieu of, in place of, instead of, rather than,
         without prejudice to, notwithstanding, to comply with, to avoid""",
     # What these open neither asks nor excuses anything.
-    "idle": """even if, even when, even though, regardless of, irrespective of, whether or not, with or without,
+    "idle": """including if, including when, including where, especially if, especially when, especially where,
+        particularly if, particularly when, particularly where, not least when, not just when, not only when,
+        even where, even if, even when, even though, regardless of, irrespective of, whether or not, with or without,
         without regard to, for example, for instance, e.g., for safety reasons, for security reasons,
         for the purposes of this, for purposes of this, for the purpose of this""",
     "cites": """as provided in, as provided under, as provided by, as defined in, as described in, as required by,
@@ -48,7 +50,7 @@ ROLES = {
         forgot to, neglected to""",
     "ambiguous": """need only, needs only, and then, yet, ever, respectively, as is, as are, as does, for as long as,
         vice versa, give or take, the former, the latter, likewise, conversely, optionally, counting, not always,
-        not necessarily, means that, means the, means a, means an, implies""",
+        not necessarily, means that, means the, means a, means an, implies, alternatively""",
     "only": "only, solely, exclusively",
     "and": "and, but, as well as, and also, and in any event, and in any case, but in any event, but in any case",
     "or": "or, nor, and / or",
@@ -71,7 +73,7 @@ ROLES = {
     "filler": """be, been, being, having, it, they, them, he, she, you, we, there, also, however, still, always,
         already, thereof, itself, either, both, please, in addition, therefore, in total, in all, so, just, at the same
         time, at a time, at once, at any time, at all times, simultaneously, make sure, ensure, be sure, in such cases,
-        in that case, in this case, in general, in particular, alternatively, similarly, finally, s, whether, given,
+        in that case, in this case, in general, in particular, similarly, finally, s, whether, given,
         years old, of age, strictly, additionally, at all, us, anything, anywhere, themselves,
         under any circumstances""",
 }

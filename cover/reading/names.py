@@ -63,6 +63,12 @@ ATTITUDES = STRIVING | senses("""
     guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled, support,
     quote
 """)
+SPEAKING = senses("mention, discuss, announce, claim, imply, raise, describe, advise, hint, talk, speak, forget")
+# After one of these, "if" may mean "whether".
+ASKING = senses("""
+    check, ask, see, verify, confirm, determine, know, decide, find, test, assess, establish, enquire, inquire,
+    indicate, specify, state, say, note, record, disclose
+""")
 # After one of these a number says how far a quantity moved.
 SHIFTS = senses("""
     increase, decrease, raise, rise, drop, fall, grow, shrink, reduce, reduction, lower, cut, change, extend, shorten,

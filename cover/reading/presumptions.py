@@ -80,6 +80,9 @@ def _is_of_subject(statement: Statement, word: Word, known: Collection[str]) -> 
     qualifies = (after.tag in CONTENT and not after.is_participle and not is_generic) or after.lower == "s"
     if qualifies and word.tag != "party" and word.sense not in names.ACTORS:
         return False
+    is_fronted = word.piece[-1].next.tag == "," and not any(each.sense in known for each in word.piece)
+    if is_fronted and word.piece[-1].next.next in subject and not is_generic:  # "Failing that, …"
+        return False
     if word.sense in names.MESSAGES and after.lower in ("for", "of", "to"):  # a request for a refund is no refund
         return False
     if word.is_participle and (before.tag == "," or before.lower in ("been", "being")):

@@ -20,11 +20,12 @@ from jevctl.cover.reading.omissions import (
     refuse_unread,
 )
 from jevctl.cover.reading.relations import anchor_relations
+from jevctl.cover.reading.scopes import trigger_of
 from jevctl.cover.reading.sequels import demanded
 from jevctl.cover.reading.statements import Statement, statements_of
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.values import find_values
-from jevctl.cover.reading.words import Unreadable, has, spoken
+from jevctl.cover.reading.words import Unreadable, spoken
 from jevctl.cover.rules import Field
 from jevctl.cover.samples import Samples
 from jevctl.cover.syntax import Node
@@ -76,23 +77,10 @@ def read(
     return Reading(*truth, unread, tuple(listed), frozenset(terms.texts))
 
 
-def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples) -> Reading:
+def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples, timezone: str | None) -> Reading:
     """Of a rule that cannot be read in full: only the tool, or the one plain condition, of each statement."""
-    outside, statements = [], _anchored(text, Terms(when, fields, samples, None))
-    for statement in statements:
-        limits_an_act = statement.negated or (statement.mood == "may" and bool(statement.having("only if")))
-        roles = ("heading", "subject", *["duty"] * limits_an_act)
-        ifs = [clause for clause in statement.clauses if clause[0].role == "if" and statement.mood == "must"]
-        triggers = [
-            anchor
-            for anchor in statement.anchors
-            if ([anchor.key.clause] == ifs or (anchor.glosses[0].is_tool and anchor.key.role in roles))
-            and not has([w for w in anchor.key.clause if w not in statement.cues], "and", "or", "not", "only")
-            and anchor.key.clause[0].tag != "only"
-        ]
-        if not triggers or statement.having("iff") or statement.otherwise or statement.mood == "excused":
-            raise Unreadable("it is not plain which records it is about", [])
-        outside.append(~triggers[0].truth)
+    statements = _anchored(text, Terms(when, fields, samples, timezone))
+    outside = [~trigger_of(each) for each in statements]
     refuse_other_meanings(statements, presumed=[])
     return Reading(every(outside).surely if outside else "false", "true", (text,))
 

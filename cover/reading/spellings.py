@@ -33,7 +33,7 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     ),
     r"\b(run|go) past\b": r"\1 beyond",
     r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b": lambda day: f"{int(day[3])} {grammar.MONTHS[int(day[2]) - 1]} {day[1]}",
-    r"(?<=\d) ?([AaPp])\.[Mm]\.(?= [A-Z][a-z]+(?<!day)\b(?! time))": r" \1m.",  # its stop also ends the sentence
+    r"(?<=\d) ?([AaPp])\.[Mm]\.(?= [A-Z][a-z]+(?<!day) (?!(?:\w+ )?[Tt]ime\b|on ))": r" \1m.",  # a sentence's end
     r"(?<=\d) ?([AaPp])\.[Mm]\b\.?": r" \1m",
     r"(\d ?[ap]m|:\d\d)-(?=\d)": r"\1 to ",
     r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun|\w+day)-(?=[MTWFS])": r"\1 to ",

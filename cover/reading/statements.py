@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import CONDITIONS, DENIALS
 from jevctl.cover.reading.measures import measured
+from jevctl.cover.reading.names import ACTORS, ASKING, RANKS
 from jevctl.cover.reading.sentences import parts_of, run_before, sentences_of
 from jevctl.cover.reading.words import BLANK, CONTENT, Unreadable, Word, first, has, word_at
 
@@ -92,6 +93,7 @@ def _statement(words: list[Word], modal: Word, continues: bool) -> Statement:
             for word in piece:
                 word.clause, word.piece = clause, piece
     _find_mood(statement)
+    _refuse_question(statement)
     return statement
 
 
@@ -129,6 +131,15 @@ def _ends_at(comma: Word, clause: list[Word]) -> bool:
         return len(clause) > 1 or clause[0].previous is BLANK
     resumes = comma.next.tag == "otherwise" or (comma.next.tag == "measure" and clause[0].role != "only if")
     return resumes or (clause[0].previous.tag == "," and len(clause) < 3)
+
+
+def _refuse_question(statement: Statement) -> None:
+    """ "Check if it is paid" has no condition."""
+    for word in (word for word in statement.having("if") if word.lower in ("if", "when", "where")):
+        earlier = [each for each in run_before(statement.words, word) if each.tag in ("word", "light")]
+        verb = first(each for each in reversed(earlier) if each.sense not in ACTORS | RANKS)
+        if verb.role == "duty" and verb.sense in ASKING and not verb.is_participle:
+            raise Unreadable("this may be a condition or a question", word.clause)
 
 
 def _find_mood(statement: Statement) -> None:

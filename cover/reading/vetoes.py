@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from jevctl.cover.reading.clocks import names_a_zone
 from jevctl.cover.reading.measures import measured
 from jevctl.cover.reading.names import is_term_of_art
 from jevctl.cover.reading.vocabulary import OFFICIALS, SOFT
-from jevctl.cover.reading.words import Unreadable, Word, has, name_words, words_of
+from jevctl.cover.reading.words import Unreadable, Word, has, name_words, spoken, words_of
 from jevctl.cover.rules import Field
 from jevctl.cover.syntax import Node, conditions, simplified
 from jevctl.cover.values import MOMENTS
@@ -32,7 +33,7 @@ def refuse_reading(text: str, check: Node, presumed: Sequence[str], fields: Mapp
         raise Unreadable(f'no field records "{"; ".join(presumed)}", which may narrow the rule', [])
     _refuse_dropped_field(check, presumed, fields)
     _refuse_stand_ins(check, words, fields)
-    _refuse_zoneless(check, fields)
+    _refuse_other_zone(check, words, fields)
     known, told = _spoken_of(check.names(), fields), [fields[name].description for name in check.names()]
     held = [float(each) for each in _NUMBER.findall(" ".join([str(check), *told]))]
     names = " ".join(_PROPER_NAME.findall(text)).split()
@@ -51,12 +52,16 @@ def _is_statute(words: list[Word]) -> bool:
     return is_legal and len(words) >= _SHORTEST_STATUTE
 
 
-def _refuse_zoneless(check: Node, fields: Mapping[str, Field]) -> None:
-    """CEL's own calendar is UTC's, and readers forget that as authors do."""
-    for part in check.walk():
-        is_of_moment = len(part.args) == 1 and part.args[0].op != "-" and part.op.startswith(".get")
-        if is_of_moment and any(fields[name].type in MOMENTS for name in part.names() & fields.keys()):
+def _refuse_other_zone(check: Node, words: list[Word], fields: Mapping[str, Field]) -> None:
+    """Readers, like authors, forget that CEL counts in UTC, and take the rulebook's zone where the text has its own."""
+    for part in (part for part in check.walk() if part.op.startswith(".get") and part.args[0].op != "-"):
+        if all(fields[name].type not in MOMENTS for name in part.names() & fields.keys()):
+            continue
+        if len(part.args) == 1:
             raise Unreadable(f"`{part}` counts in UTC: name the time zone, as in getHours('Europe/Paris')", [])
+        city = str(part.args[1].value).split("/")[-1].replace("_", " ")
+        if part.args[1].op == "literal" and names_a_zone(words) and city not in spoken(words):
+            raise Unreadable(f"the text may mean another time zone than {part.args[1]}", [])
 
 
 def _refuse_dropped_field(check: Node, presumed: Sequence[str], fields: Mapping[str, Field]) -> None:

@@ -5,6 +5,7 @@ import pytest
 from rulebooks import admission, compiled, verdicts
 
 from jevctl.cover import PAPER, Field, Predicate, Rules, compile_rules
+from jevctl.errors import UsageError
 
 ZONE = "America/New_York"
 CALL = {"at": Field("timestamp", True, "when the call was placed")}
@@ -59,6 +60,11 @@ def test_hours_and_weekdays_are_held_against_the_text(text, right, wrong):
         "Calls must be placed before 5:00.",
         "Calls must be placed before 5 pm Pacific time.",
         "Calls must be placed before 5 pm PT.",
+        "Calls must be placed before 5 p.m. Pacific.",
+        "Calls must be placed before 5 p.m. Los Angeles time.",
+        "Calls must also be placed on weekends.",
+        "Calls must be placed after 5 pm.",
+        "Before 5 pm, calls must be placed.",
         "Calls must be placed before 5 pm local time.",
         "Calls must be placed before 5 pm on Friday.",
         "Calls must be placed before 5 pm the next day.",
@@ -85,6 +91,8 @@ def test_a_time_that_is_not_plain_goes_to_the_judge(text):
         ("Do not deploy on Fridays.", "when the deploy was approved"),
         ("Calls must not be placed on Fridays.", "when the previous call was placed"),
         ("Staff must not work after 10 pm.", "when the work started"),
+        ("Do not call the patient on Fridays.", "when the patient called"),
+        ("Trucks must not be unloaded on Fridays.", "when the truck was loaded"),
         ("The shop must be closed on Fridays.", "when the shop closed"),
     ],
 )
@@ -103,6 +111,14 @@ def test_a_rulebook_must_say_whose_clock_counts():
     rules = Rules((Predicate("rule", "Calls must be placed before 5 pm.", "at.getHours() < 17"),), CALL)
     (found,) = compile_rules(rules, SAMPLES).predicates
     assert (found.route, "set `timezone`" in found.reason) == ("judge", True)
+
+
+def test_a_misspelt_zone_is_named_with_the_one_that_is_meant():
+    with pytest.raises(UsageError, match=r"no time zone Europe/Pariss\. Did you mean Europe/Paris"):
+        compiled("Calls must be placed before 5 pm.", "at.getHours('Europe/Pariss') < 17", CALL, SAMPLES)
+    with pytest.raises(UsageError) as raised:
+        Rules((), CALL, "Paris").dates()
+    assert raised.value.hint == "Did you mean Europe/Paris?"
 
 
 def test_the_night_after_a_deadline_and_the_last_minute_of_a_range_are_left_open():

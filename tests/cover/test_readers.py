@@ -158,6 +158,16 @@ def test_readers_are_told_the_time_zone_and_must_use_it(zone, route):
     assert "America/New_York" in readers[0].prompts("read")[0]
 
 
+@pytest.mark.parametrize(
+    ("whose", "zone", "route"),
+    [("Tokyo", "America/New_York", "judge"), ("local", "America/New_York", "judge"), ("Tokyo", "Asia/Tokyo", "code")],
+)
+def test_readers_cannot_confirm_another_zone_than_the_texts(whose, zone, route):
+    fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getHours('{zone}') < 21"
+    text, records = f"Nobody rings past 9 pm {whose} time.", [{"at": "2025-03-03T12:00:00+00:00"}]
+    assert admission(text, check, fields, records, readers=both(check)).route == route
+
+
 @pytest.mark.parametrize(("hour", "route"), [(15, "judge"), (21, "code")])
 def test_readers_cannot_confirm_an_hour_that_the_text_lacks(hour, route):
     fields, check = {"at": Field("timestamp", True, "when the call was placed")}, f"at.getHours('UTC') < {hour}"

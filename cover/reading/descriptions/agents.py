@@ -25,7 +25,8 @@ def _other_agents(pair: Pair) -> Iterator[Word]:
         if doer & meant:
             differs = done & people and suffers & people and done.isdisjoint(suffers)
         else:
-            is_swapped = (doer & suffers or meant & done) and (suffers if meant else doer & people)
+            is_active = suffers or (gloss.kind == "moment" and meant & people)  # unlike "the order shipped"
+            is_swapped = (doer & suffers or meant & done) and (is_active if meant else doer & people)
             differs = (
                 is_swapped
                 or (doer & people and meant & people and not is_anybody)

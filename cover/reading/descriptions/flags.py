@@ -31,6 +31,8 @@ def _second_claim(pair: Pair) -> Iterator[Word]:
     for a, b in pairwise(pair.gloss.core):
         yield from [a] * (a in unsaid and a.sense in names.ATTITUDES and b.lower == "to")
         yield from [b] * (b in unsaid and a.tag in ("and", "or") and b.is_participle)
+        is_act = b.sense == pair.statement.verb.sense and not b.is_participle  # "sent for signing"
+        yield from [a, b] * (is_act and a in unsaid and (a.lower == "for" or a.sense in names.ATTITUDES))
 
 
 def _additions(pair: Pair) -> Iterator[Word]:
@@ -74,8 +76,9 @@ def _other_sense(pair: Pair) -> Iterator[Word]:
 def _only_one(pair: Pair) -> Iterator[Word]:
     """That "a director signed" is not that every director did."""
     article, doer, act = (word_at(pair.gloss.core, at) for at in range(3))
-    if article.lower in ("a", "an") and doer.sense in names.ACTORS | names.RANKS and act.is_participle:
-        yield from (word for word in pair.said if word.lower in UNIVERSAL and word.next.sense == doer.sense)
+    parts = {word.next.sense for word in pair.said if word.lower in (*UNIVERSAL, "both")}
+    yield from [article, doer] * (article.lower in ("a", "an") and act.is_participle and doer.sense in parts)
+    yield from (word for word in pair.unsaid if word.lower in ("some", "most", "half") and parts)
 
 
 def _subject(words: list[Word]) -> list[Word]:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from jevctl.cover.reading import names
 from jevctl.cover.reading.candidates import counted_by
 from jevctl.cover.reading.descriptions.pairs import Pair
 from jevctl.cover.reading.glosses import coverage
-from jevctl.cover.reading.grammar import NUMBERS
+from jevctl.cover.reading.grammar import NUMBERS, TIMES
 from jevctl.cover.reading.words import Word, has
 
 _ORDINAL = re.compile(r"\d(st|nd|rd|th)\b")
+_QUOTAS = ("required", "needed", "allowed", "permitted")
 _RECKONING = ("but", "plus", "together")
 
 
@@ -100,21 +102,27 @@ def _other_amount(pair: Pair) -> Iterator[Word]:
 
 
 def _additions(pair: Pair) -> Iterator[Word]:
-    """A description may add detail, but no levy or change."""
+    """A description may add detail, but no levy, change, quota, rate or other owner."""
     unsaid, unit = pair.unsaid, pair.gloss.unit
     nouns = [word for word in unsaid if not word.is_participle and word.lower != "charge"]
     yield from (word for word in nouns if word.sense in names.LEVIES and unit != "percent")
     yield from (w for w in unsaid if w.sense in names.SHIFTS | names.REVERSING or w.tag in ("limit", "not"))
+    yield from (word for word in unsaid if word.lower in _QUOTAS)
+    for lead, word in pairwise(pair.gloss.core):
+        yield from [lead, word] * (lead.lower == "per" and word in unsaid and word.family not in ("", *TIMES))
+    for link, *_, mark, word in (pair.gloss.core[at - 4 : at + 1] for at in range(4, len(pair.gloss.core))):
+        yield from [word] * (
+            (link.lower, mark.lower) == ("of", "s") and word in pair.new
+        )  # "of the patient's guardian"
     if any(word.lower == "total" for word in unsaid):
         yield from (word for word in unsaid if word.unit and word.unit != unit)
 
 
 def _complement(pair: Pair) -> Iterator[Word]:
-    """The paved share is not the unpaved, nor is that of "all but the founders" or "after the discount" theirs."""
+    """The share of "all but the founders" is not theirs, nor is a sum "after the discount" the discount."""
     gloss, said = pair.gloss, pair.said
-    signs, spelt = {(word.sense, word.is_negative) for word in said}, {word.lower for word in said}
+    spelt = {word.lower for word in said}
     named = [word for word in gloss.core if word.tag == "word" and coverage([word], said)]
-    yield from (word for word in named if (word.sense, word.is_negative) not in signs)
     yield from (word for word in gloss.words if word.lower.endswith(_RECKONING) and word.lower not in spelt)
     yield from (word for word in gloss.title if word.sense in names.DERIVED and not coverage([word], said))
     if len(named) == 1 and not has(said, "before", "after"):

@@ -25,6 +25,14 @@ def _reversals(pair: Pair) -> Iterator[Word]:
     yield from (word for word in near if word.sense in names.REVERSING and not statement.knows(word))
 
 
+def _other_sign(pair: Pair) -> Iterator[Word]:
+    """The paved share is not the unpaved, nor the time of loading that of unloading."""
+    signs = {(word.sense, word.is_negative) for word in pair.said}
+    for word in pair.gloss.core if pair.anchor.is_bound else ():
+        if (word.sense, not word.is_negative) in signs and (word.sense, word.is_negative) not in signs:
+            yield word
+
+
 def _rivals(pair: Pair) -> Iterator[Word]:
     """Width for height, or "destroyed" for "kept"."""
     anchor = pair.anchor
@@ -83,4 +91,4 @@ def _other_list(pair: Pair) -> Iterator[Word]:
         yield from (word for word in pair.said if word.lower in ("first", "last") and word.next.lower == "of")
 
 
-TESTS = (_reversals, _rivals, _second_hand, _links, _stand_in, _other_list)
+TESTS = (_reversals, _other_sign, _rivals, _second_hand, _links, _stand_in, _other_list)
