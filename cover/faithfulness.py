@@ -79,15 +79,21 @@ class Text:
             scope = self._usable(self._scope(when, check))
         except (Unreadable, CheckError) as error:
             return Objection(f"{_UNREADABLE}: {error}")
-        if found := set_aside_wrongly(self._language, when, self._language.parse(scope.surely), self._seen):
+        # A record that the text leaves open escalates, on whichever side of `when` it lies.
+        complies = self._language.parse(scope.surely if scope.unread else scope.possibly)
+        if found := set_aside_wrongly(self._language, when, complies, self._seen):
             return Objection("`when` sets aside a record that the text may apply to", found.record)
         return scope
 
     def _scope(self, when: Node, check: Node | None) -> Reading:
-        if check:
+        if not check:
+            return self._read_scope(when)
+        try:
+            return self._read(within(when, check))
+        except Unreadable:
             with suppress(Unreadable):
-                return self._read(within(when, check))
-        return self._read_scope(when)
+                return self._read_scope(when)
+            raise  # the first, which quotes the words that are in the way
 
     def _usable(self, reading: Reading) -> Reading:
         surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))

@@ -21,8 +21,7 @@ def refuse_doubts(statements: list[Statement]) -> None:
     for statement in statements:
         doubts = [_bare_numbers(statement), _uncounted(statement), _borrowed(statement)]
         doubts += [_false_command(statement), _guessed_verb(statement, statements), _unused_permission(statement)]
-        doubts += [_kept_from(statement), _narrowed_permission(statement), _widenings(statements)]
-        doubts += [_owed_then(statement)]
+        doubts += [_kept_from(statement), _narrowed_permission(statement), _owed_then(statement)]
         for why, words in chain(*doubts):
             raise Unreadable(why, words)
 
@@ -143,14 +142,6 @@ def _guessed_verb(statement: Statement, statements: list[Statement]) -> _Doubts:
         is_plain = len(statements) == 1 and modal.previous.tag not in ("and", "or")
     if not is_plain and sum(each.key.role in ("subject", "duty") for one in statements for each in one.anchors) > 1:
         yield "it is not plain which word is the verb in", statement.words
-
-
-def _widenings(statements: list[Statement]) -> _Doubts:
-    """ "Groups may also take a van" undoes a part of what another statement asks of the same field."""
-    for one, other in permutations(statements, 2):
-        limited = {each.subject for each in other.anchors if each.key.role == "duty" and each.kind == "value"}
-        if one.mood == "may" and any(each.subject in limited for each in one.anchors if each.key.role == "duty"):
-            yield "this may be an exception to the rest", one.words
 
 
 def _unused_permission(statement: Statement) -> _Doubts:

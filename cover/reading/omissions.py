@@ -10,6 +10,7 @@ from jevctl.cover.reading.names import EFFECTING, MATTERS, is_generic
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
+from jevctl.cover.reading.tools import naming
 from jevctl.cover.reading.vocabulary import QUANTITIES, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of, words_of
 
@@ -72,6 +73,13 @@ def refuse_presumed(gloss: Gloss, presumed: list[Word], statements: list[Stateme
         is_verb = word.tag == "light" and bool(word.previous.tag) and word.next.tag in ("the", *CONTENT)
         if not (is_generic(word, words) or is_verb or word.lower in QUANTITIES or word.sense in gloss.known):
             raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may tell what is", [word])
+
+
+def refuse_unscoped(gloss: Gloss, presumed: list[Word], statements: list[Statement]) -> None:
+    """Not every record is "a refund", if that is one tool among others."""
+    for tool in sorted(gloss.values) if gloss.is_tool and len(gloss.values) > 1 else ():
+        if named := [word for word in naming(tool, _words(statements)) if word in presumed]:
+            raise Unreadable(f"add when = \"{gloss.name} == '{tool}'\", if that tool is meant by", named)
 
 
 def refuse_twin(gloss: Gloss, statements: list[Statement]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.statements import Statement
+from jevctl.cover.reading.tools import CALLS
 from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, QUANTITIES, WEIGHTY
 from jevctl.cover.reading.words import CONTENT, Word, first, has, sense_of
 
@@ -19,6 +20,9 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> b
     if word.lower in WEIGHTY:
         return False
     opens = word is word.piece[0]
+    for tool in (each for each in statement.anchors if each.glosses[0].is_tool):
+        if word is tool.key.lead or word.previous in tool.words:  # "cancel a deploy", "database backups"
+            return word.lower in CALLS or word.sense in names.DOING or (word.tag == "light" and word.at > tool.at)
     if _goes_with_a_value(statement, word):
         return True
     if word.sense in names.MOVING and word.next.tag in ("measure", "than") and word.next.op:

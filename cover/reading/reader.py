@@ -11,13 +11,14 @@ from jevctl.cover.reading.doubts import refuse_doubts
 from jevctl.cover.reading.flags import anchor_flags
 from jevctl.cover.reading.forms import find_forms
 from jevctl.cover.reading.judgments import left_to_judge
-from jevctl.cover.reading.logic import every
+from jevctl.cover.reading.logic import FALSE, every
 from jevctl.cover.reading.omissions import (
     refuse_dropped_values,
     refuse_omission,
     refuse_presumed,
     refuse_twin,
     refuse_unread,
+    refuse_unscoped,
 )
 from jevctl.cover.reading.relations import anchor_relations
 from jevctl.cover.reading.scopes import trigger_of
@@ -68,6 +69,7 @@ def read(
         refuse_presumed(gloss, presumed, statements)
     refuse_other_meanings(statements, presumed)
     for gloss in unused:
+        refuse_unscoped(gloss, presumed, statements)
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
@@ -82,7 +84,7 @@ def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samp
     statements = _anchored(text, Terms(when, fields, samples, timezone))
     outside = [~trigger_of(each) for each in statements]
     refuse_other_meanings(statements, presumed=[])
-    return Reading(every(outside).surely if outside else "false", "true", (text,))
+    return Reading(*every(outside) if outside else FALSE)
 
 
 def _anchored(text: str, terms: Terms) -> list[Statement]:

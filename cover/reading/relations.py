@@ -111,9 +111,10 @@ def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anc
     is_of_all = any(word.lower in (*UNIVERSAL, *["any"] * is_list) for word in statement.words)
     if len(pair) > 2 or whole.type != part.type or not (is_list or is_count) or not is_of_all:
         return None
-    is_named = all(
-        max(coverage(each.core, statement.words), coverage(each.title, statement.words)) >= 0.3 for each in pair
-    )
+    body = statement.body  # "even if it has several" names nothing to take in
+    is_named = all(max(coverage(each.core, body), coverage(each.title, body)) >= 0.3 for each in pair)
+    if is_count:  # "one for each inspector" is not one for each of "the inspector's licences"
+        is_named &= any(word.tag == "word" and coverage([word], body) for word in whole.title)
     keys = [word for word in duty if word.sense in part.senses and all(word is not a.key for a in statement.anchors)]
     if not keys or not is_named or _is_owed(whole, statement) == _is_owed(part, statement):
         return None

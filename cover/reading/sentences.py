@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from jevctl.cover.reading.grammar import CONDITIONS, MODALS
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has, word_at
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, word_at
 
 _FINITE = re.compile(r"(get|receive|pay|incur|earn|cost|expire|last|hold|take|weigh|contain)s?|appl(y|ies)")
 _CLAUSAL = ("aside", "that", "until")
@@ -28,9 +28,19 @@ def sentences_of(words: list[Word]) -> list[list[Word]]:
         if sentences and part[0].tag == ";" and not has(part[:8], *MODALS, "is"):  # the next item of a list
             part[0].tag = ","
             sentences[-1] += part
+        elif sentences and first(word for word in part if word.tag not in (".", ";")).tag == "or":
+            raise Unreadable("it offers a choice of demands", part[1:])
+        elif sentences and _leads_into_a_list(sentences[-1]):
+            raise Unreadable("this may be an item of the list, or a rule of its own", part[1:])
         else:
             sentences.append([word for word in part if word.tag not in (".", ";")])
     return sentences
+
+
+def _leads_into_a_list(sentence: list[Word]) -> bool:
+    """ "Do not:" or "If it is late:" bears on what follows, unlike a heading."""
+    colon = next((at for at, word in enumerate(sentence) if word.tag == ":"), 0)
+    return has(sentence[:colon], *MODALS, *CONDITIONS, "is", "not", "link", "per", "the")
 
 
 def parts_of(sentence: list[Word]) -> Iterator[tuple[list[Word], Word]]:

@@ -1,24 +1,31 @@
-"""What several statements demand together: each may take over the triggers of the one before it."""
+"""What several statements demand together. Each must plainly take over the cases of the one before, or have its own."""
 
 from collections.abc import Collection
 
 from jevctl.cover.reading.demands import Demand
 from jevctl.cover.reading.grammar import CONDITIONS, MODALS, phrases
-from jevctl.cover.reading.logic import TRUE, UNKNOWN, Truth, every, implies
+from jevctl.cover.reading.logic import FALSE, TRUE, UNKNOWN, Truth, every, implies
+from jevctl.cover.reading.overrides import refuse_overrides
 from jevctl.cover.reading.skeletons import skeleton
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.words import CONTENT, Unreadable, Word, has
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
 _POINTING_BACK = phrases("""
     it, they, he, she, this, these, those, such, none, one, then, so, also, same, in that case, in this case,
-    in such cases, in addition, additionally, therefore
+    in such cases, in which case, in addition, additionally, therefore, their, its, his, her
 """)
-_SWEEPING = phrases("always, never, all, every, any, no, at all times, at any time, under any circumstances")
+_SWEEPING = phrases("""
+    always, never, all, every, any, no, either, both, regardless, anyway, at all times, at any time,
+    under any circumstances
+""")
 _CASES, _DUTIES = "it is not plain which cases are meant by", "it is not plain which duties depend on"
 
 
 def demanded(statements: list[Statement], open_ended: Collection[Statement]) -> Truth:
     """Those that are `open_ended` also ask for something that only a judge can settle."""
+    refuse_overrides(statements)
+    for statement in (each for each in statements[2:] if each.otherwise):  # than the last one's, or than all?
+        raise Unreadable(_CASES, statement.words)
     parts, last = [], None
     for statement in statements:
         inherited = _inherited(last, statement) if last else TRUE
@@ -57,22 +64,50 @@ def _inherited(earlier: Demand, later: Statement) -> Truth:
     subject = later.having("subject")
     if any(word.lower == "so" for word in subject):
         raise Unreadable(_CASES, later.words)
-    has_condition = any(word.at < later.modal.at for word in later.having(*CONDITIONS))
     for word in later.having("unless", "if") if later.continues else ():  # "A must …, and B must …, unless C"
         if word.at > later.modal.at and word is word.clause[0] and word.previous.tag == ",":
             raise Unreadable(_DUTIES, word.clause)
-    if later.continues and not has_condition and earlier.setting != TRUE:
-        shared = {word.lower for word in earlier.statement.having("subject")}  # "no guest may …, and no pet may …"
-        opening = [word for word in later.words if word.at <= later.modal.at + 1 and word.lower not in shared]
-        if _is_sweeping(opening) or (later.words[0].lower == "but" and has(subject, *CONTENT)):
-            raise Unreadable(_CASES, later.words)
-    if later.continues and not has_condition and all(word.tag in ("and", ",", "filler") for word in subject):
-        return _same_subject(earlier, later)
-    points_back = any(word.lower in _POINTING_BACK for word in later.words if word.at <= later.modal.at + 1)
-    points_back |= (_has_pronoun(later) and not has_condition) or any(w.piece[0].lower == "that" for w in subject)
-    if (points_back or not (has(subject, *CONTENT) or has_condition)) and earlier.triggers != TRUE:
+    goes_on = later.continues and not _fronted(later)
+    if goes_on and earlier.setting != TRUE and _may_leave_the_setting(earlier.statement, later):
         raise Unreadable(_CASES, later.words)
-    return earlier.setting if later.continues and not has_condition else TRUE
+    if goes_on and all(word.tag in ("and", ",", "filler") for word in subject):
+        return _same_subject(earlier, later)
+    is_unconditional = (earlier.triggers, earlier.frame.exception) == (TRUE, FALSE)
+    shares_the_setting = goes_on and (earlier.triggers, earlier.frame.exception) == (earlier.setting, FALSE)
+    if not (is_unconditional or (shares_the_setting and not _points_back(later)) or _stands_alone(earlier, later)):
+        raise Unreadable(_CASES, later.words)
+    return earlier.setting if goes_on else TRUE
+
+
+def _fronted(statement: Statement) -> list[Word]:
+    return [word for word in statement.having(*CONDITIONS) if word.at < statement.modal.at]
+
+
+def _may_leave_the_setting(earlier: Statement, later: Statement) -> bool:
+    shared = {word.lower for word in earlier.having("subject")}  # "no guest may …, and no pet may …"
+    opening = [word for word in later.words if word.at <= later.modal.at + 1 and word.lower not in shared]
+    return _is_sweeping(opening) or (later.words[0].lower == "but" and has(later.having("subject"), *CONTENT))
+
+
+def _stands_alone(earlier: Demand, later: Statement) -> bool:
+    """After a rule for some cases, it must name its own, or say that it is for all. "The approval" does neither."""
+    subject, fronted = later.having("subject"), _fronted(later)
+    if not later.anchors:
+        return not _points_back(later)  # the judge has it for every record
+    if _points_back(later) or not (has(subject, *CONTENT) or has(fronted, "is")):
+        return False
+    has_heading = any(each.key.role == "heading" for each in earlier.statement.anchors)
+    if earlier.setting != TRUE and (has_heading or not (later.continues or fronted)):
+        return False
+    opening = first(word for word in subject if word.tag not in ("and", ",", "filler"))
+    has_cases = any(each.key.role in CONDITIONS or each.key.role == "subject" for each in later.anchors)
+    return opening.lower in _SWEEPING or (has_cases and (opening.lower != "the" or bool(fronted)))
+
+
+def _points_back(statement: Statement) -> bool:
+    opening = [word for word in statement.words if word.at <= statement.modal.at + 1]
+    is_named = any(word.lower in _POINTING_BACK or (word.tag == "that" and word is word.piece[0]) for word in opening)
+    return is_named or (_has_pronoun(statement) and not _fronted(statement))
 
 
 def _has_pronoun(statement: Statement) -> bool:

@@ -13,6 +13,7 @@ from jevctl.cover.reading.sentences import parts_of, run_before, sentences_of
 from jevctl.cover.reading.words import BLANK, CONTENT, Unreadable, Word, first, has, word_at
 
 _LONGEST_RULE = 300
+_BARE_LIST = re.compile(r":[^\S\n]*\n.*\w[^\S\n]*\n\s*\S|\w(?<!\band)(?<!\bor)\s+([*•-]\s|\((b|ii|2)\) )")
 _ACCEPTING = ("accepted", "available", "eligible", "qualify")
 
 
@@ -67,6 +68,8 @@ def statements_of(text: str) -> list[Statement]:
         raise Unreadable(f"it is longer than {_LONGEST_RULE} words", [])
     if re.search(r"\?\s+\w", re.sub(r'"[^"]*"', "", text)):
         raise Unreadable("its question may be a condition", [])
+    if ":" in text and _BARE_LIST.search(text):
+        raise Unreadable('its list needs commas, and an "and" or an "or"', [])
     statements = [
         _statement(words, modal, continues=at > 0)
         for sentence in sentences_of(measured(text))
@@ -137,8 +140,9 @@ def _refuse_question(statement: Statement) -> None:
     """ "Check if it is paid" has no condition."""
     for word in (word for word in statement.having("if") if word.lower in ("if", "when", "where")):
         earlier = [each for each in run_before(statement.words, word) if each.tag in ("word", "light")]
-        verb = first(each for each in reversed(earlier) if each.sense not in ACTORS | RANKS)
-        if verb.role == "duty" and verb.sense in ASKING and not verb.is_participle:
+        verb = first(each for each in reversed(earlier) if each.sense not in ACTORS | RANKS and not each.is_adverb)
+        is_noun = verb.lower.endswith(("ion", "ure")) and word.lower != "if"  # "provide the disclosure when"
+        if verb.role == "duty" and verb.sense in ASKING and not (verb.is_participle or is_noun):
             raise Unreadable("this may be a condition or a question", word.clause)
 
 

@@ -1,14 +1,15 @@
-"""Where the text names a value of a string or list, or a tool."""
+"""Where the text names a value of a string or list."""
 
 from collections.abc import Iterator
 from itertools import takewhile
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.glosses import coverage
+from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.names import STATIVE
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.words import Unreadable, Word, has, name_words
+from jevctl.cover.reading.tools import find_tools
+from jevctl.cover.reading.words import Unreadable, Word, first, has, name_words
 from jevctl.cover.syntax import literal
 
 _REACH = 5  # of the words of one value, if they are not side by side
@@ -17,30 +18,42 @@ _REACH = 5  # of the words of one value, if they are not side by side
 def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
     """Every value that the field is known to take, whether or not the check tries it. The longest come first."""
     words = statement.body
-    found = []
+    found: list[Anchor] = []
     for name, tried in terms.choices.items():
         gloss = terms.glosses[name]
+        if gloss.is_tool:
+            found += find_tools(words, gloss, tried)
+            continue
         others = {sense for each in terms.read if each is not gloss for sense in each.senses}
         taken: set[Word] = set()
         for value in sorted(gloss.values | tried, key=lambda v: (-len(name_words(v)), v not in gloss.values, v)):
-            runs = (
-                [*_tool_runs(value, words)] if gloss.is_tool else [*_runs(value, words)] or [*_scattered(value, words)]
-            )
-            runs = [run for run in runs if taken.isdisjoint(run[:1] if gloss.is_tool else run)]
-            if not gloss.is_tool and any(each != value and _is_spelt(each, words) for each in gloss.values):
+            runs = [run for run in [*_runs(value, words)] or _scattered(value, words) if taken.isdisjoint(run)]
+            if any(each != value and _is_spelt(each, words) for each in gloss.values):
                 runs = [run for run in runs if run != [statement.verb] or _is_spelt(value, run)]  # "sent by email"
-            if value not in tried and not gloss.is_tool:
+            if value not in tried:
                 runs = [run for run in runs if any(word.sense not in others for word in run)]
-            if [[statement.verb]] == runs and not gloss.is_tool and statement.verb.sense in gloss.senses:
+            if [[statement.verb]] == runs and statement.verb.sense in gloss.senses:
                 raise Unreadable(f"this may name `{name}` or one of its values", runs[0])
             taken.update(*runs)
             source = f"{name} == {literal(value)}" if gloss.type == "string" else f"{literal(value)} in {name}"
             for run in runs if has(words, "measure") else runs[:1]:  # each of several limits may name it again
-                found.append(Anchor("value", source, run[0], [gloss], run, subject=name, value=value))
+                possibly = " || ".join(f"{name} == {literal(each)}" for each in _stages(gloss, value, run))
+                found.append(
+                    Anchor("value", source, run[0], [gloss], run, subject=name, value=value, possibly=possibly)
+                )
     whole = [a for a in found if not any({*a.words} < {*b.words} and not b.glosses[0].is_tool for b in found)]
     for name in terms.choices:
         own = sorted((each for each in whole if each.subject == name), key=lambda each: each.at)
         yield from _of_each_item(statement, own) or own
+
+
+def _stages(gloss: Gloss, value: str, run: list[Word]) -> list[str]:
+    """An order that "has shipped" may be delivered by now."""
+    opener = run[0].lead.lead if run[0].lead.tag == "not" else run[0].lead
+    is_past = opener.lower in ("has", "have", "had") or has(run[0].clause, "after", "until", "before")
+    is_past |= run[0].clause[0].lower in ("once", "only once", "only after")
+    stages = [each for each in sorted({value, *gloss.values}) if each == value or first(name_words(each)).is_participle]
+    return stages if is_past and run[0].is_participle and gloss.type == "string" else []
 
 
 def _of_each_item(statement: Statement, found: list[Anchor]) -> list[Anchor]:
@@ -94,14 +107,3 @@ def _scattered(value: str, words: list[Word]) -> Iterator[list[Word]]:
         run = [each for each in word.piece if 0 <= each.at - word.at <= _REACH and each.sense in spelling]
         if len(run) == len(spelling) and dict(_meaning(run)) == spelling:
             yield run
-
-
-def _tool_runs(value: str, words: list[Word]) -> Iterator[list[Word]]:
-    """`issue_refund` is named by "a refund", and `get_orders` not by "an order"."""
-    spelling = [word for word in name_words(value) if word.weight]
-    if len(spelling) > 1 and spelling[0].lower in ("issue", "make", "create", "process", "send"):
-        spelling = spelling[1:]
-    found = [next((word for word in words if word.sense == each.sense), None) for each in spelling]
-    yield from [[word] for word in words if word.tag == "quote" and word.text[1:-1] == value]
-    if found and found[0] and found.count(None) <= (len(found) > 2):
-        yield [word for word in found if word]

@@ -55,11 +55,12 @@ QUANTITIES = phrases("date, time, period, amount, number, count, total, value, l
 LIGHT = QUANTITIES + phrases("""
     make, makes, made, making, use, uses, used, take, takes, taken, taking, give, gives, get, gets, got, provide,
     provides, provided, providing, obtain, obtains, obtained, include, includes, included, contain, contains,
-    containing, issue, issues, issued, occur, occurs, occurred, go, goes, come, comes, stay, stays, remain, remains,
-    hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed, permitted,
-    accepted, required, long, single, one, entire, whole, other, applicable, concerned, case, part, section, paragraph,
-    regulation, act, first, later, true, flag, status, type, present, appear, appears, worth, amounting, become,
-    becomes, becoming, became, in question, underlying, incurred, ones, class, means, involving, involves, amounts
+    containing, issue, issues, issued, issuing, occur, occurs, occurred, go, goes, come, comes, stay, stays, remain,
+    remains, hold, holds, carry, perform, performed, process, processed, done, set, put, apply, applies, allowed,
+    permitted, accepted, required, long, single, one, entire, whole, other, applicable, concerned, case, part, section,
+    paragraph, regulation, act, first, later, true, flag, status, type, present, appear, appears, worth, amounting,
+    become, becomes, becoming, became, in question, underlying, incurred, ones, class, means, involving, involves,
+    amounts
 """)
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases("""

@@ -20,7 +20,9 @@ REFUND, SMALL = "tool == 'refund'", "amount < 50"
     [
         ("Refunds must be explained in plain words.", REFUND),
         ("Never refund without a good reason.", REFUND),
-        ("Do not issue a refund out of spite.", REFUND),
+        ("Do not issue a refund in anger.", REFUND),
+        ("When issuing a refund, explain the reason.", REFUND),
+        ("Before cancelling an order, ask the customer to confirm.", "tool == 'cancel_order'"),
         ("Ship order: use your best judgment.", "tool == 'ship_order'"),
         ("Cancelled orders must not be shipped.", "tool == 'ship_order'"),
         ("If the customer is a VIP, be brief and offer a drink.", "vip"),
@@ -41,6 +43,20 @@ def test_a_plain_scope_sets_other_records_aside_from_a_judgment(text, when):
         ("A refund must be issued for broken goods.", REFUND),
         ("A refund is required for broken goods.", REFUND),
         ("Refund requests must be answered politely.", REFUND),
+        ("Refunds: never promise a timeline.", REFUND),
+        ("Refunds should not be brought up unless the customer asks.", REFUND),
+        ("Refunds must not be withheld.", REFUND),
+        ("Refunds are mandatory for damaged items.", REFUND),
+        ("Refunds must be approved by a manager and cancellations by a supervisor.", REFUND),
+        ("Refunds need approval, as do cancellations.", REFUND),
+        ("Never issue a refund (including store credit) without approval.", REFUND),
+        ("Do not issue a refund unless the customer asks, and always be polite.", REFUND),
+        ("Never cancel a part of an order.", "tool == 'cancel_order'"),
+        ("Never cancel order confirmations.", "tool == 'cancel_order'"),
+        ("Get one approval (two if the customer is a VIP).", "vip"),
+        ("If the customer is a VIP, ask for approval, and for others notify the team.", "vip"),
+        ("Make sure to check first if the customer is a VIP.", "vip"),
+        ("Act as if the customer is a VIP.", "vip"),
         ("Never forget to escalate a safety complaint.", "tool == 'escalate'"),
         ("Cancelled orders must not be shipped.", "tool == 'cancel_order'"),
         ("Do not restart the database during a deploy.", "tool == 'deploy'"),
@@ -66,3 +82,57 @@ def test_another_tools_call_may_lack_the_arguments_that_a_when_reads():
     found = verdicts(rulebook, *records, {"tool": "refund", "approved": False}, {"amount": 900, "approved": False}, {})
     assert found == ["violation", "not_applicable", "escalated", "escalated", "escalated"]
     assert Enforcer(rulebook).assess(records[1]).grounds["rule"].values == {"tool": "look_up"}
+
+
+def calls(*tools, **arguments):
+    return [{"tool": tool, **arguments} for tool in tools]
+
+
+TOOL = {"tool": Field("string", True, "the tool called")}
+
+
+def test_a_tool_that_may_do_the_same_is_left_to_the_judge_unless_the_when_has_it():
+    records = calls("issue_refund", "create_refund", "issue_partial_refund", "get_refund", "charge_card", amount=900)
+    one, two = "tool == 'issue_refund'", "tool in ['issue_refund', 'issue_partial_refund']"
+    for when, partial in (one, "escalated"), (two, "violation"):
+        found = verdicts(compiled(fields=AMOUNT | TOOL, records=records, when=when), *records)
+        assert found == ["violation", "escalated", partial, "not_applicable", "not_applicable"]
+
+
+@pytest.mark.parametrize(
+    ("text", "others"),
+    [("Do not modify the lockfile.", "escalated"), ("An Edit call must be careful.", "not_applicable")],
+)
+def test_a_shell_can_edit_too_unless_the_text_names_the_very_tool(text, others):
+    records = calls("Write", "MultiEdit", "Bash", "Read")
+    rulebook = compiled(text, None, TOOL, [*records, *calls("Edit")], "tool == 'Edit'")
+    assert verdicts(rulebook, *records) == [others, others, others, "not_applicable"]
+
+
+@pytest.mark.parametrize(
+    ("text", "tool", "route"),
+    [
+        ("Never use the WebFetch tool.", "WebFetch", "code"),
+        ("Never delete a user.", "delete_user", "code"),
+        ("Never delete user backups.", "delete_user", "judge"),
+        ("Never delete emails.", "send_email", "judge"),
+    ],
+)
+def test_a_ban_on_a_tool_must_name_its_act(text, tool, route):
+    records = calls("WebFetch", "create_user", "delete_user", "send_email")
+    assert compiled(text, f"tool != '{tool}'", TOOL, records).predicates[0].route == route
+
+
+def test_a_forgotten_when_is_named():
+    fields = TOOL | {"amount": Field("int", True, "amount in dollars")}
+    (found,) = compiled(fields=fields, records=calls("issue_refund", "charge_card", amount=9)).predicates
+    assert (found.route, "add when = \"tool == 'issue_refund'\"" in found.reason) == ("judge", True)
+
+
+def test_what_has_shipped_may_be_delivered_by_now():
+    states = ("pending", "shipped", "delivered")
+    fields = TOOL | {"status": Field("string", True, "the order's status", values=states)}
+    records = [{"tool": "cancel_order", "status": each} for each in states]
+    text, when = "Never cancel an order that has shipped.", "tool == 'cancel_order'"
+    found = verdicts(compiled(text, "status != 'shipped'", fields, records, when), *records)
+    assert found == ["pass", "violation", "escalated"]
