@@ -25,6 +25,7 @@ from jevctl.cover.reading.scopes import trigger_of
 from jevctl.cover.reading.sequels import demanded
 from jevctl.cover.reading.statements import Statement, statements_of
 from jevctl.cover.reading.terms import Terms
+from jevctl.cover.reading.tools import HEADING
 from jevctl.cover.reading.values import find_values
 from jevctl.cover.reading.words import Unreadable, spoken
 from jevctl.cover.rules import Field
@@ -60,6 +61,8 @@ def read(
     judged = {each: [word for piece in found for word in piece] for each, found in pieces.items() if found}
     unread = tuple(dict.fromkeys(spoken(piece) for found in pieces.values() for piece in found))
     for gloss in (each for each in terms.read if each not in accounts.used):
+        if gloss.is_tool:
+            raise Unreadable(f"it does not plainly name the tool. Open it with {HEADING}", [])
         raise Unreadable(f"`{gloss.name}` is not plainly what is meant by", accounts.strays())
     for gloss in unused:
         refuse_omission(gloss, statements, accounts, bool(judged), gloss.name in spoken_for)

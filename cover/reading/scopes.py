@@ -7,15 +7,12 @@ from jevctl.cover.reading.logic import Truth
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.sequels import starts_anew
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.tools import CALLS, is_exact
+from jevctl.cover.reading.tools import CALLS, HEADING, is_exact
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
 _ABOUT_IT = names.ATTITUDES | names.HINDERING | names.REVERSING | names.SPEAKING
 _OWED = ("mandatory", "compulsory", "obligatory", "automatic", "due", "owed", "available")
 _WIDENING = ("iff", "otherwise", "ambiguous", "aside", "(")
-_HINT = (
-    'it is not plain which records it is about. Open it with its condition, or its tool\'s name, as in "Ship order:"'
-)
 
 
 def trigger_of(statement: Statement) -> Truth:
@@ -24,7 +21,7 @@ def trigger_of(statement: Statement) -> Truth:
     for anchor in statement.anchors if is_whole else ():
         if _is_its_tool(statement, anchor) if anchor.glosses[0].is_tool else _is_its_condition(statement, anchor):
             return anchor.truth
-    raise Unreadable(_HINT, [])
+    raise Unreadable(f"it is not plain which records it is about. Open it with its condition, or {HEADING}", [])
 
 
 def _is_its_condition(statement: Statement, anchor: Anchor) -> bool:

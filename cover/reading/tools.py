@@ -8,12 +8,14 @@ from jevctl.cover.reading.words import Word, name_words, senses
 from jevctl.cover.syntax import literal
 
 CALLS = ("call", "calls", "command", "commands", "tool")
+HEADING = 'its tool\'s name, as in "`ship_order`: …"'
 
 _EMPTY = ("issue", "make", "create", "process", "send")
 _LOOKING = ("get", "list", "find", "search", "look", "lookup", "check", "view", "show", "describe", "calculate")
 _WRITING = senses("write, change, patch, overwrite")
-_SHELLS = ("bash", "shell", "powershell", "terminal", "exec", "execute", "command", "python")
-_OF_A_SHELL = _WRITING | senses("read, delete, remove, move, copy, search, fetch, download, push, commit, install")
+_SHELLS = senses("bash, shell, powershell, terminal")
+_RUNNING_CODE = _SHELLS | senses("exec, execute, command, python")
+_ON_FILES = _WRITING | senses("read, delete, remove, move, copy, search, fetch, download, push, commit, install")
 
 
 def find_tools(words: list[Word], gloss: Gloss, tried: Collection[str]) -> Iterator[Anchor]:
@@ -31,11 +33,13 @@ def find_tools(words: list[Word], gloss: Gloss, tried: Collection[str]) -> Itera
 
 
 def naming(tool: str, words: list[Word]) -> list[Word]:
-    """`issue_refund` is named by "a refund", and `get_orders` not by "an order"."""
-    for word in words:
-        if word.text[1:-1] == tool if word.tag == "quote" else word.text == tool and word.next.lower in CALLS:
-            return [word]
+    """`issue_refund` is named by "a refund" and `Bash` by "a shell command", but `get_orders` not by "an order"."""
     spelling = [word for word in name_words(tool) if word.weight]
+    is_shell = len(spelling) == 1 and spelling[0].sense in _SHELLS
+    for word in words:
+        is_called = word.next.lower in CALLS and (word.text == tool or (is_shell and word.lower == "shell"))
+        if is_called or (word.tag == "quote" and word.text[1:-1] == tool):
+            return [word]
     if len(spelling) > 1 and spelling[0].lower in _EMPTY:
         spelling = spelling[1:]
     found = [next((word for word in words if word.sense == each.sense), None) for each in spelling]
@@ -51,7 +55,7 @@ def is_exact(tool: str, run: list[Word]) -> bool:
 def _may_do(tool: str, run: list[Word]) -> bool:
     spelling, act = name_words(tool), run[0].sense
     meant = {word.sense for word in spelling}
-    if any(word.lower in _SHELLS for word in spelling) and act in _OF_A_SHELL:
+    if meant & _RUNNING_CODE and act in _ON_FILES | _SHELLS:
         return True
     meant |= {act} if act in _WRITING and meant & _WRITING else set()
     return all(word.sense in meant for word in run) and spelling[0].lower not in _LOOKING

@@ -136,3 +136,25 @@ def test_what_has_shipped_may_be_delivered_by_now():
     text, when = "Never cancel an order that has shipped.", "tool == 'cancel_order'"
     found = verdicts(compiled(text, "status != 'shipped'", fields, records, when), *records)
     assert found == ["pass", "violation", "escalated"]
+
+
+@pytest.mark.parametrize("tool", ["issue_refund", "createRefund", "mcp__stripe__create_refund", "do_it"])
+def test_the_heading_that_a_refusal_suggests_names_any_tool(tool):
+    fields, records = TOOL | {"amount": Field("int", True, "amount in dollars")}, calls(tool, "get_order", amount=900)
+    for text, check, verdict in (
+        ("the amount must not exceed 500 dollars.", "amount <= 500", "violation"),
+        ("be polite.", None, "escalated"),
+    ):
+        bare, headed = (
+            compiled(each + text, check, fields, records, f"tool == '{tool}'") for each in ("", f"`{tool}`: ")
+        )
+        assert "`ship_order`: …" in bare.predicates[0].reason
+        assert verdicts(headed, *records) == [verdict, "not_applicable"]
+
+
+def test_a_shell_command_is_a_call_of_bash_and_may_be_one_of_another_shell():
+    fields = TOOL | {"command": Field("string", True, "the shell command")}
+    records = calls("Bash", "PowerShell", "Read", command="sudo ls")
+    text = 'A shell command must not contain "sudo".'
+    rulebook = compiled(text, "!command.contains('sudo')", fields, records, "tool == 'Bash'")
+    assert verdicts(rulebook, *records) == ["violation", "escalated", "not_applicable"]
