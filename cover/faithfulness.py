@@ -63,6 +63,8 @@ class Text:
         if found := difference(self._language, whole, demanded, self._seen):
             if reading.possibly == "true":
                 return _nothing_for_code(reading)
+            if not has_leeway and (idle := idle_condition(self._language, demanded, self._seen)):
+                return Objection(f'as the text is read, `{idle}` never matters. If it is an exception, use "unless"')
             says = "passes a record that the text forbids" if found.first else "fails a record that the text allows"
             return Objection(f"the check {says}; the text reads as `{demanded}`", found.record)
         if not difference(self._language, demanded, literal(True), self._seen, or_unseen=True):
@@ -71,7 +73,7 @@ class Text:
         for node in (check,) if has_leeway else (check, demanded):
             if idle := idle_condition(self._language, node, self._seen):
                 return Objection(f"`{idle}` can never change the verdict")
-        return reading
+        return self._guarded(reading)
 
     def match_scope(self, when: Node, check: Node | None) -> Reading | Objection:
         """A `when` may set aside only records that comply, whatever else the text asks."""
@@ -83,7 +85,9 @@ class Text:
         complies = self._language.parse(scope.surely if scope.unread else scope.possibly)
         if found := set_aside_wrongly(self._language, when, complies, self._seen):
             return Objection("`when` sets aside a record that the text may apply to", found.record)
-        return scope
+        if not difference(self._language, complies, literal(True), self._seen, or_unseen=True):
+            return _nothing_for_code(scope)  # which any `when` would pass
+        return self._guarded(scope)
 
     def _scope(self, when: Node, check: Node | None) -> Reading:
         if not check:
@@ -94,6 +98,12 @@ class Text:
             with suppress(Unreadable):
                 return self._read_scope(when)
             raise  # the first, which quotes the words that are in the way
+
+    def _guarded(self, reading: Reading) -> Reading:
+        """Probes know only the tools that were seen, so the others are left open afterwards."""
+        if not reading.unseen_alike:
+            return reading
+        return self._usable(reading._replace(surely=f"({reading.surely}) && !({reading.unseen_alike})"))
 
     def _usable(self, reading: Reading) -> Reading:
         surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))

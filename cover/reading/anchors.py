@@ -32,6 +32,10 @@ class Anchor:
         return frozenset(gloss.name for gloss in self.glosses)
 
     @property
+    def names_tool(self) -> bool:
+        return self.kind == "value" and self.glosses[0].is_tool
+
+    @property
     def is_bound(self) -> bool:
         return self.kind in ("bound", "period")
 

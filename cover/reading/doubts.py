@@ -61,7 +61,7 @@ def _uncounted(statement: Statement) -> _Doubts:
         gloss, key = anchor.glosses[0], anchor.key
         is_some = anchor.kind == "flag" and gloss.kind == "amount" and not anchor.is_denied
         is_shared = any(each.knows(key) for each in statement.anchors if each is not anchor)
-        is_shared |= key.previous.lower in ("single", "one") or key.next.tag == "unit" or key.tag == "unit"
+        is_shared |= any(word.lower in ("single", "one") for word in key.piece) or "unit" in (key.tag, key.next.tag)
         counts = (each.key for each in statement.anchors if each.key.tag == "measure" and each.at < key.at)
         gaps = ([word for word in statement.words if each.at < word.at < key.at] for each in counts)
         is_shared |= any(all(word.tag in (*CONTENT, ",", "or") for word in gap) for gap in gaps)  # "2 cats or dogs"
@@ -89,8 +89,7 @@ def _borrowed(statement: Statement) -> _Doubts:
 
 def _narrowed_permission(statement: Statement) -> _Doubts:
     """ "May refund up to $50, except on sale items" may lift the limit for those, or allow them nothing."""
-    owed = [each for each in statement.anchors if each.key.role == "duty"]
-    excepted = [each for each in statement.anchors if each.key.role == "unless"]
+    owed, excepted = statement.owed, [each for each in statement.anchors if each.key.role == "unless"]
     is_grant = statement.mood == "may" and not has(statement.words, "only", "only if")
     is_grant &= any(each.op == "between" or each.key.lower.startswith(("up to", "within")) for each in owed)
     is_lifted = all(each.glosses[0].known & CONSENTING for each in excepted)

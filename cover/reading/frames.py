@@ -92,6 +92,7 @@ def _refuse_loose_conditions(late: Run) -> None:
         return
     duty, rest = late.part(0, marker.start()), late.part(marker.start())
     is_split = [each.is_loose for each in joints_of(duty)] == [True] and not duty.marks.endswith(",")
+    is_split |= any(word.lower == "but" for word in duty.words)
     goes_on = rest.find(rf"^[^,|]*{ANCHOR}[^,|]*,&[^,|]*$|,\|[^,]*u") or "always" in [w.next.lower for w in rest.words]
     if is_split or goes_on or duty.find(rf"{ANCHOR}.*[&|],?$"):
         raise late.unclear("which demands depend on the condition in")

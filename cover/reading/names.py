@@ -63,7 +63,7 @@ ATTITUDES = STRIVING | senses("""
     guarantee, advertise, solicit, application, permission, right, option, able, ready, eligible, entitled, support,
     quote
 """)
-DOING = senses("issue, make, create, process, send, give, perform, run, use, call")  # a tool's act
+DOING = senses("issue, make, create, process, send, give, perform, run, use, call, apply")  # a tool's act
 SPEAKING = senses("mention, discuss, announce, claim, imply, raise, describe, advise, hint, talk, speak, forget")
 # After one of these, "if" may mean "whether".
 ASKING = senses("""

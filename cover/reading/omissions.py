@@ -10,7 +10,7 @@ from jevctl.cover.reading.names import EFFECTING, MATTERS, is_generic
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.tools import naming
+from jevctl.cover.reading.tools import hinting
 from jevctl.cover.reading.vocabulary import QUANTITIES, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of, words_of
 
@@ -75,10 +75,19 @@ def refuse_presumed(gloss: Gloss, presumed: list[Word], statements: list[Stateme
             raise Unreadable(f"no rule reads `{gloss.name}`, so use it or remove it. It may tell what is", [word])
 
 
-def refuse_unscoped(gloss: Gloss, presumed: list[Word], statements: list[Statement]) -> None:
+def refuse_unmeasured(gloss: Gloss, statements: list[Statement]) -> None:
+    """ "Fees must not be charged to students" allows a student whose fee charged is 0."""
+    for ban in (each for each in statements if each.negated and each.anchors and gloss.kind == "amount"):
+        act = first(word for word in ban.having("duty") if word.previous.lower == "be" and word.is_participle)
+        is_held = any(gloss in anchor.glosses or anchor.knows(act) for anchor in ban.anchors)
+        if act.sense in gloss.known and not is_held:
+            raise Unreadable(f"the check does not test `{gloss.name}`, which may be meant by", [act])
+
+
+def refuse_unscoped(gloss: Gloss, presumed: list[Word]) -> None:
     """Not every record is "a refund", if that is one tool among others."""
     for tool in sorted(gloss.values) if gloss.is_tool and len(gloss.values) > 1 else ():
-        if named := [word for word in naming(tool, _words(statements)) if word in presumed]:
+        if named := hinting(tool, presumed):
             raise Unreadable(f"add when = \"{gloss.name} == '{tool}'\", if that tool is meant by", named)
 
 

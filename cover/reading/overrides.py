@@ -1,4 +1,4 @@
-"""Two statements about one act may add up, or one may override the other. Only the first can be read."""
+"""Two statements may add up, or one may override the other. Only the first can be read."""
 
 from itertools import combinations, product
 
@@ -7,28 +7,34 @@ from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import CONTENT, Unreadable, has
 
 _CONTRASTING = ("however", "but", "still")
+_ADDING = ("also", "in addition", "additionally")
 
 
 def refuse_overrides(statements: list[Statement]) -> None:
     for one, other in combinations([each for each in statements if each.anchors], 2):
-        if _may_override(one, other) and not (other.otherwise or _are_apart(one, other)):
-            raise Unreadable("this may be an exception to the rest", other.words)
+        if not (other.otherwise or _are_apart(one, other) or _add_up(one, other)):
+            why = 'write one demand a predicate, or use "unless", since this may be an exception to the rest'
+            raise Unreadable(why, other.words)
 
 
-def _may_override(one: Statement, other: Statement) -> bool:
-    shared = [(a, b) for a, b in product(_owed(one), _owed(other)) if a.names & b.names]
-    if _grants(one) or _grants(other):
-        is_same_act = bool(one.verb.tag) and one.verb.sense == other.verb.sense
-        # "Meals may cost up to $50, and drinks up to $20" singles out no records.
-        are_parallel = other.continues and all(_owed(each) == each.anchors for each in (one, other))
-        return bool(shared) or (is_same_act and _grants(one) and _grants(other) and not are_parallel)
-    contrasts = any(word.lower in _CONTRASTING for word in other.words if word.at <= other.modal.at + 1)
-    contrasts &= has(other.having("subject"), *CONTENT)
-    return any(_is_denied(one, a) != _is_denied(other, b) if a.kind == "flag" else contrasts for a, b in shared)
-
-
-def _owed(statement: Statement) -> list[Anchor]:
-    return [each for each in statement.anchors if each.key.role == "duty"]
+def _add_up(one: Statement, other: Statement) -> bool:
+    shared = [(a, b) for a, b in product(one.owed, other.owed) if a.names & b.names]
+    if _grants(one) and _grants(other) and one.shares_verb(other):
+        return other.continues and not (shared or one.cases or other.cases)  # "… up to $50, and drinks up to $20"
+    if shared and (_grants(one) or _grants(other)):
+        return False
+    if any(a.kind == "flag" and _is_denied(one, a) != _is_denied(other, b) for a, b in shared):
+        return False
+    opening = [word.lower for word in other.words if word.at <= other.modal.at + 1]
+    if any(word in _CONTRASTING for word in opening) and has(other.having("subject"), *CONTENT):
+        return False
+    if not (other.cases or (one.cases and not other.continues)) or any(word in _ADDING for word in opening):
+        return True
+    # Where both hold, the second act or limit may replace the first.
+    first, second = ({each.names for each in part.cases} for part in (one, other))
+    if any(all(each.is_bound for each in part.owed or part.anchors) for part in (one, other)):
+        return not shared or first <= second or second <= first
+    return first == second and not one.shares_verb(other)  # tiers of one field
 
 
 def _grants(statement: Statement) -> bool:
@@ -42,10 +48,9 @@ def _is_denied(statement: Statement, anchor: Anchor) -> bool:
 
 def _are_apart(one: Statement, other: Statement) -> bool:
     """No record is both: economy and business, or what one excepts and the other is about."""
-    cases = ([each for each in statement.anchors if each.key.role != "duty"] for statement in (one, other))
     return any(
         a.names == b.names and not a.is_bound and _case(a) != _case(b) and not a.glosses[0].type.startswith("list")
-        for a, b in product(*cases)
+        for a, b in product(one.cases, other.cases)
     )
 
 

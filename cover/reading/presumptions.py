@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.lookalikes import CALLS
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.tools import CALLS
 from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, QUANTITIES, WEIGHTY
 from jevctl.cover.reading.words import CONTENT, Word, first, has, sense_of
 
@@ -128,7 +128,7 @@ def _is_empty_verb(statement: Statement, verb: Word) -> bool:
     is_causative = any(word.lower == "as" for word in rest[:3]) or (verb.lower == "make" and has(rest[:1], "party"))
     if verb.sense in names.HINDERING or (verb.sense in names.ATTITUDES and not is_ban) or is_causative:
         return False
-    owed = [each for each in statement.anchors if each.key.role == "duty"]
+    owed = statement.owed
     is_a_dealing = not owed and verb.next.tag == "the" and first(rest).sense in names.MATTERS  # "open an account"
     said = {word.sense for word in statement.words}
     if verb.lower == "due" and [(each.kind, each.op) for each in owed] in (

@@ -12,11 +12,13 @@ from jevctl.cover.reading.flags import anchor_flags
 from jevctl.cover.reading.forms import find_forms
 from jevctl.cover.reading.judgments import left_to_judge
 from jevctl.cover.reading.logic import FALSE, every
+from jevctl.cover.reading.lookalikes import akin, unseen_alike
 from jevctl.cover.reading.omissions import (
     refuse_dropped_values,
     refuse_omission,
     refuse_presumed,
     refuse_twin,
+    refuse_unmeasured,
     refuse_unread,
     refuse_unscoped,
 )
@@ -39,6 +41,8 @@ class Reading(NamedTuple):
     unread: tuple[str, ...] = ()  # the words that are left to the judge
     presumed: tuple[str, ...] = ()  # the words taken to describe every record
     of_form: frozenset[str] = frozenset()  # the fields whose very wording it is about
+    alike: tuple[str, ...] = ()  # the tools that it may be about, though the check does not try them
+    unseen_alike: str = ""  # CEL: it is the call of another such, which no sample shows
 
 
 def read(
@@ -72,22 +76,35 @@ def read(
         refuse_presumed(gloss, presumed, statements)
     refuse_other_meanings(statements, presumed)
     for gloss in unused:
-        refuse_unscoped(gloss, presumed, statements)
+        refuse_unscoped(gloss, presumed)
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))
+    for gloss in terms.glosses.values():
+        refuse_unmeasured(gloss, statements)
     refuse_dropped_values(statements, accounts)
     refuse_doubts(statements)
     listed = dict.fromkeys(word.lower for word in presumed if word.tag != "light")
-    return Reading(*truth, unread, tuple(listed), frozenset(terms.texts))
+    return Reading(*truth, unread, tuple(listed), frozenset(terms.texts), *_lookalikes(statements, terms))
 
 
 def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samples, timezone: str | None) -> Reading:
     """Of a rule that cannot be read in full: only the tool, or the one plain condition, of each statement."""
-    statements = _anchored(text, Terms(when, fields, samples, timezone))
+    terms = Terms(when, fields, samples, timezone)
+    statements = _anchored(text, terms)
     outside = [~trigger_of(each) for each in statements]
     refuse_other_meanings(statements, presumed=[])
-    return Reading(*every(outside) if outside else FALSE)
+    return Reading(*every(outside) if outside else FALSE, (), (), frozenset(), *_lookalikes(statements, terms))
+
+
+def _lookalikes(statements: list[Statement], terms: Terms) -> tuple[tuple[str, ...], str]:
+    alike, unseen = set(), []
+    for anchor in (each for statement in statements for each in statement.anchors if each.names_tool):
+        tried = terms.choices[anchor.subject]
+        known = sorted(anchor.glosses[0].values | tried)
+        alike |= {*akin(anchor.value, anchor.words, known)} - tried
+        unseen.append(unseen_alike(anchor, known))
+    return tuple(sorted(alike)), " || ".join(unseen)
 
 
 def _anchored(text: str, terms: Terms) -> list[Statement]:

@@ -13,7 +13,7 @@ from jevctl.cover.reading.periods import is_put_off
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import UNIVERSAL
-from jevctl.cover.reading.words import Unreadable, Word, first
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first
 
 _IN_TIME = {"before": "<", "after": ">", "until": ">="}
 _OF_TIME = re.compile(r"later|latest|earlier|earliest|sooner|before|prior|after|beyond|exceed|same|equal|match|differ")
@@ -108,13 +108,10 @@ def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anc
     whole, part, duty = pair[0], pair[-1], statement.having("duty")
     is_list = whole.type.startswith("list")
     is_count = whole.type == "int" and not part.unit
-    is_of_all = any(word.lower in (*UNIVERSAL, *["any"] * is_list) for word in statement.words)
-    if len(pair) > 2 or whole.type != part.type or not (is_list or is_count) or not is_of_all:
+    if len(pair) > 2 or whole.type != part.type or not (is_list or is_count) or not _is_of_all(whole, statement):
         return None
-    body = statement.body  # "even if it has several" names nothing to take in
+    body = statement.body
     is_named = all(max(coverage(each.core, body), coverage(each.title, body)) >= 0.3 for each in pair)
-    if is_count:  # "one for each inspector" is not one for each of "the inspector's licences"
-        is_named &= any(word.tag == "word" and coverage([word], body) for word in whole.title)
     keys = [word for word in duty if word.sense in part.senses and all(word is not a.key for a in statement.anchors)]
     if not keys or not is_named or _is_owed(whole, statement) == _is_owed(part, statement):
         return None
@@ -122,6 +119,18 @@ def _inclusion(statement: Statement, names: frozenset[str], terms: Terms) -> Anc
     op = "==" if terms.groups[names].op == "==" else ">="  # no more can be provided than there is
     source = f"{whole.name}.all(each, each in {part.name})" if is_list else f"{part.name} {op} {whole.name}"
     return Anchor("inclusion", source, key, pair, [word for word in duty if word.tag == "per"])
+
+
+def _is_of_all(whole: Gloss, statement: Statement) -> bool:
+    """In "every order must come from a licensed shop", it is not every shop."""
+    items = [*takewhile(lambda word: word.tag in (*CONTENT, "the") or word.lower == "of", whole.core)]
+    for word in statement.body:
+        is_any = word.lower == "any" and word.role == "duty" and word.next.lower != "of" and whole.type != "int"
+        later = (each for each in word.piece if each.at > word.at)
+        governed = takewhile(lambda each: each.tag in (*CONTENT, "the") or each.lower == "of", later)
+        if (is_any or word.lower in (*UNIVERSAL, "required")) and coverage(items, governed):
+            return True
+    return False
 
 
 def _is_owed(gloss: Gloss, statement: Statement) -> int:

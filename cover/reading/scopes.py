@@ -4,10 +4,11 @@ from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import CONDITIONS
 from jevctl.cover.reading.logic import Truth
+from jevctl.cover.reading.lookalikes import CALLS, is_exact
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.sequels import starts_anew
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.tools import CALLS, HEADING, is_exact
+from jevctl.cover.reading.tools import HEADING, hinting
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
 _ABOUT_IT = names.ATTITUDES | names.HINDERING | names.REVERSING | names.SPEAKING
@@ -53,18 +54,28 @@ def _is_its_tool(statement: Statement, anchor: Anchor) -> bool:
         phrase = [word for word in key.piece if word.at >= cue.at]
         is_named = _names_only([word for word in phrase[1:] if word.sense not in names.DOING], anchor)
         return is_named and statement.mood == "must" and _governs_all(statement, phrase)
-    if has(statement.words, "and") or has(statement.having("duty"), "or", ","):
+    if _goes_further(statement, anchor):
         return False
     limits_an_act = statement.negated or (statement.mood == "may" and has(statement.words, "only", "only if"))
-    if verb in anchor.words or (verb.sense in names.DOING and key.lead is verb):
+    is_called = verb.sense in names.DOING and (verb.lower != "use" or is_exact(anchor.value, anchor.words))
+    if verb in anchor.words or (is_called and key.lead is verb):
         return limits_an_act and _is_one_phrase(statement, anchor)
     subject = [word for word in statement.having("subject") if word not in statement.cues]
     if not _names_only(subject, anchor) or verb.sense in _ABOUT_IT or verb.lower in _OWED:
         return False
     # Neither "must be issued" nor "must not be withheld" is broken by a refund.
     is_brought_about = verb.sense in names.DOING | names.SUPPLYING or statement.modal.is_passive
-    is_done_to_it = verb.is_participle or (verb.tag == "word" and verb.previous.lower in ("be", "is", "are"))
-    return is_brought_about or not is_done_to_it if limits_an_act else not is_brought_about
+    return is_brought_about or not verb.is_participle if limits_an_act else not is_brought_about
+
+
+def _goes_further(statement: Statement, anchor: Anchor) -> bool:
+    """It lists more than single words, as "polite and brief" is, or speaks of another tool."""
+    duty, rest = statement.having("duty"), [word for word in statement.body if word not in anchor.words]
+    joints = [word for word in statement.words if word.tag == "and" or (word in duty and word.tag in ("or", ","))]
+    is_described = statement.verb.previous.lower == "be" and statement.verb.next in joints
+    are_single = is_described and all(word in duty and len(word.next.piece) < 3 for word in joints)
+    others = anchor.glosses[0].values - {anchor.value}
+    return (bool(joints) and not are_single) or any(hinting(tool, rest) for tool in others)
 
 
 def _is_one_phrase(statement: Statement, anchor: Anchor) -> bool:

@@ -1,6 +1,7 @@
 """What several statements demand together. Each must plainly take over the cases of the one before, or have its own."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 from jevctl.cover.reading.demands import Demand
 from jevctl.cover.reading.grammar import CONDITIONS, MODALS, phrases
@@ -73,6 +74,11 @@ def _inherited(earlier: Demand, later: Statement) -> Truth:
     if goes_on and all(word.tag in ("and", ",", "filler") for word in subject):
         return _same_subject(earlier, later)
     is_unconditional = (earlier.triggers, earlier.frame.exception) == (TRUE, FALSE)
+    is_unconditional &= (earlier.statement.mood, later.mood, later.negated) != (
+        "may",
+        "must",
+        False,
+    )  # owed for its use?
     shares_the_setting = goes_on and (earlier.triggers, earlier.frame.exception) == (earlier.setting, FALSE)
     if not (is_unconditional or (shares_the_setting and not _points_back(later)) or _stands_alone(earlier, later)):
         raise Unreadable(_CASES, later.words)
@@ -100,8 +106,15 @@ def _stands_alone(earlier: Demand, later: Statement) -> bool:
     if earlier.setting != TRUE and (has_heading or not (later.continues or fronted)):
         return False
     opening = first(word for word in subject if word.tag not in ("and", ",", "filler"))
-    has_cases = any(each.key.role in CONDITIONS or each.key.role == "subject" for each in later.anchors)
-    return opening.lower in _SWEEPING or (has_cases and (opening.lower != "the" or bool(fronted)))
+    # A subject that is all the demand, as in "No exports are allowed", picks no cases.
+    has_subject = _has_cases_in_subject(later) and bool(later.owed) and opening.lower != "the"
+    has_condition = any(each.key.role in CONDITIONS for each in later.anchors)
+    has_condition &= (opening.lower != "the" or bool(fronted)) and not _has_cases_in_subject(earlier.statement)
+    return has_subject or has_condition or (opening.lower in _SWEEPING and (opening.lower != "no" or bool(later.owed)))
+
+
+def _has_cases_in_subject(statement: Statement) -> bool:
+    return any(each.key.role == "subject" for each in statement.anchors)
 
 
 def _points_back(statement: Statement) -> bool:
@@ -124,10 +137,15 @@ def _other_cases(earlier: Demand, later: Statement) -> Truth:
         raise Unreadable("no field holds this", later.words)
     # "It must be signed, otherwise it must be refused" is about a duty that is not met, and not about other cases.
     owed = {name for each in earlier.frame.duty.anchors for name in each.names}
-    is_parallel = later.verb.sense == earlier.statement.verb.sense or any(each.names & owed for each in later.anchors)
-    is_parallel |= is_permission or later.mood != "must" or any(word.lower == "other" for word in later.cues)
+    is_parallel = any(each.names & owed for each in later.anchors) or later.shares_verb(earlier.statement)
+    is_of_others = any(word.lower == "other" for word in later.cues)
+    is_parallel |= is_permission or is_of_others or (later.mood != "must" and bool(earlier.statement.having("if")))
     if not is_parallel:
         raise Unreadable("it offers a choice of demands", later.words)
+    # After "Interns must … if they are enrolled", it may be the other interns, or everybody else.
+    cases = [each.key for each in earlier.statement.cases if each.key.role != "only if"]
+    if any(a.piece is b.piece or a.clause is not b.clause for a, b in pairwise(cases)):
+        raise Unreadable(_CASES, later.words)
     return ~(earlier.opening if is_permission else earlier.triggers)
 
 

@@ -44,7 +44,7 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(?:enough|sufficient) (\w+) to cover": r"\1 at least",
     r"\bup to (?=no more than)|,? inclusive\b|\bat the latest (?=by\b)": "",
     r"^Section \S+ (?:provides|requires) that (?=.*\b(?:must|shall|may)\b)": "",
-    r"\b(at most|only) (\w+) one\b": r"\2 at most one",
+    r"\b(may|can|must|shall|should|will) (?:at most|only) (\w+) one\b": r"\1 \2 at most one",
     r"\bonly (be \w+) once\b": r"\1 only once",
     r"\b(renew)able once\b": r"and \1ed at most once",
     r"\bat least quarterly\b": "within 3 months",

@@ -46,6 +46,18 @@ class Statement:
             verb = first(b for a, b in pairwise(words[1:]) if a.tag == "," and b.tag in CONTENT)
         return verb if verb.tag in CONTENT else BLANK
 
+    @property
+    def owed(self) -> list[Anchor]:
+        return [each for each in self.anchors if each.key.role == "duty"]
+
+    @property
+    def cases(self) -> list[Anchor]:
+        """Those that may say which records it is about."""
+        return [each for each in self.anchors if each.key.role != "duty"]
+
+    def shares_verb(self, other: "Statement") -> bool:
+        return bool(self.verb.tag) and self.verb.sense == other.verb.sense
+
     def knows(self, word: Word) -> bool:
         return any(anchor.knows(word) for anchor in self.anchors)
 

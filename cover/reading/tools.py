@@ -1,61 +1,86 @@
-"""Where the text names a tool. Others that may do the same act are left open."""
+"""Where the text names a tool."""
 
+import re
 from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import dropwhile
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import Gloss
-from jevctl.cover.reading.words import Word, name_words, senses
+from jevctl.cover.reading.lookalikes import CALLS, LOOKING, SHELLS, akin, is_exact, is_proper
+from jevctl.cover.reading.names import ACTORS, MATTERS
+from jevctl.cover.reading.words import CONTENT, Unreadable, Word, name_words, senses
 from jevctl.cover.syntax import literal
 
-CALLS = ("call", "calls", "command", "commands", "tool")
 HEADING = 'its tool\'s name, as in "`ship_order`: …"'
 
-_EMPTY = ("issue", "make", "create", "process", "send")
-_LOOKING = ("get", "list", "find", "search", "look", "lookup", "check", "view", "show", "describe", "calculate")
-_WRITING = senses("write, change, patch, overwrite")
-_SHELLS = senses("bash, shell, powershell, terminal")
-_RUNNING_CODE = _SHELLS | senses("exec, execute, command, python")
-_ON_FILES = _WRITING | senses("read, delete, remove, move, copy, search, fetch, download, push, commit, install")
+_EMPTY = ("issue", "make", "process", "send", "apply", "git")
+_DEEDS = senses("refund, charge, payment, payout, transfer")  # to create one is to do it, unlike a file
 
 
 def find_tools(words: list[Word], gloss: Gloss, tried: Collection[str]) -> Iterator[Anchor]:
     """Every known tool that the words name, whether or not the check tries it. The longest name has its words first."""
+    _refuse_misspelt(gloss, tried)
     tools, taken = sorted({*gloss.values, *tried}), set[Word]()
-    runs = {tool: run for tool in tools if (run := naming(tool, words))}
+    runs = {tool: _naming(tool, words) or (_by_its_act(tool, words) if tool in tried else []) for tool in tools}
     for tool, run in sorted(runs.items(), key=lambda each: (-len(each[1]), each[0] not in tried)):
-        if run[0] in taken or taken.issuperset(run):
+        if taken.issuperset(run) or run[0] in taken:
             continue
         taken.update(run)
-        akin = [each for each in tools if each == tool or (not is_exact(tool, run) and _may_do(each, run))]
-        surely = [each for each in akin if each == tool or each in tried]
-        source, possibly = (" || ".join(f"{gloss.name} == {literal(each)}" for each in some) for some in (surely, akin))
-        yield Anchor("value", source, run[0], [gloss], run, subject=gloss.name, value=tool, possibly=possibly)
+        possibly = akin(tool, run, tools)
+        surely = [each for each in possibly if each == tool or each in tried]
+        tests = [" || ".join(f"{gloss.name} == {literal(each)}" for each in some) for some in (surely, possibly)]
+        yield Anchor("value", tests[0], run[0], [gloss], run, subject=gloss.name, value=tool, possibly=tests[1])
 
 
-def naming(tool: str, words: list[Word]) -> list[Word]:
+def hinting(tool: str, words: list[Word]) -> list[Word]:
+    """Those that may speak of what it does, as "cancellations" does of `cancel_order`."""
+    spelling = _spelling(tool)
+    telling = {each.sense for each in spelling if each is spelling[0] or each.sense not in MATTERS | ACTORS}
+    return [w for w in _acts(words) if w.sense in telling and w.tag == "word" and spelling[0].lower not in LOOKING]
+
+
+def _acts(words: list[Word]) -> list[Word]:
+    """ "A cancelled order" speaks of a state, and of no call."""
+    return [word for word in words if not (word.is_participle and word.next.tag == "word")]
+
+
+def _refuse_misspelt(gloss: Gloss, tried: Collection[str]) -> None:
+    """A rule for `bash` would never apply to `Bash`."""
+
+    def letters(tool: str) -> str:
+        return re.sub(r"[\W_]", "", tool.lower())
+
+    known = {letters(each): each for each in sorted(gloss.values)}
+    for tool in (each for each in sorted({*tried} - gloss.values) if letters(each) in known):
+        raise Unreadable(f"no tool is called `{tool}`, but one is called `{known[letters(tool)]}`", [])
+
+
+def _naming(tool: str, words: list[Word]) -> list[Word]:
     """`issue_refund` is named by "a refund" and `Bash` by "a shell command", but `get_orders` not by "an order"."""
-    spelling = [word for word in name_words(tool) if word.weight]
-    is_shell = len(spelling) == 1 and spelling[0].sense in _SHELLS
     for word in words:
-        is_called = word.next.lower in CALLS and (word.text == tool or (is_shell and word.lower == "shell"))
-        if is_called or (word.tag == "quote" and word.text[1:-1] == tool):
+        is_its_name = word.text == tool or (word.lower == "shell" and tool.lower() in SHELLS)
+        is_quoted = word.tag == "quote" and word.text[1:-1] == tool
+        if is_quoted or is_proper(tool, word) or (is_its_name and word.next.lower in CALLS):
             return [word]
-    if len(spelling) > 1 and spelling[0].lower in _EMPTY:
-        spelling = spelling[1:]
-    found = [next((word for word in words if word.sense == each.sense), None) for each in spelling]
-    return [word for word in found if word] if found and found[0] and found.count(None) <= (len(found) > 2) else []
+    heading = [word for word in words if word.role == "heading" and word.tag != ":"]
+    if heading and is_exact(tool, heading):
+        return heading
+    found = [next((word for word in _acts(words) if word.sense == each.sense), None) for each in _spelling(tool)]
+    is_named = found and found[0] and found[0].tag != "party" and found.count(None) <= (len(found) > 2)
+    return [word for word in found if word] if is_named else []
 
 
-def is_exact(tool: str, run: list[Word]) -> bool:
-    """In quotes, as a heading, or as "an Edit call", it is that tool and no other."""
-    is_spelt = [word.lower for word in run] in ([tool.lower()], [word.lower for word in name_words(tool)])
-    return run[0].tag == "quote" or (is_spelt and (run[0].role == "heading" or run[-1].next.lower in CALLS))
+def _by_its_act(tool: str, words: list[Word]) -> list[Word]:
+    """ "Transfers must …" may leave out the object of `transfer_funds`, if it puts no other in its place."""
+    acts = [word for word in hinting(tool, words) if word.sense == _spelling(tool)[0].sense and word.role == "subject"]
+    bare = [word for word in acts if word.next.tag not in (*CONTENT, "the") and word.next.lower not in ("of", "to")]
+    return [word for word in bare if word.lead.tag not in (*CONTENT, "link") and not word.is_participle][:1]
 
 
-def _may_do(tool: str, run: list[Word]) -> bool:
-    spelling, act = name_words(tool), run[0].sense
-    meant = {word.sense for word in spelling}
-    if meant & _RUNNING_CODE and act in _ON_FILES | _SHELLS:
-        return True
-    meant |= {act} if act in _WRITING and meant & _WRITING else set()
-    return all(word.sense in meant for word in run) and spelling[0].lower not in _LOOKING
+@cache
+def _spelling(tool: str) -> list[Word]:
+    """Without its server's name, and a verb that says nothing."""
+    words = [word for word in name_words(tool.split("__")[-1]) if word.weight]
+    empty = (*_EMPTY, "create") if words and words[-1].sense in _DEEDS else _EMPTY
+    return [*dropwhile(lambda word: word.lower in empty, words)] or words

@@ -18,14 +18,14 @@ _REACH = 5  # of the words of one value, if they are not side by side
 def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
     """Every value that the field is known to take, whether or not the check tries it. The longest come first."""
     words = statement.body
-    found: list[Anchor] = []
-    for name, tried in terms.choices.items():
-        gloss = terms.glosses[name]
-        if gloss.is_tool:
-            found += find_tools(words, gloss, tried)
-            continue
+    choices = [(terms.glosses[name], tried) for name, tried in terms.choices.items()]
+    found = [each for gloss, tried in choices if gloss.is_tool for each in find_tools(words, gloss, tried)]
+    # In "may be cancelled only if it is pending", the verb is the call and no status.
+    called = {each.key for each in found if each.key is statement.verb and each.value in terms.choices[each.subject]}
+    for gloss, tried in (each for each in choices if not each[0].is_tool):
+        name = gloss.name
         others = {sense for each in terms.read if each is not gloss for sense in each.senses}
-        taken: set[Word] = set()
+        taken = set(called)
         for value in sorted(gloss.values | tried, key=lambda v: (-len(name_words(v)), v not in gloss.values, v)):
             runs = [run for run in [*_runs(value, words)] or _scattered(value, words) if taken.isdisjoint(run)]
             if any(each != value and _is_spelt(each, words) for each in gloss.values):

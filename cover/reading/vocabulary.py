@@ -65,7 +65,7 @@ LIGHT = QUANTITIES + phrases("""
 HEDGES = phrases("generally, usually, normally, ordinarily, typically, ideally, preferably, roughly, approximately")
 IRREGULAR = phrases("""
     sent, given, paid, made, kept, met, held, bought, sold, told, taken, shown, written, flown, withdrawn, driven,
-    caught, found, lost, seen, worn, built, broken, stolen
+    caught, found, lost, seen, worn, built, broken, stolen, withheld, hidden, forgotten, brought, left, cut
 """)
 SUMMING = phrases("total, in total, in all, sum, combined, together, cumulative, all, plus")
 # Each entry is a different thing, whatever SYNONYMS lets a period be measured by: acts, and then dimensions.

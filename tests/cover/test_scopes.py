@@ -19,6 +19,7 @@ REFUND, SMALL = "tool == 'refund'", "amount < 50"
     ("text", "when"),
     [
         ("Refunds must be explained in plain words.", REFUND),
+        ("Refunds must be prompt and fair.", REFUND),
         ("Never refund without a good reason.", REFUND),
         ("Do not issue a refund in anger.", REFUND),
         ("When issuing a refund, explain the reason.", REFUND),
@@ -46,6 +47,8 @@ def test_a_plain_scope_sets_other_records_aside_from_a_judgment(text, when):
         ("Refunds: never promise a timeline.", REFUND),
         ("Refunds should not be brought up unless the customer asks.", REFUND),
         ("Refunds must not be withheld.", REFUND),
+        ("A refund must follow every cancellation.", REFUND),
+        ("Do not use refunds as a bribe.", REFUND),
         ("Refunds are mandatory for damaged items.", REFUND),
         ("Refunds must be approved by a manager and cancellations by a supervisor.", REFUND),
         ("Refunds need approval, as do cancellations.", REFUND),
@@ -158,3 +161,54 @@ def test_a_shell_command_is_a_call_of_bash_and_may_be_one_of_another_shell():
     text = 'A shell command must not contain "sudo".'
     rulebook = compiled(text, "!command.contains('sudo')", fields, records, "tool == 'Bash'")
     assert verdicts(rulebook, *records) == ["violation", "escalated", "not_applicable"]
+
+
+@pytest.mark.parametrize(
+    ("text", "check", "when"),
+    [("Bash commands must not be destructive.", None, "tool == 'bash'"), ("Never use Bash.", "tool != 'bash'", None)],
+)
+@pytest.mark.parametrize("sampled", [["Bash", "Read"], ["Read"]])
+def test_a_tool_in_the_wrong_case_lets_no_call_of_it_through(text, check, when, sampled):
+    assert verdicts(compiled(text, check, TOOL, calls(*sampled), when), *calls("Bash")) == ["escalated"]
+
+
+@pytest.mark.parametrize(
+    ("text", "tool"),
+    [
+        ("Refund emails must not exceed 500 dollars.", "issue_refund"),
+        ("After cancelling an order, do not issue a refund over 500 dollars.", "cancel_order"),
+        ("The customer must not get more than 500 dollars.", "create_customer"),
+        ("The agent must not pay more than 500 dollars.", "Agent"),
+    ],
+)
+def test_a_tool_that_is_only_mentioned_sets_no_other_aside(text, tool):
+    fields = TOOL | {"amount": Field("int", True, "amount in dollars")}
+    records = calls("issue_refund", "send_email", "cancel_order", "create_customer", "Agent", amount=900)
+    rulebook = compiled(text, "amount <= 500", fields, records, f"tool == '{tool}'")
+    assert set(verdicts(rulebook, *records)) == {"escalated"}
+
+
+def test_a_tool_that_no_sample_shows_escalates_if_its_name_suggests_the_act():
+    fields = TOOL | {"path": Field("string", True, "the path of the file")}
+    records = [*calls("Edit", "Read", path="a.env"), *calls("Bash")]
+    text = 'Never edit a file whose path ends with ".env".'
+    rulebook = compiled(text, "!path.endsWith('.env')", fields, records, "tool == 'Edit'")
+    found = verdicts(rulebook, *calls("Edit", "MultiEdit", "write_file", "Read", "Glob", path="a.env"))
+    assert found == ["violation", "escalated", "escalated", "not_applicable", "not_applicable"]
+    assert "may also mean Bash, whose calls escalate" in rulebook.predicates[0].reason
+
+
+def test_a_bare_act_names_its_tool_and_needs_a_when():
+    fields = TOOL | {"amount": Field("int", True, "amount in dollars")}
+    records, text = calls("transfer_funds", "book_flight", amount=900), "Transfers must not exceed 500 dollars."
+    scoped, unscoped = (compiled(text, "amount <= 500", fields, records, w) for w in ("tool == 'transfer_funds'", None))
+    assert verdicts(scoped, *records) == ["violation", "not_applicable"]
+    assert verdicts(unscoped, *records) == ["escalated", "escalated"]
+
+
+def test_a_verb_is_the_call_though_a_status_has_its_name():
+    fields = TOOL | {"status": Field("string", True, "the order's status", values=("pending", "cancelled"))}
+    records = [*calls("cancel_order", status="pending"), *calls("cancel_order", "get_order", status="cancelled")]
+    text = "An order can only be cancelled if its status is pending."
+    rulebook = compiled(text, "status == 'pending'", fields, records, "tool == 'cancel_order'")
+    assert verdicts(rulebook, *records) == ["pass", "violation", "not_applicable"]

@@ -1,0 +1,67 @@
+"""Unless the text names the very tool, others may do the same act. Their calls are left open."""
+
+import re
+from collections.abc import Collection
+
+from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.words import Word, name_words, senses
+from jevctl.cover.syntax import literal
+
+CALLS = ("call", "calls", "command", "commands", "tool")
+LOOKING = ("get", "list", "find", "search", "look", "lookup", "check", "view", "show", "describe", "calculate")
+SHELLS = ("bash", "shell", "powershell", "terminal")
+
+_RUNNING_CODE = {*SHELLS, "exec", "execute", "command", "python"}
+_OF_A_SHELL = senses("""
+    bash, shell, read, write, change, patch, overwrite, delete, remove, move, copy, search, fetch, download, push,
+    commit, install
+""")
+_WRITING = {"write", "edit", "change", "modify", "update", "patch", "overwrite", "append", "create", "replace"}
+# Acts, and the words that other tools' names may have for them.
+_VERBS = {
+    senses("write, change, patch, overwrite"): _WRITING,
+    senses("read"): {"read", "view", "open", "grep"},
+    senses("message"): {"sms", "email", "reply", "respond"},
+}
+
+
+def is_exact(tool: str, run: list[Word]) -> bool:
+    """In quotes, as a heading, as "an Edit call" or as "WebFetch", it is that tool and no other."""
+    is_spelt = [word.lower for word in run] in ([tool.lower()], [word.lower for word in name_words(tool)])
+    is_marked = run[0].role == "heading" or run[-1].next.lower in CALLS or is_proper(tool, run[0])
+    return run[0].tag == "quote" or (is_spelt and is_marked)
+
+
+def is_proper(tool: str, word: Word) -> bool:
+    """A capital that opens no sentence shows a name, though "the Agent" may be the one who acts."""
+    capitalised = tool[1:] if not word.previous.text else tool
+    return word.text == tool and word.tag != "party" and capitalised != capitalised.lower()
+
+
+def akin(tool: str, run: list[Word], tools: Collection[str]) -> list[str]:
+    """It, and those of the others that the words may mean too."""
+    return [each for each in tools if each == tool or (not is_exact(tool, run) and _may_do(each, run))]
+
+
+def unseen_alike(anchor: Anchor, known: Collection[str]) -> str:
+    """CEL: it is the call of none of the known tools, but of one whose name suggests the same."""
+    act = anchor.key
+    parts = {act.stem.removesuffix("i"), *_verbs(act), *(_RUNNING_CODE if act.sense in _OF_A_SHELL else ())}
+    parts |= {word.stem.removesuffix("i") for word in name_words(anchor.value) if word.sense == act.sense}
+    pattern = f"^{re.escape(anchor.value)}$" if is_exact(anchor.value, anchor.words) else "|".join(sorted(parts))
+    listed = ", ".join(str(literal(each)) for each in known)
+    return f"!({anchor.subject} in [{listed}]) && {anchor.subject}.matches({literal(f'(?i){pattern}')})"
+
+
+def _verbs(act: Word) -> set[str]:
+    return {verb for acts, verbs in _VERBS.items() if act.sense in acts for verb in verbs}
+
+
+def _may_do(tool: str, run: list[Word]) -> bool:
+    (act, *objects), spelling = run, name_words(tool)
+    spelt, meant = {word.lower for word in spelling}, {word.sense for word in spelling}
+    if spelt & _RUNNING_CODE and act.sense in _OF_A_SHELL:
+        return True
+    only_looks = spelling[0].lower in LOOKING and spelling[0].sense != act.sense
+    is_its_act = bool(spelt & _verbs(act)) or (act.sense in meant and not only_looks)
+    return is_its_act and (len(spelling) == 1 or all(word.sense in meant for word in objects))
