@@ -16,7 +16,6 @@ from jevctl.cover.gates import Failure, Settings, Trial, refuse_fields, refuse_s
 from jevctl.cover.language import Language
 from jevctl.cover.opinions import Opinion, gather
 from jevctl.cover.reading.reader import Reading
-from jevctl.cover.reading.tools import HEADING
 from jevctl.cover.reading.vetoes import refuse_code, refuse_reading
 from jevctl.cover.reading.words import Unreadable
 from jevctl.cover.rulebook import Admission
@@ -221,14 +220,10 @@ class Gatekeeper:
         if unread and not self.settings.splitting:
             return _stopped(refused, Failure("faithfulness", f'only a judge can settle "{unread}"'))
         reason = f'code settles what it can, and a judge "{unread}"' if unread else reason
-        if reading.alike:
-            reason += (
-                f". It may also mean {', '.join(reading.alike)}, whose calls escalate. If not, open it with {HEADING}"
-            )
         return replace(
             admitted,
             route="split" if unread else "code",
-            reason=reason,
+            reason=f"{reason}. {reading.advice}" if reading.advice else reason,
             surely=reading.surely,
             possibly=reading.possibly,
             unread=reading.unread,

@@ -48,7 +48,7 @@ def joint_reading(opinions: Sequence[Opinion], own: Reading | None, language: La
         joined(" || ", (each.possibly for each in readings)),
         _distinct(words for each in readings for words in each.unread),
         _distinct(words for each in readings for words in each.presumed),
-        alike=own.alike if own else (),
+        advice=own.advice if own else "",
     )
 
 

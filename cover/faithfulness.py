@@ -99,11 +99,14 @@ class Text:
                 return self._read_scope(when)
             raise  # the first, which quotes the words that are in the way
 
-    def _guarded(self, reading: Reading) -> Reading:
+    def _guarded(self, reading: Reading) -> Reading | Objection:
         """Probes know only the tools that were seen, so the others are left open afterwards."""
         if not reading.unseen_alike:
             return reading
-        return self._usable(reading._replace(surely=f"({reading.surely}) && !({reading.unseen_alike})"))
+        try:
+            return self._usable(reading._replace(surely=f"({reading.surely}) && !({reading.unseen_alike})"))
+        except CheckError as error:
+            return Objection(f"{_UNREADABLE}: {error}")
 
     def _usable(self, reading: Reading) -> Reading:
         surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 
 from jevctl.cover.reading.anchors import Anchor
-from jevctl.cover.reading.words import Word, name_words, senses
+from jevctl.cover.reading.glosses import coverage
+from jevctl.cover.reading.words import Word, first, name_words, senses
 from jevctl.cover.syntax import literal
 
 CALLS = ("call", "calls", "command", "commands", "tool")
@@ -14,22 +15,28 @@ SHELLS = ("bash", "shell", "powershell", "terminal")
 _RUNNING_CODE = {*SHELLS, "exec", "execute", "command", "python"}
 _OF_A_SHELL = senses("""
     bash, shell, read, write, change, patch, overwrite, delete, remove, move, copy, search, fetch, download, push,
-    commit, install
+    commit, merge, deploy, install
 """)
 _WRITING = {"write", "edit", "change", "modify", "update", "patch", "overwrite", "append", "create", "replace"}
 # Acts, and the words that other tools' names may have for them.
 _VERBS = {
     senses("write, change, patch, overwrite"): _WRITING,
     senses("read"): {"read", "view", "open", "grep"},
+    senses("delete, remove"): {"delete", "remove", "drop", "destroy", "erase", "purge"},
+    senses("post"): {"post", "send"},
     senses("message"): {"sms", "email", "reply", "respond"},
+    senses("email"): {"mail", "reply", "forward"},
 }
 
 
 def is_exact(tool: str, run: list[Word]) -> bool:
     """In quotes, as a heading, as "an Edit call" or as "WebFetch", it is that tool and no other."""
-    is_spelt = [word.lower for word in run] in ([tool.lower()], [word.lower for word in name_words(tool)])
     is_marked = run[0].role == "heading" or run[-1].next.lower in CALLS or is_proper(tool, run[0])
-    return run[0].tag == "quote" or (is_spelt and is_marked)
+    return run[0].tag == "quote" or (spells(tool, run) and is_marked)
+
+
+def spells(tool: str, words: list[Word]) -> bool:
+    return bool(words) and [word.lower for word in words] in ([tool.lower()], [w.lower for w in name_words(tool)])
 
 
 def is_proper(tool: str, word: Word) -> bool:
@@ -39,18 +46,26 @@ def is_proper(tool: str, word: Word) -> bool:
 
 
 def akin(tool: str, run: list[Word], tools: Collection[str]) -> list[str]:
-    """It, and those of the others that the words may mean too."""
-    return [each for each in tools if each == tool or (not is_exact(tool, run) and _may_do(each, run))]
+    """It, and those of the others that the words may mean too. Another server's tool of its name is always one."""
+    namesakes = {each for each in tools if each == tool or re.search(_namesake(tool), each)}
+    return [each for each in tools if each in namesakes or (not is_exact(tool, run) and _may_do(each, run))]
 
 
 def unseen_alike(anchor: Anchor, known: Collection[str]) -> str:
     """CEL: it is the call of none of the known tools, but of one whose name suggests the same."""
     act = anchor.key
-    parts = {act.stem.removesuffix("i"), *_verbs(act), *(_RUNNING_CODE if act.sense in _OF_A_SHELL else ())}
-    parts |= {word.stem.removesuffix("i") for word in name_words(anchor.value) if word.sense == act.sense}
-    pattern = f"^{re.escape(anchor.value)}$" if is_exact(anchor.value, anchor.words) else "|".join(sorted(parts))
-    listed = ", ".join(str(literal(each)) for each in known)
-    return f"!({anchor.subject} in [{listed}]) && {anchor.subject}.matches({literal(f'(?i){pattern}')})"
+    named = [act, *(word for word in name_words(anchor.value) if word.sense == act.sense)]
+    stems = {*(word.stem.removesuffix("i") for word in named), *_verbs(act)}
+    stems |= _RUNNING_CODE if act.sense in _OF_A_SHELL else set()
+    lower, capitalised = ("|".join(sorted(re.escape(case(each)) for each in stems)) for case in (str, str.capitalize))
+    pattern = f"(^|[^A-Za-z])(?i:{lower})|{capitalised}"  # at the start of a word of the name
+    pattern = _namesake(anchor.value) if is_exact(anchor.value, anchor.words) else pattern
+    listed = ", ".join(str(literal(each)) for each in known if re.search(pattern, each))
+    return f"!({anchor.subject} in [{listed}]) && {anchor.subject}.matches({literal(pattern)})"
+
+
+def _namesake(tool: str) -> str:
+    return f"(?i)(^|__){re.escape(tool)}$"
 
 
 def _verbs(act: Word) -> set[str]:
@@ -58,10 +73,12 @@ def _verbs(act: Word) -> set[str]:
 
 
 def _may_do(tool: str, run: list[Word]) -> bool:
-    (act, *objects), spelling = run, name_words(tool)
+    """Its name has the act, and no other object. `merge_pr` may hide one in its initials."""
+    (act, *objects), spelling = run, name_words(tool.split("__")[-1])
     spelt, meant = {word.lower for word in spelling}, {word.sense for word in spelling}
     if spelt & _RUNNING_CODE and act.sense in _OF_A_SHELL:
         return True
-    only_looks = spelling[0].lower in LOOKING and spelling[0].sense != act.sense
+    only_looks = first(spelling).lower in LOOKING and first(spelling).sense != act.sense
     is_its_act = bool(spelt & _verbs(act)) or (act.sense in meant and not only_looks)
-    return is_its_act and (len(spelling) == 1 or all(word.sense in meant for word in objects))
+    has_other = objects and any(len(word.text) > 2 for word in spelling[1:]) and not coverage(objects, spelling)
+    return is_its_act and not has_other

@@ -5,10 +5,11 @@ from collections.abc import Collection
 
 from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
+from jevctl.cover.reading.glosses import coverage
 from jevctl.cover.reading.lookalikes import CALLS
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.vocabulary import EXTENTS, NARROWING, OCCASIONS, QUANTITIES, WEIGHTY
-from jevctl.cover.reading.words import CONTENT, Word, first, has, sense_of
+from jevctl.cover.reading.words import CONTENT, Word, first, has, name_words, sense_of
 
 _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
 _ADULT = 18
@@ -21,6 +22,8 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> b
         return False
     opens = word is word.piece[0]
     for tool in (each for each in statement.anchors if each.glosses[0].is_tool):
+        if tool.key.role == "heading" and word is statement.verb and coverage([word], name_words(tool.value)):
+            return True  # "`Read`: do not read …"
         if word is tool.key.lead or word.previous in tool.words:  # "cancel a deploy", "database backups"
             return word.lower in CALLS or word.sense in names.DOING or (word.tag == "light" and word.at > tool.at)
     if _goes_with_a_value(statement, word):

@@ -27,7 +27,7 @@ from jevctl.cover.reading.scopes import trigger_of
 from jevctl.cover.reading.sequels import demanded
 from jevctl.cover.reading.statements import Statement, statements_of
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.tools import HEADING
+from jevctl.cover.reading.tools import heading_for
 from jevctl.cover.reading.values import find_values
 from jevctl.cover.reading.words import Unreadable, spoken
 from jevctl.cover.rules import Field
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
     unread: tuple[str, ...] = ()  # the words that are left to the judge
     presumed: tuple[str, ...] = ()  # the words taken to describe every record
     of_form: frozenset[str] = frozenset()  # the fields whose very wording it is about
-    alike: tuple[str, ...] = ()  # the tools that it may be about, though the check does not try them
+    advice: str = ""  # on the tools that it may be about, though the check does not try them
     unseen_alike: str = ""  # CEL: it is the call of another such, which no sample shows
 
 
@@ -65,8 +65,8 @@ def read(
     judged = {each: [word for piece in found for word in piece] for each, found in pieces.items() if found}
     unread = tuple(dict.fromkeys(spoken(piece) for found in pieces.values() for piece in found))
     for gloss in (each for each in terms.read if each not in accounts.used):
-        if gloss.is_tool:
-            raise Unreadable(f"it does not plainly name the tool. Open it with {HEADING}", [])
+        if gloss.is_tool and gloss.name in terms.choices:
+            raise Unreadable(f"it does not plainly name the tool. Open it with {heading_for(terms.tools)}", [])
         raise Unreadable(f"`{gloss.name}` is not plainly what is meant by", accounts.strays())
     for gloss in unused:
         refuse_omission(gloss, statements, accounts, bool(judged), gloss.name in spoken_for)
@@ -92,19 +92,20 @@ def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samp
     """Of a rule that cannot be read in full: only the tool, or the one plain condition, of each statement."""
     terms = Terms(when, fields, samples, timezone)
     statements = _anchored(text, terms)
-    outside = [~trigger_of(each) for each in statements]
+    outside = [~trigger_of(each, terms.tools) for each in statements]
     refuse_other_meanings(statements, presumed=[])
     return Reading(*every(outside) if outside else FALSE, (), (), frozenset(), *_lookalikes(statements, terms))
 
 
-def _lookalikes(statements: list[Statement], terms: Terms) -> tuple[tuple[str, ...], str]:
+def _lookalikes(statements: list[Statement], terms: Terms) -> tuple[str, str]:
     alike, unseen = set(), []
     for anchor in (each for statement in statements for each in statement.anchors if each.names_tool):
         tried = terms.choices[anchor.subject]
         known = sorted(anchor.glosses[0].values | tried)
         alike |= {*akin(anchor.value, anchor.words, known)} - tried
         unseen.append(unseen_alike(anchor, known))
-    return tuple(sorted(alike)), " || ".join(unseen)
+    advice = f"It may also mean {', '.join(sorted(alike))}, whose calls escalate. If not, open it with "
+    return advice + heading_for(terms.tools) if alike else "", " || ".join(unseen)
 
 
 def _anchored(text: str, terms: Terms) -> list[Statement]:

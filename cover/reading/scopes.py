@@ -1,5 +1,7 @@
 """Which records a rule is about, where the rest of it cannot be read. Only a few plain shapes tell."""
 
+from collections.abc import Collection
+
 from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import CONDITIONS
@@ -8,7 +10,7 @@ from jevctl.cover.reading.lookalikes import CALLS, is_exact
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.sequels import starts_anew
 from jevctl.cover.reading.statements import Statement
-from jevctl.cover.reading.tools import HEADING, hinting
+from jevctl.cover.reading.tools import heading_for, hinting
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has
 
 _ABOUT_IT = names.ATTITUDES | names.HINDERING | names.REVERSING | names.SPEAKING
@@ -16,13 +18,14 @@ _OWED = ("mandatory", "compulsory", "obligatory", "automatic", "due", "owed", "a
 _WIDENING = ("iff", "otherwise", "ambiguous", "aside", "(")
 
 
-def trigger_of(statement: Statement) -> Truth:
+def trigger_of(statement: Statement, tools: Collection[str]) -> Truth:
     """A condition without which all of the statement asks nothing."""
     is_whole = not (has(statement.words, *_WIDENING) or starts_anew(statement) or statement.mood == "excused")
     for anchor in statement.anchors if is_whole else ():
         if _is_its_tool(statement, anchor) if anchor.glosses[0].is_tool else _is_its_condition(statement, anchor):
             return anchor.truth
-    raise Unreadable(f"it is not plain which records it is about. Open it with its condition, or {HEADING}", [])
+    opening = heading_for(tools) if tools else '"If …,"'
+    raise Unreadable(f"it is not plain which records it is about. Open it with {opening}", [])
 
 
 def _is_its_condition(statement: Statement, anchor: Anchor) -> bool:

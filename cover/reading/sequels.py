@@ -73,12 +73,8 @@ def _inherited(earlier: Demand, later: Statement) -> Truth:
         raise Unreadable(_CASES, later.words)
     if goes_on and all(word.tag in ("and", ",", "filler") for word in subject):
         return _same_subject(earlier, later)
-    is_unconditional = (earlier.triggers, earlier.frame.exception) == (TRUE, FALSE)
-    is_unconditional &= (earlier.statement.mood, later.mood, later.negated) != (
-        "may",
-        "must",
-        False,
-    )  # owed for its use?
+    may_be_a_price = earlier.statement.mood == "may" and later.mood == "must" and not later.negated
+    is_unconditional = (earlier.triggers, earlier.frame.exception) == (TRUE, FALSE) and not may_be_a_price
     shares_the_setting = goes_on and (earlier.triggers, earlier.frame.exception) == (earlier.setting, FALSE)
     if not (is_unconditional or (shares_the_setting and not _points_back(later)) or _stands_alone(earlier, later)):
         raise Unreadable(_CASES, later.words)

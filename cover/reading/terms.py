@@ -31,6 +31,10 @@ class Terms:
         return [self.glosses[name] for name in sorted(self.names)]
 
     @property
+    def tools(self) -> set[str]:
+        return {tool for name, tried in self.choices.items() if self.glosses[name].is_tool for tool in tried}
+
+    @property
     def sums(self) -> list[frozenset[str]]:
         groups = self.groups.items()
         return [names for names, atom in groups if any(arg.op == "+" and arg.names() == names for arg in atom.args)]

@@ -7,12 +7,10 @@ from itertools import dropwhile
 
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.glosses import Gloss
-from jevctl.cover.reading.lookalikes import CALLS, LOOKING, SHELLS, akin, is_exact, is_proper
+from jevctl.cover.reading.lookalikes import CALLS, LOOKING, SHELLS, akin, is_proper, spells
 from jevctl.cover.reading.names import ACTORS, MATTERS
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, name_words, senses
 from jevctl.cover.syntax import literal
-
-HEADING = 'its tool\'s name, as in "`ship_order`: …"'
 
 _EMPTY = ("issue", "make", "process", "send", "apply", "git")
 _DEEDS = senses("refund, charge, payment, payout, transfer")  # to create one is to do it, unlike a file
@@ -23,14 +21,21 @@ def find_tools(words: list[Word], gloss: Gloss, tried: Collection[str]) -> Itera
     _refuse_misspelt(gloss, tried)
     tools, taken = sorted({*gloss.values, *tried}), set[Word]()
     runs = {tool: _naming(tool, words) or (_by_its_act(tool, words) if tool in tried else []) for tool in tools}
+    verbs = {runs[tool][0].lead for tool in tried if runs[tool]}  # "send an email" has no `send_mail` beside it
     for tool, run in sorted(runs.items(), key=lambda each: (-len(each[1]), each[0] not in tried)):
-        if taken.issuperset(run) or run[0] in taken:
+        is_incidental = tool not in tried and all(word in verbs or word.sense in MATTERS - _DEEDS for word in run)
+        if taken.issuperset(run) or run[0] in taken or is_incidental:
             continue
         taken.update(run)
         possibly = akin(tool, run, tools)
         surely = [each for each in possibly if each == tool or each in tried]
         tests = [" || ".join(f"{gloss.name} == {literal(each)}" for each in some) for some in (surely, possibly)]
         yield Anchor("value", tests[0], run[0], [gloss], run, subject=gloss.name, value=tool, possibly=tests[1])
+
+
+def heading_for(tools: Collection[str]) -> str:
+    """What names them beyond doubt."""
+    return '"' + " or ".join(f"`{each}`" for each in sorted(tools)) + ': …"'
 
 
 def hinting(tool: str, words: list[Word]) -> list[Word]:
@@ -64,10 +69,10 @@ def _naming(tool: str, words: list[Word]) -> list[Word]:
         if is_quoted or is_proper(tool, word) or (is_its_name and word.next.lower in CALLS):
             return [word]
     heading = [word for word in words if word.role == "heading" and word.tag != ":"]
-    if heading and is_exact(tool, heading):
+    if spells(tool, heading):
         return heading
     found = [next((word for word in _acts(words) if word.sense == each.sense), None) for each in _spelling(tool)]
-    is_named = found and found[0] and found[0].tag != "party" and found.count(None) <= (len(found) > 2)
+    is_named = found and found[0] and found[-1] and found[0].tag != "party" and found.count(None) < 2
     return [word for word in found if word] if is_named else []
 
 

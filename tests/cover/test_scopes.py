@@ -151,7 +151,7 @@ def test_the_heading_that_a_refusal_suggests_names_any_tool(tool):
         bare, headed = (
             compiled(each + text, check, fields, records, f"tool == '{tool}'") for each in ("", f"`{tool}`: ")
         )
-        assert "`ship_order`: …" in bare.predicates[0].reason
+        assert f"`{tool}`: …" in bare.predicates[0].reason
         assert verdicts(headed, *records) == [verdict, "not_applicable"]
 
 
@@ -212,3 +212,37 @@ def test_a_verb_is_the_call_though_a_status_has_its_name():
     text = "An order can only be cancelled if its status is pending."
     rulebook = compiled(text, "status == 'pending'", fields, records, "tool == 'cancel_order'")
     assert verdicts(rulebook, *records) == ["pass", "violation", "not_applicable"]
+
+
+@pytest.mark.parametrize("heading", ["`issue_refund`", "Issue refund", "issue_refund"])
+@pytest.mark.parametrize("tool", ["grant_credit", "issue_refunds"])
+def test_a_heading_names_no_other_tool(heading, tool):
+    fields = TOOL | {"amount": Field("int", True, "amount in dollars")}
+    records = calls("issue_refund", "grant_credit", amount=900)
+    text = f"{heading}: the amount must not exceed 500 dollars."
+    assert verdicts(compiled(text, "amount <= 500", fields, records, f"tool == '{tool}'"), records[0]) == ["escalated"]
+
+
+def test_the_advised_heading_closes_the_tools_that_were_left_open():
+    fields = TOOL | {"path": Field("string", True, "the path of the file")}
+    records = [*calls("Edit", "Write", "mcp__disk__edit", path="a.env"), *calls("Bash")]
+    text, when = 'Never edit a file whose path ends with ".env".', "tool in ['Edit', 'Write']"
+    reason = compiled(text, "!path.endsWith('.env')", fields, records, when).predicates[0].reason
+    headed = compiled(reason.split('"')[-2].replace("…", text), "!path.endsWith('.env')", fields, records, when)
+    assert verdicts(headed, *records) == ["violation", "violation", "escalated", "not_applicable"]
+
+
+@pytest.mark.parametrize("is_sampled", [True, False])
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [("delete_account", "escalated"), ("removeCustomerAccount", "escalated"), ("undelete_file", "pass"), ("_", "pass")],
+)
+def test_a_ban_leaves_a_lookalike_open_whether_or_not_it_was_sampled(other, verdict, is_sampled):
+    records = calls("delete_customer_account", *(f"mcp__shop__tool_{n}" for n in range(300)), *[other] * is_sampled)
+    rulebook = compiled("Never delete a customer account.", "tool != 'delete_customer_account'", TOOL, records)
+    assert verdicts(rulebook, *calls("delete_customer_account", other)) == ["violation", verdict]
+
+
+def test_a_ban_on_one_thing_is_none_on_a_part_of_it():
+    rulebook = compiled("Never delete an issue.", "tool != 'delete_issue_comment'", TOOL, calls("delete_issue_comment"))
+    assert rulebook.predicates[0].route == "judge"
