@@ -20,12 +20,13 @@ from jevctl.cover.reading.forms import counted_form
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.grammar import TIMES
 from jevctl.cover.reading.names import DWINDLING, ENDORSEMENTS, KEEPING
-from jevctl.cover.reading.periods import period, spans
+from jevctl.cover.reading.periods import period, refuse_unordered, spans
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first
 
+_NTH = ("in", "the")  # "in the third month"
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 
 
@@ -52,6 +53,8 @@ def _comparator(statement: Statement, measure: Word) -> str:
     if measure.op:
         return "==" if measure.lower.startswith("only") and measure.role == "if" else measure.op
     last, following = measure.lead, first(rest_after(measure))
+    if measure.family in TIMES and (measure.previous.lower == "every" or (last.lower, measure.previous.lower) == _NTH):
+        raise Unreadable("this may be a least, a most or an exact number", [measure.previous, measure])
     if _is_reached(measure):
         return ">="
     earlier = [each for each in statement.anchors if each.key.role == measure.role]
@@ -138,6 +141,8 @@ def _date(statement: Statement, date: Word, terms: Terms) -> Anchor | None:
     op = cue.op or _OF_DATES.get(cue.lower) or _OF_DATES.get(cue.tag)
     if not op or not (gloss := moment_named(statement, date, terms)):
         return None
+    if cue.tag == "than":
+        refuse_unordered(cue)
     try:
         day = datetime.strptime(str(date.number), "%Y%m%d").date()
     except ValueError:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from jevctl.cover.reading.grammar import TIMES
-from jevctl.cover.reading.words import CONTENT, Word, word_at
+from jevctl.cover.reading.words import CONTENT, Word, has, word_at
 
 _MULTIPLES = {"twice": Fraction(2), "double": Fraction(2), "triple": Fraction(3), "half": Fraction(1, 2)}
 _PARTS = {"third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
@@ -29,7 +29,8 @@ def spell_out_fractions(words: list[Word]) -> None:
         count = word_at(words, at - 1)
         parts = _PARTS.get(word.lower.removesuffix("s"))
         number = Fraction(1) if count.lower in ("a", "one") else count.number
-        if parts and number and number < parts and word_at(words, at + 1).lower == "of":
+        is_of_a_unit = word_at(words, at + 2).lower in ("a", "an", "one") or word_at(words, at + 2).tag == "number"
+        if parts and number and number < parts and word_at(words, at + 1).lower == "of" and not is_of_a_unit:
             share = Word(count.text, "number", number=100 * number / parts)
             words[at - 1 : at + 1] = [share, Word(word.text, "unit", unit="percent")]
 
@@ -59,7 +60,10 @@ def open_choices(words: list[Word]) -> None:
         end += word_at(words, end).tag == ":"
         stop = next((n for n in range(end, len(words)) if words[n].tag in _LIST_ENDS), len(words))
         joints = [word for word in words[end:stop] if word.tag in ("and", "or")]
-        if len(joints) == 1 or (joints and all(word.tag == "or" for word in joints)):
+        is_of_a_group = end == at + 3 and word_at(words, end).lower in ("the", "their", "its", "our", "your")
+        if is_of_a_group and has(joints, "and"):  # "at least one of the owners and a clerk"
+            words[at + 2].tag = "ambiguous"
+        elif len(joints) == 1 or (joints and all(word.tag == "or" for word in joints)):
             joints[0].tag = "or"
             del words[at:end]
 

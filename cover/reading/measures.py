@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from itertools import zip_longest
 
-from jevctl.cover.reading.grammar import MONTHS, TIMES, UNITS
+from jevctl.cover.reading.grammar import MONTHS, SCALES, TIMES, UNITS
 from jevctl.cover.reading.idioms import (
     mark_others,
     open_choices,
@@ -23,6 +23,7 @@ _SPLIT_COMPARATIVES = {
     **dict.fromkeys(("more", "greater", "higher"), ("than", ">")),
 }
 _ENDS = ("", ".", ",", ";", "and", "if", "unless")
+_BACKWARDS = ("ahead", "prior", "beforehand", "early", "earlier", "ago", "previously", "advance")
 _FINITE = ("must", "may", "is")
 
 
@@ -64,7 +65,7 @@ def _gather_dates(words: list[Word]) -> None:
         run = [word for word in words[at : at + 4] if word.tag != ","][:3]
         if len(run) == 3 and run[2].number and 1900 < run[2].number < 2200:
             day, month = run[:2] if run[0].number else (run[1], run[0])
-            if day.number and month.lower in MONTHS:
+            if day.number and day.number < 100 and month.lower in MONTHS:
                 date = run[2].number * 10_000 + (MONTHS.index(month.lower) + 1) * 100 + day.number
                 _merge(words, at, words.index(run[2]), Word("", "date", number=date))
 
@@ -112,8 +113,8 @@ def _gather(words: list[Word], at: int) -> int:
     at = _merge(words, first, last, measure)
     if not measure.op:
         at = _distant_comparator(words, at)
-    if measure.family in TIMES and word_at(words, at + 1).tag == "before":
-        _count_backwards(measure)
+    if measure.family in TIMES:
+        _count_backwards(measure, words[at + 1 : at + 3])
     return at
 
 
@@ -136,11 +137,14 @@ def _size(word: Word) -> Fraction:
     return Fraction(UNITS[word.unit][1])
 
 
-def _count_backwards(measure: Word) -> None:
+def _count_backwards(measure: Word, following: list[Word]) -> None:
     """ "No later than 3 days before" is at least 3 days. "Up to 3 days before" is said of both, so it stays unread."""
-    if re.search(r"\b(later|latest|earlier|earliest|sooner|by)\b", measure.lower):
+    is_ordered = re.search(r"\b(later|latest|earlier|earliest|sooner|by|before|after|prior)\b", measure.lower)
+    is_before = word_at(following, 0).tag == "before"
+    may_be_before = any(word.tag == "before" or word.lower in _BACKWARDS for word in following)
+    if is_ordered and is_before:
         measure.op = measure.op.translate(str.maketrans("<>", "><"))
-    elif "up to" in measure.lower:
+    elif (is_ordered and may_be_before) or (is_before and "up to" in measure.lower):
         measure.tag = "ambiguous"
 
 
@@ -158,6 +162,12 @@ def _range(words: list[Word], first: int, last: int, measure: Word) -> int:
             return last
         measure.number *= _size(lower) / _size(upper)
     measure.upper = words[end].number
+    # "2 to 5 million" may share its scale, "within 5 to 7 days" allow 4, and "a ratio of 1 to 4" be no range.
+    low, high = (re.search(f"({'|'.join(SCALES)})$", words[each].lower) for each in (last, end))
+    is_deadline = opener == "within" and word_at(words, end + 1).family in TIMES
+    is_ratio = opener not in ("between", "from") and any(each.stem in ("ratio", "odd") for each in words)
+    if (high and not low and measure.number) or is_deadline or is_ratio:
+        measure.tag = "ambiguous"
     return end
 
 

@@ -118,7 +118,7 @@ KINDRED = [
 # What a field must measure, for a comparative to run the way that its numbers do.
 SCALES = dict.fromkeys(("older", "younger"), senses("age"))
 SCALES |= dict.fromkeys(("faster", "slower"), senses("speed, velocity"))
-SCALES["better"] = senses("score, grade, gpa, rating, accuracy, coverage, ratio, percent, points")
+SCALES["better"] = senses("score, grade, gpa, stars, coverage, uptime, points")
 # Names in full, which a description may shorten.
 _NAMES = phrases("""
     pull request, data breach, personal data breach, support ticket, access token, expense claim, expense report,

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from jevctl.cover.reading.grammar import NUMBERS, ORDINALS, SCALES, TIMES
+from jevctl.cover.reading.grammar import MONEY, NUMBERS, ORDINALS, SCALES, TIMES
 from jevctl.cover.reading.words import CONTENT, Word, spoken, word_at
 
 HALF = Fraction(1, 2)
@@ -16,7 +16,7 @@ def with_numbers(words: list[Word]) -> list[Word]:
         word, value = words[at], _value(words, at)
         if value is not None:
             value, end = _compound(words, at, value)
-            if is_and_a_half(words[end:]):
+            if is_and_a_half(words[end:]) and words[end - 1].lower not in SCALES:
                 value, end = value + HALF, end + 3
             done.append(Word(spoken(words[at:end]), "number", number=value))
             at = end + _repetition(words[end : end + 3], value)
@@ -63,10 +63,11 @@ def _value(words: list[Word], at: int) -> Fraction | None:
 def _compound(words: list[Word], at: int, group: Fraction) -> tuple[Fraction, int]:
     """ "Two thousand five hundred and fifty", and where it ends."""
     total, room = Fraction(0), 10 if words[at].lower in NUMBERS and group >= 20 else 0
+    is_money = word_at(words, at - 1).family in MONEY
     while True:
         step = 1 + (word_at(words, at + 1).lower == "and" and room >= 100)
         word = word_at(words, at + step)
-        if word.lower in SCALES and step == 1:
+        if word.lower in SCALES and step == 1 and (word.text != "K" or is_money):  # which may be kelvin
             room = SCALES[word.lower]
             total, group = (total + group * room, Fraction(0)) if room >= 1000 else (total, group * room)
         elif 0 < NUMBERS.get(word.lower, 0) < room:

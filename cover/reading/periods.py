@@ -1,5 +1,6 @@
 """Between which two moments a period of the text runs."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import permutations, takewhile
@@ -15,7 +16,9 @@ from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.words import Unreadable, Word, first, has, senses
 
 _DAY = 86400
+_SECONDS = {"clock": 1, "business": _DAY, "months": 28 * _DAY}  # the least that a unit of each family lasts
 _FROM = ("of", "beyond", "past")
+_OF_TIME = re.compile(r"late|earl|sooner|before|prior|after|beyond|up to|exceed|same|equal|match|differ")
 
 
 def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candidate]:
@@ -63,7 +66,21 @@ def period(measure: Word, op: str, start: Gloss, end: Gloss) -> Anchor:
         source = f"days_between({a}, add_months({b}, -{length})) {op} 0"
     else:
         source = f"days_between(add_months({a}, {length}), {b}) {op} 0"
-    return Anchor("period", source, measure, [start, end], reference_of(measure)[:1], op, f"{a} {b}")
+    cue = reference_of(measure)[:1]
+    anchor = Anchor("period", source, measure, [start, end], cue, op, f"{a} {b}")
+    # "Within a day of" may also end a day before it, and "within a day before" may end with it.
+    if measure.lower.startswith("within") and op == "<=" and (first(cue).lower == "of" or _is_backwards(measure)):
+        slack = 0 if _is_backwards(measure) else int(length * _SECONDS[measure.family])
+        by_days = f"days_between({b}, {a}) <= {slack // _DAY}"
+        early = f"{a} - {b} <= duration('{slack}s')" if "duration" in source else by_days
+        anchor.source, anchor.possibly = f"{source} && {early}", source
+    return anchor
+
+
+def refuse_unordered(comparator: Word) -> None:
+    """Who is "older" was born earlier."""
+    if not _OF_TIME.search(comparator.lower):
+        raise Unreadable("it is not plain which is the earlier in", comparator.piece)
 
 
 def reference_of(measure: Word) -> list[Word]:

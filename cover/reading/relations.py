@@ -1,6 +1,5 @@
 """Where the text relates two fields: compares them, or has one take in the other."""
 
-import re
 from fractions import Fraction
 from itertools import pairwise, permutations, takewhile
 
@@ -9,14 +8,13 @@ from jevctl.cover.reading.arithmetic import pair_named, ratio, related, summed
 from jevctl.cover.reading.candidates import Candidate, chosen, rest_after, unmet
 from jevctl.cover.reading.glosses import Gloss, coverage
 from jevctl.cover.reading.names import EFFECTING, OWNING
-from jevctl.cover.reading.periods import is_put_off
+from jevctl.cover.reading.periods import is_put_off, refuse_unordered
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first
 
 _IN_TIME = {"before": "<", "after": ">", "until": ">="}
-_OF_TIME = re.compile(r"later|latest|earlier|earliest|sooner|before|prior|after|beyond|exceed|same|equal|match|differ")
 _IDENTIFYING = ("be", "to", "in", "on", "by")
 
 
@@ -45,8 +43,8 @@ def _comparison(statement: Statement, word: Word, terms: Terms) -> Anchor | None
     pair = pair_named(statement, word, [*takewhile(lambda each: each.tag not in ("and", "measure"), rest[:14])], terms)
     if not pair or (word.tag in _IN_TIME and pair[0].kind != "moment"):
         return None
-    if pair[0].kind == "moment" and word.tag == "than" and not _OF_TIME.search(word.lower):
-        raise Unreadable("it is not plain which is the earlier in", word.piece)  # who is "older" was born earlier
+    if pair[0].kind == "moment" and word.tag == "than":
+        refuse_unordered(word)
     if word.previous.tag == "or" and word.previous.previous.tag == "link":  # "during or after"
         raise Unreadable("nothing accounts for", [word.previous.previous, word.previous, word])
     if pair[0].kind != "moment":

@@ -11,6 +11,14 @@ QUOTE = r""""[^"]{1,200}"|`[^`]{1,200}`|(?<!\w)'[^']{1,80}'(?!\w)"""
 
 _STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 _THING = r"(?:an? )?[a-z]+(?: [a-z]+)?"
+_PERMITTING = re.compile(r"\b(may|can|only|not|never|no|allowed|permitted)\b", re.IGNORECASE)
+
+
+def _as_deadline(plain: str) -> Callable[[re.Match[str]], str]:
+    """What must be done every month is due within one. What may be done every month is not."""
+    return lambda found: found[0] if _PERMITTING.search(found.string) and "least" not in found[0] else plain
+
+
 # None may change what a condition bears on. They run on descriptions of any length too, so gaps are bounded.
 _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b([Cc]an)(?:not|'t)\b": r"\1 not",
@@ -19,8 +27,12 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"n't\b": " not",
     r"'re\b": " are",
     r"\bminus (?=\d+ ?(?:°|degree))": "-",
+    r"(?<=[ (])(?<!\d )[\u2013\u2212](?=[$€£]?\d)": "-",
+    r"(?<![\w%])-([$€£])(?=\d)": r"\1-",
+    r"(?<![$€£\d.,])(\d+) ?min\b": r"\1 mins",
     r"\b(?:a )?quarter of an hour\b": "15 minutes",
-    r"\bvalid (?=JSON\b)|,? (?:with )?no exceptions\b|(?<=\w) exactly(?=\.?$)": "",
+    r"\bvalid (?=JSON\b)|, (?:with )?no exceptions(?=\.?$)": "",
+    r"\b((?:match|equal)(?:e?s)?\b.{0,80}) exactly(?=\.?$)": r"\1",
     r"\b(at least|at most) as (?:high|large|big|great|much|many) as\b": r"\1",
     r"\b(?:on )?an? (later|earlier) (?:date|day) than\b": r"\1 than",
     r"\bbe someone other than\b": "differ from",
@@ -42,13 +54,14 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\bfit in(?:to)? (?=\d)": "have at most ",
     r"\b([Nn]on)-": r"\1",
     r"\b(?:enough|sufficient) (\w+) to cover": r"\1 at least",
-    r"\bup to (?=no more than)|,? inclusive\b|\bat the latest (?=by\b)": "",
+    r"\bup to (?=no more than)|\bat the latest (?=by\b)": "",
+    r"((?:\b(?:between|from|through|up to)|\d to) .{1,60}?),? inclusive\b": r"\1",
     r"^Section \S+ (?:provides|requires) that (?=.*\b(?:must|shall|may)\b)": "",
     r"\b(may|can|must|shall|should|will) (?:at most|only) (\w+) one\b": r"\1 \2 at most one",
     r"\bonly (be \w+) once\b": r"\1 only once",
     r"\b(renew)able once\b": r"and \1ed at most once",
     r"\bat least quarterly\b": "within 3 months",
-    r"\b(?:at least annually|on an annual basis)\b": "within 12 months",
+    r"\b(?:at least annually|on an annual basis)\b": _as_deadline("within 12 months"),
     r"\b(?:for|in) any of the preceding\b": "within",
     r"\b(?:with)?in the (?:last|past)(?= [\w-]+ (?:hour|day|week|month)s\b(?! of\b))": "within",
     r"\bin any one (?=day|week|month|year)": "in a ",
@@ -57,7 +70,9 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(lower|upper)[ -]case\b": r"\1case",
     r"^Should (?=\w+ \w+ )": "If ",
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
-    r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": "within ",
+    r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": (
+        _as_deadline("within ")
+    ),
     r"\b((?:minute|hour|day|week|month|year)s?) (?:have|has) (?:passed|elapsed)\b": r"\1",
     r"(?<= )(\w+://|@\w[\w.-]*\w|\.[a-z]\w*|[A-Z]+-)(?=[.,;]?(?: |$))": r'"\1"',  # an affix needs no quotes
     r"\bat least one (?=digit|(?:upper|lower)case)": "a ",
@@ -71,7 +86,7 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"^(.{1,99}) and (.+) (must|should) (?:match|be the same|be equal)\.?$": r"\1 \3 match \2",
     r"^(.{1,99}) and (.+) (?:must|can|may) not (?:match|be the same|be equal)\.?$": r"\1 must differ from \2",
     r"\bthe same (?:person|one|(\w+)) as\b": r"\1 the same as",
-    r"(?<!the )\btops? (?=[$\d])": "exceed ",
+    r"(?:(?<=not )top|(?<=never )top|\btops) (?=[$\d])": "exceed ",
     r"(?<=\w)(?<!only) while ": " when ",
     r"\b((?:may|can) .{1,99} only) while ": r"\1 when ",
     r"(^|, )[Dd]o not apply\b": r"\1never apply",

@@ -91,3 +91,9 @@ def test_a_step_sees_no_later_result_and_all_of_its_own_turn():
     fields = {"calls": Field("int", source=Source(step="calls")), "said": Field("string", source=Source(step="text"))}
     begun = [Message("assistant", "One moment.", (Call("find_user"),))]
     assert call_record(begun, Call("get_orders"), fields) == {"calls": 2, "said": "One moment."}
+
+
+def test_an_optional_argument_takes_the_default_that_its_path_gives():
+    fields = {"timeout": Field("int", True, source=Source(argument="not_null(timeout, `120`)"))}
+    found = [call_record([], Call("Bash", given), fields) for given in ({}, {"timeout": 0})]
+    assert found == [{"timeout": 120}, {"timeout": 0}]

@@ -195,6 +195,27 @@ def test_where_careful_people_differ_it_escalates():
     assert verdicts(rulebook, *records) == ["pass", "pass", "escalated", "violation"]
 
 
+@pytest.mark.parametrize(
+    ("text", "check", "expected"),
+    [
+        (
+            "must be taken within 72 hours before",
+            "left - taken <= duration('72h')",
+            "violation pass escalated escalated",
+        ),
+        ("must be taken within 72 hours of", "taken - left <= duration('72h')", "escalated pass pass violation"),
+        ("must not be taken within 3 days of", "days_between(left, taken) > 3", "escalated violation violation pass"),
+    ],
+)
+def test_a_window_leaves_open_what_lies_beyond_its_other_end(text, check, expected):
+    fields = {
+        "taken": Field("timestamp", True, "when the test was taken"),
+        "left": Field("timestamp", True, "time of departure"),
+    }
+    records = [{"taken": f"2025-06-{day:02}T12:00:00Z", "left": "2025-06-15T12:00:00Z"} for day in (1, 14, 16, 29)]
+    assert verdicts(compiled(f"The test {text} departure.", check, fields, records), *records) == expected.split()
+
+
 PHRASES = [
     each for listed in (*grammar.ROLES.values(), *grammar.COMPARISONS.values()) for each in grammar.phrases(listed)
 ]

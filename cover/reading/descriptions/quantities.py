@@ -13,6 +13,7 @@ from jevctl.cover.reading.words import Word, has
 
 _ORDINAL = re.compile(r"\d(st|nd|rd|th)\b")
 _QUOTAS = ("required", "needed", "allowed", "permitted")
+_TERMS = ("hourly", "daily", "weekly", "monthly", "quarterly", "annual", "yearly")
 _RECKONING = ("but", "plus", "together")
 
 
@@ -93,6 +94,13 @@ def _other_scale(pair: Pair) -> Iterator[Word]:
             yield from (word for word in gloss.words if word.lower in ("negative", "signed"))
 
 
+def _other_term(pair: Pair) -> Iterator[Word]:
+    """A monthly rent is no share of an annual income."""
+    terms = [{word.lower for word in each.words if word.lower in _TERMS} for each in pair.anchor.glosses]
+    if len(terms) == 2 and all(terms) and terms[0] != terms[1]:
+        yield from (word for word in pair.unsaid if word.lower in _TERMS)
+
+
 def _other_amount(pair: Pair) -> Iterator[Word]:
     if pair.anchor.kind == "bound" and pair.gloss.kind == "amount":
         yield from (*_additions(pair), *_complement(pair))
@@ -129,4 +137,4 @@ def _complement(pair: Pair) -> Iterator[Word]:
         yield from (word for word in gloss.core[: gloss.core.index(named[0])] if word.lower in ("before", "after"))
 
 
-TESTS = (_other_quantity, _other_direction, _other_thing, _other_scale, _other_amount)
+TESTS = (_other_quantity, _other_direction, _other_thing, _other_scale, _other_term, _other_amount)
