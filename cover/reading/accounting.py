@@ -76,6 +76,8 @@ class Accounts:
     def _is_accounted(self, statement: Statement, word: Word) -> bool:
         if _says_how_often(word):
             return any(gloss.kind == "amount" and word.sense in gloss.known for gloss in self.used)
+        if word.previous.lower == "by" and word.tag in CONTENT and word.sense == statement.verb.sense:  # "sent by mail"
+            return any(word.stem == each.stem for gloss in self.used for each in gloss.words)
         if word.tag in CONTENT:
             is_unit = word.lower == "times" or (word.lower == "characters" and "length" in self.known)
             return self.is_known(word) or (is_unit and word.previous.tag == "measure")
@@ -90,7 +92,7 @@ class Accounts:
         if word.tag in _RELATING:
             return self._relates_the_known(statement, word)
         is_adverb = word.lower == "otherwise" and word.previous.tag != ","
-        is_described = word.tag != "not" and any(has(gloss.words, word.tag) for gloss in self.used)
+        is_described = word.tag not in ("not", "ambiguous") and any(has(gloss.words, word.tag) for gloss in self.used)
         return word.tag in _STRUCTURE or is_adverb or is_described
 
     def _relates_the_known(self, statement: Statement, word: Word) -> bool:

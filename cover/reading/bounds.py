@@ -26,7 +26,7 @@ from jevctl.cover.reading.terms import Terms
 from jevctl.cover.reading.vocabulary import SUMMING, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first
 
-_NTH = ("in", "the")  # "in the third month"
+_NTH = ("in", "the")
 _OF_DATES = {"by": "<=", "from": ">=", "on": "==", "before": "<", "after": ">"}
 
 
@@ -50,23 +50,23 @@ def anchor_bounds(statement: Statement, terms: Terms) -> None:
 
 def _comparator(statement: Statement, measure: Word) -> str:
     """A bare number takes that of the number to which it is an alternative, or else one from its verb."""
+    if _is_either_way(statement, measure):
+        raise Unreadable("this may be a least, a most or an exact number", [measure.previous, measure])
     if measure.op:
         return "==" if measure.lower.startswith("only") and measure.role == "if" else measure.op
     last, following = measure.lead, first(rest_after(measure))
-    if measure.family in TIMES and (measure.previous.lower == "every" or (last.lower, measure.previous.lower) == _NTH):
-        raise Unreadable("this may be a least, a most or an exact number", [measure.previous, measure])
     if _is_reached(measure):
         return ">="
     earlier = [each for each in statement.anchors if each.key.role == measure.role]
-    if earlier and last.tag in ("or", "and", "(", ",") and bool(earlier[-1].key.unit) == bool(measure.unit):
+    is_listed = last.tag in ("or", "and", "(", ",") and measure.previous.lower != "be"
+    if earlier and is_listed and bool(earlier[-1].key.unit) == bool(measure.unit):
         return earlier[-1].op
     if last.tag in ("least", "most") and last.lead.op:
         return last.lead.op
-    if measure.family in TIMES and (
-        (statement.verb.sense in KEEPING and last.lower in ("for", statement.verb.lower)) or following.tag == "before"
-    ):
+    is_kept = statement.verb.sense in KEEPING and last.lower in ("for", statement.verb.lower)
+    if measure.family in TIMES and ((is_kept and statement.mood != "may") or following.tag == "before"):
         return ">="
-    if measure.family in TIMES and (last.lower == "in" or (last.lower in ("has", "have") and following.tag == "link")):
+    if measure.family in TIMES and (last.lower == "in" or (last.lower in ("has", "have") and following.lower == "to")):
         return "<="
     is_label = measure.role == "subject" and measure.previous.tag in CONTENT  # "Room 12"
     if measure.role not in ("duty", "subject") or statement.negated or is_label:
@@ -75,6 +75,15 @@ def _comparator(statement: Statement, measure: Word) -> str:
         return "<="
     is_needed = statement.modal.tag == "needs" or any(word.sense in ENDORSEMENTS for word in counted_by(measure))
     return ">=" if is_needed else "=="
+
+
+def _is_either_way(statement: Statement, measure: Word) -> bool:
+    """ "Every 7 days at most", "in the third month", "may retire at 65"."""
+    lead, previous, is_time = measure.lead.lower, measure.previous.lower, measure.family in TIMES
+    is_a_term = statement.mood == "may" and measure.role == "duty" and lead in ("with", "on", "at", "from")
+    return (is_time and previous == "every") or (
+        not measure.op and (is_a_term or (is_time and (lead, previous) == _NTH))
+    )
 
 
 def _is_reached(measure: Word) -> bool:
@@ -94,7 +103,7 @@ def _bound(statement: Statement, measure: Word, op: str, terms: Terms) -> Anchor
         candidates = [Candidate(score + 0.3 * (each == earlier[-1].glosses), each) for score, each in candidates]
     glosses = chosen(candidates, measure, statement, terms)
     if not glosses or glosses[0].kind == "moment":
-        return period(measure, op, *glosses) if glosses else None
+        return period(statement, measure, op, *glosses) if glosses else None
     counted = counted_by(measure) or [word for word in measure.clause if word.lead.previous.lower == "number"]
     if glosses[0].type.startswith("list") and (measure.unit or not coverage(glosses[0].items, counted)):
         return _each_item(statement, measure, op, glosses[0]) if glosses[0].is_series else None

@@ -19,6 +19,7 @@ def condition(run: Run, may_list: bool = False) -> Truth:
         raise run.unclear("which condition bears on which in")
     if any(word.lower == "but" and word.previous.tag for word in run.lead(run.anchors[0]).words):
         raise run.unclear('what the "but" sets apart in')
+    may_list |= run.opening.role == "if" and run.opening.clause[0].lower.endswith((" of", " to"))  # "in the case of"
     joints = joints_of(run)
     if not joints:
         return phrase(run)
@@ -86,5 +87,5 @@ def _list(run: Run, joints: list[Joint], may_list: bool) -> Truth:
 def _are_predicates(run: Run, joints: list[Joint]) -> bool:
     """As in "that is paid and packed", or the two ends of a range: no "and" there can list cases."""
     is_range = len({each.subject for each in run.anchors}) == 1 and all(each.is_bound for each in run.anchors)
-    is_apart = len(joints) == 1 and joints[0].is_loose
+    is_apart = (len(joints) == 1 and joints[0].is_loose) or any(word.next.lower == "those" for word in run.words)
     return not is_apart and (is_range or bool(run.part(0, joints[0].start).find(rf"r.*{ANCHOR}|i[^l]*{ANCHOR}")))

@@ -103,6 +103,8 @@ def _anchor(gloss: Gloss, source: str, statement: Statement, key: Word) -> Ancho
             flips += 1
         else:
             raise Unreadable(f"it is not plain what the description of `{gloss.name}` denies", [])
+    if flips and statement.verb.is_negative and statement.verb in key.piece and statement.verb.next.tag == "the":
+        raise Unreadable(f"it is not plain that `{gloss.name}` is meant by", [statement.verb])  # "uninstall the app"
     anchor.negated = flips % 2 == 1
     return anchor
 

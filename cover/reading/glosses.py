@@ -17,8 +17,11 @@ from jevctl.cover.values import MOMENTS
 _REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
 # Its words are of the opposite case, so they account for none of the text's.
 _ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|in|means)\b[^;,)]*", re.IGNORECASE)
-_IN_UNITS = re.compile(r"\bin \w+s\W*$")
-_FRACTION = re.compile(r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?%)")
+_IN_UNITS = re.compile(r"\bin (\w+s|\w\w?|pence)\W*$|\((\w\w?|pence)\)$")
+_SCALED = re.compile(r"[$€£] ?[KkMm]\b|\b(thousands|millions|billions)\b")
+_FRACTION = re.compile(
+    r"\b(as a (fraction|decimal)|0(\.0)?( to | and |-)1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?%)"
+)
 
 
 class Gloss:
@@ -40,7 +43,9 @@ class Gloss:
         self.unit = _unit(described) or first(w for w in self.title if w.unit and not coverage([w], described)).unit
         if self.unit in ("", "percent") and _FRACTION.search(field.description) and "in perc" not in field.description:
             self.unit = "fraction"
-        names_a_unit = any(word.unit and word.family not in TIMES for word in described)
+        is_scaled = bool(_SCALED.search(field.description))
+        self.unit = "" if is_scaled else self.unit
+        names_a_unit = is_scaled or any(word.unit and word.family not in TIMES for word in described)
         self.has_other_unit = not self.unit and (names_a_unit or bool(_IN_UNITS.search(field.description)))
         has_sentences = any(map(is_sentence, seen)) and not field.values
         self.is_prose = field.type == "string" and (field.is_prose or has_sentences)
@@ -93,4 +98,5 @@ def _unit(words: list[Word]) -> str:
     ]
     stated = [unit for before, unit in units if before.lower == "in" or unit.family not in TIMES]
     loose = [unit for before, unit in units if before.tag in ("", "(", ",") or unit.lower.endswith("s")]
-    return first([*stated, *loose]).unit
+    smaller = [unit for unit in stated if unit.unit == "cent"]  # of "USD cents"
+    return first([*smaller, *stated, *loose]).unit

@@ -18,6 +18,7 @@ _OF_A_SHELL = senses("""
     commit, merge, deploy, install
 """)
 _WRITING = {"write", "edit", "change", "modify", "update", "patch", "overwrite", "append", "create", "replace"}
+_HIDDEN = {"read", "edit", "view"}  # within other words
 # Acts, and the words that other tools' names may have for them.
 _VERBS = {
     senses("write, change, patch, overwrite"): _WRITING,
@@ -53,13 +54,10 @@ def akin(tool: str, run: list[Word], tools: Collection[str]) -> list[str]:
 
 def unseen_alike(anchor: Anchor, known: Collection[str]) -> str:
     """CEL: it is the call of none of the known tools, but of one whose name suggests the same."""
-    act = anchor.key
-    named = [act, *(word for word in name_words(anchor.value) if word.sense == act.sense)]
-    stems = {*(word.stem.removesuffix("i") for word in named), *_verbs(act)}
-    stems |= _RUNNING_CODE if act.sense in _OF_A_SHELL else set()
-    lower, capitalised = ("|".join(sorted(re.escape(case(each)) for each in stems)) for case in (str, str.capitalize))
-    pattern = f"(^|[^A-Za-z])(?i:{lower})|{capitalised}"  # at the start of a word of the name
-    pattern = _namesake(anchor.value) if is_exact(anchor.value, anchor.words) else pattern
+    act, is_itself = anchor.key, is_exact(anchor.value, anchor.words)
+    named = [word.stem for word in name_words(anchor.value) if word.sense == act.sense]
+    shells = _RUNNING_CODE if act.sense in _OF_A_SHELL else set()
+    pattern = _namesake(anchor.value) if is_itself else _suggesting(act, {*named, *shells})
     listed = ", ".join(str(literal(each)) for each in known if re.search(pattern, each))
     return f"!({anchor.subject} in [{listed}]) && {anchor.subject}.matches({literal(pattern)})"
 
@@ -68,8 +66,12 @@ def _namesake(tool: str) -> str:
     return f"(?i)(^|__){re.escape(tool)}$"
 
 
-def _verbs(act: Word) -> set[str]:
-    return {verb for acts, verbs in _VERBS.items() if act.sense in acts for verb in verbs}
+def _suggesting(act: Word, others: Collection[str] = ()) -> str:
+    """A pattern for names, in which `redeploy` has "deploy", but `get_credit` no "edit"."""
+    stems = {act.stem, *others, *(verb for acts, verbs in _VERBS.items() if act.sense in acts for verb in verbs)}
+    anywhere = "|".join(sorted(re.escape(each.removesuffix("i")) for each in stems - _HIDDEN))
+    at_a_start = [f"(^|[^A-Za-z])(?i:{each})|{each.capitalize()}" for each in sorted(stems & _HIDDEN)]
+    return "|".join([f"(?i:{anywhere})"] * bool(anywhere) + at_a_start)
 
 
 def _may_do(tool: str, run: list[Word]) -> bool:
@@ -78,7 +80,7 @@ def _may_do(tool: str, run: list[Word]) -> bool:
     spelt, meant = {word.lower for word in spelling}, {word.sense for word in spelling}
     if spelt & _RUNNING_CODE and act.sense in _OF_A_SHELL:
         return True
-    only_looks = first(spelling).lower in LOOKING and first(spelling).sense != act.sense
-    is_its_act = bool(spelt & _verbs(act)) or (act.sense in meant and not only_looks)
+    only_looks = first(spelling).lower in LOOKING and not re.search(_suggesting(act), first(spelling).lower)
+    is_its_act = (act.sense in meant or bool(re.search(_suggesting(act), tool))) and not only_looks
     has_other = objects and any(len(word.text) > 2 for word in spelling[1:]) and not coverage(objects, spelling)
     return is_its_act and not has_other

@@ -113,8 +113,8 @@ def _gather(words: list[Word], at: int) -> int:
     at = _merge(words, first, last, measure)
     if not measure.op:
         at = _distant_comparator(words, at)
-    if measure.family in TIMES:
-        _count_backwards(measure, words[at + 1 : at + 3])
+    if measure.family in (*TIMES, ""):  # nights and trading days are no units
+        _count_backwards(measure, words[at + 1 : at + 3 + (not measure.unit)])
     return at
 
 

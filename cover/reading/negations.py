@@ -48,7 +48,7 @@ def denied_together(run: Run, items: list[Run], mark: str) -> Truth | None:
         (item, following) for item, following in pairwise(items) if _ends_denied(item) and _is_bare(following)
     ]
     are_alike = len({each.is_bound for each in run.anchors}) == 1 and len(run.anchors) == len(items)
-    are_bare = all(_is_bare(each) and not _may_be_finite(each) for each in items[1:])
+    are_bare = all(_is_bare(each) and not _may_be_finite(each) and _is_parallel(items[0], each) for each in items[1:])
     is_lack = any(word.lower.startswith(("lack", "fail", "forgot", "neglect")) for word in items[0].words)  # of either?
     if mark == "|" and _ends_denied(items[0]) and are_alike and are_bare and not is_lack:  # "no eggs or milk"
         truth = every([phrase(items[0]), *(~phrase(each) for each in items[1:])])
@@ -75,6 +75,14 @@ def _is_bare(item: Run) -> bool:
     return not item.has("!wnri") and not is_clause(item)
 
 
+def _is_parallel(denied: Run, item: Run) -> bool:
+    """Neither "no debts or provide a guarantor", "not valid or expired" nor "either no bugs or a waiver" is."""
+    one, other = denied.anchors[-1].key, item.opening
+    articles = {word.previous.lower in ("a", "an") for word in (one, item.anchors[0].key)}
+    is_either = any(word.lower == "either" and word.next.tag == "not" for word in one.piece)
+    return one.is_participle == other.is_participle and len(articles) == 1 and other.next.tag != "the" and not is_either
+
+
 def _may_be_finite(item: Run) -> bool:
     """The "owes money" of "has no permit or owes money"."""
     word = item.opening
@@ -82,7 +90,7 @@ def _may_be_finite(item: Run) -> bool:
 
 
 def _ends_denied(item: Run) -> bool:
-    return bool(item.find(rf"[!wn][xl]*{ANCHOR}[xl]*$"))
+    return bool(item.find(rf"[!wn][xli]*{ANCHOR}[xl]*$"))
 
 
 def _named_after(run: Run, at: int) -> Word:

@@ -67,7 +67,9 @@ def _compound(words: list[Word], at: int, group: Fraction) -> tuple[Fraction, in
     while True:
         step = 1 + (word_at(words, at + 1).lower == "and" and room >= 100)
         word = word_at(words, at + step)
-        if word.lower in SCALES and step == 1 and (word.text != "K" or is_money):  # which may be kelvin
+        if word.text == "K" and not is_money:  # it may be kelvin
+            word.tag = "ambiguous"
+        if word.lower in SCALES and step == 1 and word.tag != "ambiguous":
             room = SCALES[word.lower]
             total, group = (total + group * room, Fraction(0)) if room >= 1000 else (total, group * room)
         elif 0 < NUMBERS.get(word.lower, 0) < room:

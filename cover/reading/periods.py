@@ -18,7 +18,7 @@ from jevctl.cover.reading.words import Unreadable, Word, first, has, senses
 _DAY = 86400
 _SECONDS = {"clock": 1, "business": _DAY, "months": 28 * _DAY}  # the least that a unit of each family lasts
 _FROM = ("of", "beyond", "past")
-_OF_TIME = re.compile(r"late|earl|sooner|before|prior|after|beyond|up to|exceed|same|equal|match|differ")
+_OF_TIME = re.compile(r"late|earl|sooner|before|prior|after|beyond|exceed|same|equal|match|differ")
 
 
 def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candidate]:
@@ -51,7 +51,7 @@ def spans(statement: Statement, measure: Word, terms: Terms) -> Iterator[Candida
         yield Candidate(0.7 * (origin.fit(origins) + act.fit(acts) - 0.4 * missing + 0.6 * order), [start, end])
 
 
-def period(measure: Word, op: str, start: Gloss, end: Gloss) -> Anchor:
+def period(statement: Statement, measure: Word, op: str, start: Gloss, end: Gloss) -> Anchor:
     a, b, size = start.name, end.name, Fraction(UNITS[measure.unit][1])
     length = (measure.number or 0) * size
     if measure.family == "business":
@@ -68,9 +68,10 @@ def period(measure: Word, op: str, start: Gloss, end: Gloss) -> Anchor:
         source = f"days_between(add_months({a}, {length}), {b}) {op} 0"
     cue = reference_of(measure)[:1]
     anchor = Anchor("period", source, measure, [start, end], cue, op, f"{a} {b}")
-    # "Within a day of" may also end a day before it, and "within a day before" may end with it.
-    if measure.lower.startswith("within") and op == "<=" and (first(cue).lower == "of" or _is_backwards(measure)):
-        slack = 0 if _is_backwards(measure) else int(length * _SECONDS[measure.family])
+    # A window has another end: a day before, in "within a day of", or the event itself. A deadline has none.
+    is_around, is_owed = first(cue).lower == "of", measure.role == "duty" and not statement.negated
+    if cue and measure.lower.startswith("within") and (is_around or _is_backwards(measure) or not is_owed):
+        slack = int(length * _SECONDS[measure.family]) if is_around else 0
         by_days = f"days_between({b}, {a}) <= {slack // _DAY}"
         early = f"{a} - {b} <= duration('{slack}s')" if "duration" in source else by_days
         anchor.source, anchor.possibly = f"{source} && {early}", source

@@ -1,11 +1,13 @@
 """What is permitted within limits or on conditions is forbidden otherwise."""
 
+import re
+
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.conditions import condition
 from jevctl.cover.reading.frames import Frame
 from jevctl.cover.reading.lists import items_of, joints_of
 from jevctl.cover.reading.logic import FALSE, TRUE, Truth, every, some
-from jevctl.cover.reading.names import DEMANDING
+from jevctl.cover.reading.names import CONSENTING, CREDENTIALS, DEMANDING
 from jevctl.cover.reading.skeletons import ANCHOR, Run
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.words import Unreadable, first
@@ -76,6 +78,7 @@ def _restricted(statement: Statement, frame: Frame) -> tuple[list[Run], Truth]:
         rest.anchors[0].words.append(rest.opening)
         return [subject, acts], ~condition(rest.part(1))
     are_terms = rest.has("bp!w") or any(word.lower in ("with", "after") for word in rest.lead(rest.anchors[0]).words)
+    are_terms &= rest.has("!w") or not any(a.kind == "flag" and re.search(r"[^s]s$", a.key.lower) for a in rest.anchors)
     return [subject, acts], condition(rest, may_list=not are_terms)  # "only to staff and alumni" is to either
 
 
@@ -104,7 +107,8 @@ def _is_term(duty: Run, anchor: Anchor) -> bool:
     return (
         _is_limit(anchor)
         or (anchor.is_bound and "until" in said)
-        or (not anchor.is_bound and bool({"after", "upon"} & {*said} or said == ["with"]))
+        or (not anchor.is_bound and bool({"after", "upon"} & {*said}))
+        or (not anchor.is_bound and said == ["with"] and bool(anchor.glosses[0].known & (CONSENTING | CREDENTIALS)))
     )
 
 

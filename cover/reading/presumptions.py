@@ -13,6 +13,7 @@ from jevctl.cover.reading.words import CONTENT, Word, first, has, name_words, se
 
 _ADJECTIVE = re.compile(r"(al|ic|ive|ed|ous|an|ish|ese|ent|ary|ium|ign|ble)$")
 _ADULT = 18
+_SORTING = ("use", "used", "hold", "carry", "part", "single", "long", "issue", "issues", "processed", "later", "class")
 _BRINGING_ABOUT = names.STATIVE | names.EFFECTING | names.ENABLING
 
 
@@ -39,6 +40,9 @@ def is_presumable(statement: Statement, word: Word, known: Collection[str]) -> b
         return True
     if word.sense in names.RANKS | names.SUBCLASSES or word.bracketed or word.is_negative:
         return False
+    is_attribute = word.next.tag in CONTENT or word.previous.tag == "link" or (opens and word.next.lower == "on")
+    if word.lower in _SORTING and word.role != "duty" and is_attribute and word.next.tag != "the":
+        return word.lower == "single" and word.previous.lower in ("a", "any", "no")  # "used cars", "orders on hold"
     if word.tag == "light" and word.role != "duty" and not word.next.tag.strip(",") and word.lower not in QUANTITIES:
         return word.is_participle and word.role == "subject"  # "if the power goes"
     if word.tag == "light":

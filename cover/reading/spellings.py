@@ -11,7 +11,7 @@ QUOTE = r""""[^"]{1,200}"|`[^`]{1,200}`|(?<!\w)'[^']{1,80}'(?!\w)"""
 
 _STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 _THING = r"(?:an? )?[a-z]+(?: [a-z]+)?"
-_PERMITTING = re.compile(r"\b(may|can|only|not|never|no|allowed|permitted)\b", re.IGNORECASE)
+_PERMITTING = re.compile(r"\b(may|can|only|not|never|no|allowed|permitted|at most)\b", re.IGNORECASE)
 
 
 def _as_deadline(plain: str) -> Callable[[re.Match[str]], str]:
@@ -27,7 +27,8 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"n't\b": " not",
     r"'re\b": " are",
     r"\bminus (?=\d+ ?(?:°|degree))": "-",
-    r"(?<=[ (])(?<!\d )[\u2013\u2212](?=[$€£]?\d)": "-",
+    r"(?<![\w.,-])(\d[\d,.]*%?) ?[-\u2013] ?(?=[$€£]?\d[\d,.]*(?![\d,.]*-))": r"\1 to ",
+    r"\b(be|is|at|to|and|between|below|above|under|over|than|least|most|exceed) [\u2013\u2212](?=[$€£]?\d)": r"\1 -",
     r"(?<![\w%])-([$€£])(?=\d)": r"\1-",
     r"(?<![$€£\d.,])(\d+) ?min\b": r"\1 mins",
     r"\b(?:a )?quarter of an hour\b": "15 minutes",
@@ -68,6 +69,7 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\btogether with\b|\balong with\b": "and",
     r"\b(is|are) only (allowed|permitted)\b": r"\1 \2 only",
     r"\b(lower|upper)[ -]case\b": r"\1case",
+    r"^In case of\b": "In the event of",
     r"^Should (?=\w+ \w+ )": "If ",
     r"\bonly once(?=\W*$|[.,;]| (?:per|in|each|every|an? (?:day|week|month|year))\b)": "at most once",
     r"(?:\bat least (?:once )?|(?<=ed )|(?<=and ))every (?=[\w-]+ (?:minute|hour|day|week|month|year)s\b)": (
@@ -94,7 +96,9 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(^P|, p)rovided (?=(?:the|an?|it|they|there|no|you)\b)": r"\1rovided that ",
     r"\b([Rr]ead)[ -]only\b": r"\1only",
     r"\bfree (?:of|from)\b": "without",
-    r"\bstrictly between (.{1,30}?) and ": r"more than \1 and less than ",
+    r"\bstrictly between (.{1,30}?) and (?![$€£]?[\w.]+ ?(?:k|bn|hundred|thousand|[mb]illion)\b)": (
+        r"more than \1 and less than "
+    ),
 }
 
 

@@ -68,10 +68,11 @@ IRREGULAR = phrases("""
     caught, found, lost, seen, worn, built, broken, stolen, withheld, hidden, forgotten, brought, left, cut
 """)
 SUMMING = phrases("total, in total, in all, sum, combined, together, cumulative, all, plus")
-# Each entry is a different thing, whatever SYNONYMS lets a period be measured by: acts, and then dimensions.
+# Each entry is a different thing, whatever SYNONYMS lets a period be measured by: acts, dimensions, and stages.
 RIVALS = [
     phrases("keep kept retain preserve store, destroy destruction discard dispose purge, dispatch, deliver"),
     phrases("weigh weight, price cost, fee, wide width, high tall height, deep depth, long length"),
+    phrases("dispatch ship, deliver arrive, collect"),
 ]
 OPPOSITE_LINKS = [
     set(pair.split())

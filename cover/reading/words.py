@@ -39,6 +39,7 @@ _NEGATIVE = re.compile(r"^(?:un(?!der|i[tofqv]|til|less)(?=\w{4})|non(?=\w{4})|i
 _WEIGHTS = {"word": 1, "vague": 1, "ref": 1, "clock": 1, "unit": 0.5, "party": 0.4} | dict.fromkeys(
     ("light", "needs", "may", "before"), 0.3
 )
+_INITIALS = ("US", "IT")
 _stemmer = snowballstemmer.stemmer("english")
 
 
@@ -85,6 +86,8 @@ class Word:
     def stem(self) -> str:
         if self.lower in ("younger than", "older than", "years old", "years of age"):
             return "age"
+        if self.text in _INITIALS:
+            return self.text
         if self.tag == "clock":
             return f"minute {self.number}"
         if self.tag == "ref":
@@ -185,7 +188,7 @@ def _phrased(tokens: list[Word]) -> Iterator[Word]:
         if run:
             text = " ".join(each.text for each in run)
             is_noun = text.lower() in ("will", "can") and word_at(tokens, at - 1).text in ("a", "the", "The")
-            tag, detail = ("word", "") if is_noun else _PHRASES[text.lower()]
+            tag, detail = ("word", "") if is_noun or text in _INITIALS else _PHRASES[text.lower()]
             yield Word(text, tag, unit=detail) if tag == "unit" else Word(text, tag, op=detail)
         else:
             yield _single(tokens[at])

@@ -205,6 +205,11 @@ def test_where_careful_people_differ_it_escalates():
         ),
         ("must be taken within 72 hours of", "taken - left <= duration('72h')", "escalated pass pass violation"),
         ("must not be taken within 3 days of", "days_between(left, taken) > 3", "escalated violation violation pass"),
+        (
+            "must not be taken within 3 days after",
+            "days_between(left, taken) > 3",
+            "escalated escalated violation pass",
+        ),
     ],
 )
 def test_a_window_leaves_open_what_lies_beyond_its_other_end(text, check, expected):
@@ -214,6 +219,23 @@ def test_a_window_leaves_open_what_lies_beyond_its_other_end(text, check, expect
     }
     records = [{"taken": f"2025-06-{day:02}T12:00:00Z", "left": "2025-06-15T12:00:00Z"} for day in (1, 14, 16, 29)]
     assert verdicts(compiled(f"The test {text} departure.", check, fields, records), *records) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "check", "inside", "alone"),
+    [
+        ('The reply must not mention "AI".', "occurrences(reply, 'AI') == 0", "Send an email.", "I am an AI."),
+        (
+            'The reply must not use the word "I" more than once.',
+            "occurrences(reply, 'I') <= 1",
+            "It is in.",
+            "I think I can.",
+        ),
+    ],
+)
+def test_a_word_within_another_is_no_violation(text, check, inside, alone):
+    fields, records = {"reply": Field("string", True, "the reply")}, [{"reply": inside}, {"reply": alone}]
+    assert verdicts(compiled(text, check, fields, records), *records) == ["escalated", "violation"]
 
 
 PHRASES = [

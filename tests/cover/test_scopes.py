@@ -235,7 +235,13 @@ def test_the_advised_heading_closes_the_tools_that_were_left_open():
 @pytest.mark.parametrize("is_sampled", [True, False])
 @pytest.mark.parametrize(
     ("other", "verdict"),
-    [("delete_account", "escalated"), ("removeCustomerAccount", "escalated"), ("undelete_file", "pass"), ("_", "pass")],
+    [
+        ("delete_account", "escalated"),
+        ("removeCustomerAccount", "escalated"),
+        ("batchdelete", "escalated"),
+        ("close_ticket", "pass"),
+        ("_", "pass"),
+    ],
 )
 def test_a_ban_leaves_a_lookalike_open_whether_or_not_it_was_sampled(other, verdict, is_sampled):
     records = calls("delete_customer_account", *(f"mcp__shop__tool_{n}" for n in range(300)), *[other] * is_sampled)

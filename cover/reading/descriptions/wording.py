@@ -9,7 +9,7 @@ from jevctl.cover.reading.flags import denials
 from jevctl.cover.reading.vocabulary import CONTRASTS, OPPOSITE_LINKS, REPORTING, RIVALS, SHORT_OF_IT
 from jevctl.cover.reading.words import CONTENT, Word, first, has, stem_of
 
-_ACTS, _DIMENSIONS = ([{stem_of(word) for word in each.split()} for each in family] for family in RIVALS)
+_ACTS, _DIMENSIONS, _STAGES = ([{stem_of(word) for word in each.split()} for each in family] for family in RIVALS)
 
 
 def _reversals(pair: Pair) -> Iterator[Word]:
@@ -36,7 +36,7 @@ def _other_sign(pair: Pair) -> Iterator[Word]:
 def _rivals(pair: Pair) -> Iterator[Word]:
     """Width for height, or "destroyed" for "kept"."""
     anchor = pair.anchor
-    family = {"flag": _ACTS, "bound": _DIMENSIONS}.get(anchor.kind, [])
+    family = {"flag": _ACTS, "bound": _DIMENSIONS, "period": _STAGES * (len(anchor.glosses) == 1)}.get(anchor.kind, [])
     near = [word for word in pair.statement.words if word.piece is anchor.key.piece or word.role != "duty"]
     said, meant = (
         {at: w for at, each in enumerate(family) for w in words if w.stem in each} for words in (near, pair.gloss.core)
