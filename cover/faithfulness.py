@@ -1,5 +1,6 @@
 """Does a check say what the text says?"""
 
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cache, partial
@@ -100,13 +101,25 @@ class Text:
             raise  # the first, which quotes the words that are in the way
 
     def _guarded(self, reading: Reading) -> Reading | Objection:
-        """Probes know only the tools that were seen, so the others are left open afterwards."""
-        if not reading.unseen_alike:
-            return reading
+        """Probes know only the strings that were seen, so others that are much like them are left open afterwards."""
         try:
-            return self._usable(reading._replace(surely=f"({reading.surely}) && !({reading.unseen_alike})"))
+            surely = self._in_any_spelling(self._language.parse(reading.surely))
+            guard = f" && !({reading.unseen_alike})" if reading.unseen_alike else ""
+            return self._usable(reading._replace(surely=f"({surely}){guard}"))
         except CheckError as error:
             return Objection(f"{_UNREADABLE}: {error}")
+
+    def _in_any_spelling(self, test: Node) -> Node:
+        """What must not be "closed" is not surely allowed to be "Closed". Declared values admit no such spelling."""
+        if test.op in ("&&", "||"):
+            return test.rebuilt(self._in_any_spelling)
+        if test.op != "!=" or test.args[0].op != "name" or not isinstance(value := test.args[1].value, str):
+            return test
+        name, parts = test.args[0].text, re.findall(r"[^\W_]+", value)
+        if not parts or self._fields[name].values or self._fields[name].names_tool(name):
+            return test
+        pattern = r"[^\pL\pN]*".join(["(?i)^", *parts, "$"])
+        return self._language.parse(f"!{name}.matches({literal(pattern)})")
 
     def _usable(self, reading: Reading) -> Reading:
         surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))

@@ -238,6 +238,13 @@ def test_a_word_within_another_is_no_violation(text, check, inside, alone):
     assert verdicts(compiled(text, check, fields, records), *records) == ["escalated", "violation"]
 
 
+def test_another_spelling_of_a_banned_value_does_not_pass():
+    fields = {"channel": Field("string", True, "the channel posted to")}
+    records = [{"channel": each} for each in ("general", "random", "#general", "General", "general-chat")]
+    rulebook = compiled('The channel must not be "general".', "channel != 'general'", fields, records[:2])
+    assert verdicts(rulebook, *records) == ["violation", "pass", "escalated", "escalated", "pass"]
+
+
 PHRASES = [
     each for listed in (*grammar.ROLES.values(), *grammar.COMPARISONS.values()) for each in grammar.phrases(listed)
 ]
