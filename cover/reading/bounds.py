@@ -45,6 +45,9 @@ def anchor_bounds(statement: Statement, terms: Terms) -> None:
                 or offset(statement, word, op, terms)
                 or _bound(statement, word, op, terms)
             )
+            is_deadline = word.lower.startswith("within") or word.previous.lower == "in"
+            if anchor and anchor.kind == "period" and op == "between" and is_deadline:
+                anchor.possibly = anchor.source.partition(" && ")[2]  # "in 5 to 7 days" may allow 4
         statement.anchors += filter(None, [anchor])
 
 
@@ -66,7 +69,9 @@ def _comparator(statement: Statement, measure: Word) -> str:
     is_kept = statement.verb.sense in KEEPING and last.lower in ("for", statement.verb.lower)
     if measure.family in TIMES and ((is_kept and statement.mood != "may") or following.tag == "before"):
         return ">="
-    if measure.family in TIMES and (last.lower == "in" or (last.lower in ("has", "have") and following.lower == "to")):
+    if measure.family in TIMES and (
+        last.lower == "in" or (last.lower in ("has", "have") and following.lower in ("to", "from"))
+    ):
         return "<="
     is_label = measure.role == "subject" and measure.previous.tag in CONTENT  # "Room 12"
     if measure.role not in ("duty", "subject") or statement.negated or is_label:

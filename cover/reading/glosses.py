@@ -18,10 +18,8 @@ _REMARK = re.compile(r"(:| \(|;|, (empty|ignored|if|rather|with no|0)\b).*")
 # Its words are of the opposite case, so they account for none of the text's.
 _ABSENCE = re.compile(r"\b(0|zero|empty|false|negative) (if|when|for|in|means)\b[^;,)]*", re.IGNORECASE)
 _IN_UNITS = re.compile(r"\bin (\w+s|\w\w?|pence)\W*$|\((\w\w?|pence)\)$")
-_SCALED = re.compile(r"[$€£] ?[KkMm]\b|\b(thousands|millions|billions)\b")
-_FRACTION = re.compile(
-    r"\b(as a (fraction|decimal)|0(\.0)?( to | and |-)1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?%)"
-)
+_SCALED = re.compile(r"[$€£] ?[KkMm]\b|\b(thousands|millions|billions|as a decimal|0-1)\b")
+_FRACTION = re.compile(r"\b(as a fraction|0(\.0)? (to|and) 1(\.0)?(?!\.?\d)|0\.\d+ (means|is|for|=) [1-9]\d* ?%)")
 
 
 class Gloss:
@@ -91,12 +89,12 @@ def _limits(description: str) -> set[tuple[Fraction | None, str]]:
 
 
 def _unit(words: list[Word]) -> str:
-    """Of "hours worked in the week", the hour; of "turnover, EUR", the euro; of "sacks, 20 to the tonne", none."""
+    """Of "hours worked in the week", the hour; of "USD cents", the cent; of "sacks, 20 to the tonne", none."""
     units = [(word_at(words, at - 1), word) for at, word in enumerate(words) if word.unit]
     units = [
         (a, b) for a, b in units if a.lower not in ("a", "the", "half") or b.lower[-1] == "s" or b.unit == "percent"
     ]
     stated = [unit for before, unit in units if before.lower == "in" or unit.family not in TIMES]
     loose = [unit for before, unit in units if before.tag in ("", "(", ",") or unit.lower.endswith("s")]
-    smaller = [unit for unit in stated if unit.unit == "cent"]  # of "USD cents"
+    smaller = [unit for before, unit in units if unit.unit == "cent" and (before.unit or before.lower == "in")]
     return first([*smaller, *stated, *loose]).unit

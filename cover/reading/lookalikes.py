@@ -66,9 +66,13 @@ def _namesake(tool: str) -> str:
     return f"(?i)(^|__){re.escape(tool)}$"
 
 
+def _verbs(act: Word) -> set[str]:
+    return {verb for acts, verbs in _VERBS.items() if act.sense in acts for verb in verbs}
+
+
 def _suggesting(act: Word, others: Collection[str] = ()) -> str:
     """A pattern for names, in which `redeploy` has "deploy", but `get_credit` no "edit"."""
-    stems = {act.stem, *others, *(verb for acts, verbs in _VERBS.items() if act.sense in acts for verb in verbs)}
+    stems = {act.stem, *others, *_verbs(act)}
     anywhere = "|".join(sorted(re.escape(each.removesuffix("i")) for each in stems - _HIDDEN))
     at_a_start = [f"(^|[^A-Za-z])(?i:{each})|{each.capitalize()}" for each in sorted(stems & _HIDDEN)]
     return "|".join([f"(?i:{anywhere})"] * bool(anywhere) + at_a_start)
@@ -81,6 +85,7 @@ def _may_do(tool: str, run: list[Word]) -> bool:
     if spelt & _RUNNING_CODE and act.sense in _OF_A_SHELL:
         return True
     only_looks = first(spelling).lower in LOOKING and not re.search(_suggesting(act), first(spelling).lower)
+    only_looks &= spelt.isdisjoint(_verbs(act))  # `search_replace`
     is_its_act = (act.sense in meant or bool(re.search(_suggesting(act), tool))) and not only_looks
     has_other = objects and any(len(word.text) > 2 for word in spelling[1:]) and not coverage(objects, spelling)
     return is_its_act and not has_other

@@ -162,11 +162,10 @@ def _range(words: list[Word], first: int, last: int, measure: Word) -> int:
             return last
         measure.number *= _size(lower) / _size(upper)
     measure.upper = words[end].number
-    # "2 to 5 million" may share its scale, "within 5 to 7 days" allow 4, and "a ratio of 1 to 4" be no range.
+    # "2 to 5 million" may share its scale, and "a ratio of 1 to 4" be no range.
     low, high = (re.search(f"({'|'.join(SCALES)})$", words[each].lower) for each in (last, end))
-    is_deadline = opener == "within" and word_at(words, end + 1).family in TIMES
     is_ratio = opener not in ("between", "from") and any(each.stem in ("ratio", "odd") for each in words)
-    if (high and not low and measure.number) or is_deadline or is_ratio:
+    if (high and not low and measure.number) or is_ratio:
         measure.tag = "ambiguous"
     return end
 

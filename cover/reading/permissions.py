@@ -88,7 +88,8 @@ def _limited(frame: Frame) -> tuple[list[Run], Truth]:
         return [Run()], condition(subject)  # "At most six may cross"
     start = next((duty.index_of(each) for each in duty.anchors if _is_term(duty, each)), None)
     if start is None:
-        if ifs.anchors and (subject.anchors or frame.setting != TRUE) and duty.anchors:
+        is_narrowed = subject.anchors or frame.setting != TRUE or any(word.lower == "with" for word in duty.words)
+        if ifs.anchors and is_narrowed and duty.anchors:
             raise Unreadable("this may be a condition or a demand", subject.words)
         return [subject, duty], condition(ifs)
     acts, limits = duty.part(0, start), duty.part(start)

@@ -9,7 +9,7 @@ from jevctl.cover.reading import grammar
 
 QUOTE = r""""[^"]{1,200}"|`[^`]{1,200}`|(?<!\w)'[^']{1,80}'(?!\w)"""
 
-_STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
+_STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019\u2212", "\"\"''-")
 _THING = r"(?:an? )?[a-z]+(?: [a-z]+)?"
 _PERMITTING = re.compile(r"\b(may|can|only|not|never|no|allowed|permitted|at most)\b", re.IGNORECASE)
 
@@ -27,8 +27,8 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"n't\b": " not",
     r"'re\b": " are",
     r"\bminus (?=\d+ ?(?:°|degree))": "-",
-    r"(?<![\w.,-])(\d[\d,.]*%?) ?[-\u2013] ?(?=[$€£]?\d[\d,.]*(?![\d,.]*-))": r"\1 to ",
-    r"\b(be|is|at|to|and|between|below|above|under|over|than|least|most|exceed) [\u2013\u2212](?=[$€£]?\d)": r"\1 -",
+    r"(?<![\w.,-])(\d[\d,.]{0,20}%?) ?[-\u2013] ?(?=[$€£]?\d(?![\d,.]{0,20}-))": r"\1 to ",
+    r"\b(be|is|at|to|and|between|below|above|under|over|than|least|most|exceeds?) \u2013(?=[$€£]?\d)": r"\1 -",
     r"(?<![\w%])-([$€£])(?=\d)": r"\1-",
     r"(?<![$€£\d.,])(\d+) ?min\b": r"\1 mins",
     r"\b(?:a )?quarter of an hour\b": "15 minutes",

@@ -30,6 +30,8 @@ def find_values(statement: Statement, terms: Terms) -> Iterator[Anchor]:
             runs = [run for run in [*_runs(value, words)] or _scattered(value, words) if taken.isdisjoint(run)]
             if any(each != value and _is_spelt(each, words) for each in gloss.values):
                 runs = [run for run in runs if run != [statement.verb] or _is_spelt(value, run)]  # "sent by email"
+            if value not in (quoted := {word.text[1:-1] for word in words if word.tag == "quote"}):  # "A-" is no A
+                runs = [run for run in runs if run[0].text[1:-1] not in quoted & gloss.values]
             if value not in tried:
                 runs = [run for run in runs if any(word.sense not in others for word in run)]
             if [[statement.verb]] == runs and statement.verb.sense in gloss.senses:

@@ -245,6 +245,13 @@ def test_another_spelling_of_a_banned_value_does_not_pass():
     assert verdicts(rulebook, *records) == ["violation", "pass", "escalated", "escalated", "pass"]
 
 
+@pytest.mark.parametrize("check", ["days <= 7", "days >= 5 && days <= 7"])
+def test_sooner_than_a_range_of_days_is_left_open(check):
+    fields, records = {"days": Field("int", True, "days until the refund was paid")}, [{"days": n} for n in (4, 6, 8)]
+    rulebook = compiled("A refund must be paid in 5-7 days.", check, fields, records)
+    assert verdicts(rulebook, *records) == ["escalated", "pass", "violation"]
+
+
 PHRASES = [
     each for listed in (*grammar.ROLES.values(), *grammar.COMPARISONS.values()) for each in grammar.phrases(listed)
 ]

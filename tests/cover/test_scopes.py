@@ -239,6 +239,7 @@ def test_the_advised_heading_closes_the_tools_that_were_left_open():
         ("delete_account", "escalated"),
         ("removeCustomerAccount", "escalated"),
         ("batchdelete", "escalated"),
+        ("find_and_remove_account", "escalated"),
         ("close_ticket", "pass"),
         ("_", "pass"),
     ],
