@@ -118,8 +118,10 @@ class Text:
         name, parts = test.args[0].text, re.findall(r"[^\W_]+", value)
         if not parts or self._fields[name].values or self._fields[name].names_tool(name):
             return test
-        pattern = r"[^\pL\pN]*".join(["(?i)^", *parts, "$"])
-        return self._language.parse(f"!{name}.matches({literal(pattern)})")
+        # The engine compiles a pattern each time that it is tried, so a cheaper test comes first.
+        pattern, part = r"[\W_]*".join(["(?i)^", *parts, "$"]), parts[0].encode().lower().decode()
+        is_alike = f"{name}.lowerAscii().contains({literal(part)}) && {name}.matches({literal(pattern)})"
+        return self._language.parse(f"{test} && !({is_alike})")
 
     def _usable(self, reading: Reading) -> Reading:
         surely, possibly = (str(simplified(self._language.parse(each))) for each in (reading.surely, reading.possibly))

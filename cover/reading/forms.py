@@ -21,8 +21,8 @@ _COUNTERS = {
 _MARKS = {"comma": ",", "semicolon": ";", "colon": ":", "space": " ", "exclam": "!", "question": "?"}
 _CASES = {"lowercas": "is_lowercase", "uppercas": "is_uppercase", "capit": "is_uppercase", "json": "is_json"}
 _CLASSES = {"digit": "[0-9]", "uppercas": "[A-Z]", "capit": "[A-Z]", "lowercas": "[a-z]"}
-_ACCENTED = {"uppercas": r"\p{Lu}", "capit": r"\p{Lu}", "lowercas": r"\p{Ll}"}
-_LETTER = r"[\p{Lu}\p{Ll}]"
+# Unicode's classes would take the engine a millisecond a record.
+_LETTER, _NOT_ASCII = "[A-Za-z]", "[^[:ascii:]]"
 _ENDS = dict.fromkeys(senses("begin"), "startsWith") | dict.fromkeys(senses("end, finish"), "endsWith")
 _HOLDING = senses("contain, include, mention, use, say, have, appear, occur")
 _CONTAINING = senses("contain, include, have")
@@ -70,8 +70,8 @@ def find_forms(statement: Statement, terms: Terms) -> list[Anchor]:
             anchor = Anchor("form", form[0], word, [gloss], [*form[1], *_talk(statement)], subject=gloss.name)
             if anchor.source.startswith("!is_"):  # "123" is not in lower case, and yet has no capital
                 anchor.source, anchor.possibly = f"{form[0]} && {gloss.name}.matches({literal(_LETTER)})", form[0]
-            elif word.stem in _ACCENTED and ".matches" in anchor.source:  # "É" may count
-                anchor.possibly = f"{form[0]} || {gloss.name}.matches({literal(_ACCENTED[word.stem])})"
+            elif word.stem in _CASES and ".matches" in anchor.source:  # "É" may count
+                anchor.possibly = f"{form[0]} || {gloss.name}.matches({literal(_NOT_ASCII)})"
             elif anchor.source.startswith("occurrences") and statement.verb.sense not in _CONTAINING:
                 # To say "mail" is not to say "AI".
                 anchor.source, anchor.possibly = form[0].replace("occurrences", "mentions", 1), form[0]

@@ -18,6 +18,7 @@ _OF_A_SHELL = senses("""
     commit, merge, deploy, install
 """)
 _WRITING = {"write", "edit", "change", "modify", "update", "patch", "overwrite", "append", "create", "replace"}
+_LONGEST_LIST = 500  # characters
 _HIDDEN = {"read", "edit", "view"}  # within other words
 # Acts, and the words that other tools' names may have for them.
 _VERBS = {
@@ -58,7 +59,8 @@ def unseen_alike(anchor: Anchor, known: Collection[str]) -> str:
     named = [word.stem for word in name_words(anchor.value) if word.sense == act.sense]
     shells = _RUNNING_CODE if act.sense in _OF_A_SHELL else set()
     pattern = _namesake(anchor.value) if is_itself else _suggesting(act, {*named, *shells})
-    listed = ", ".join(str(literal(each)) for each in known if re.search(pattern, each))
+    are_few = sum(map(len, known)) < _LONGEST_LIST  # to list them spares their calls the pattern, which is slow
+    listed = ", ".join(str(literal(each)) for each in known if are_few or re.search(pattern, each))
     return f"!({anchor.subject} in [{listed}]) && {anchor.subject}.matches({literal(pattern)})"
 
 
