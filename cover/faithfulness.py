@@ -68,7 +68,7 @@ class Text:
                 return Objection(f'as the text is read, `{idle}` never matters. If it is an exception, use "unless"')
             says = "passes a record that the text forbids" if found.first else "fails a record that the text allows"
             return Objection(f"the check {says}; the text reads as `{demanded}`", found.record)
-        if not difference(self._language, demanded, literal(True), self._seen, or_unseen=True):
+        if self._always_holds(demanded):
             return _nothing_for_code(reading)
         # People do not write conditions that never matter, so one in the reading shows words that were joined wrongly.
         for node in (check,) if has_leeway else (check, demanded):
@@ -86,7 +86,7 @@ class Text:
         complies = self._language.parse(scope.surely if scope.unread else scope.possibly)
         if found := set_aside_wrongly(self._language, when, complies, self._seen):
             return Objection("`when` sets aside a record that the text may apply to", found.record)
-        if not difference(self._language, complies, literal(True), self._seen, or_unseen=True):
+        if self._always_holds(complies):
             return _nothing_for_code(scope)  # which any `when` would pass
         return self._guarded(scope)
 
@@ -99,6 +99,9 @@ class Text:
             with suppress(Unreadable):
                 return self._read_scope(when)
             raise  # the first, which quotes the words that are in the way
+
+    def _always_holds(self, test: Node) -> bool:
+        return not difference(self._language, test, literal(True), self._seen, or_unseen=True)
 
     def _guarded(self, reading: Reading) -> Reading | Objection:
         """Probes know only the strings that were seen, so others that are much like them are left open afterwards."""

@@ -90,7 +90,7 @@ def _borrowed(statement: Statement) -> _Doubts:
 def _narrowed_permission(statement: Statement) -> _Doubts:
     """ "May refund up to $50, except on sale items" may lift the limit for those, or allow them nothing."""
     owed, excepted = statement.owed, [each for each in statement.anchors if each.key.role == "unless"]
-    is_grant = statement.mood == "may" and not has(statement.words, "only", "only if")
+    is_grant = statement.permits_freely
     is_grant &= any(each.op == "between" or each.key.lower.startswith(("up to", "within")) for each in owed)
     is_lifted = all(each.glosses[0].known & CONSENTING for each in excepted)
     are_times = not statement.negated and all(any(each.recurs for each in part) for part in (owed, excepted))

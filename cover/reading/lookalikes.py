@@ -49,8 +49,8 @@ def is_proper(tool: str, word: Word) -> bool:
 
 def akin(tool: str, run: list[Word], tools: Collection[str]) -> list[str]:
     """It, and those of the others that the words may mean too. Another server's tool of its name is always one."""
-    namesakes = {each for each in tools if each == tool or re.search(_namesake(tool), each)}
-    return [each for each in tools if each in namesakes or (not is_exact(tool, run) and _may_do(each, run))]
+    namesake, is_loose = re.compile(_namesake(tool)), not is_exact(tool, run)
+    return [each for each in tools if namesake.search(each) or (is_loose and _may_do(each, run))]
 
 
 def unseen_alike(anchor: Anchor, known: Collection[str]) -> str:
@@ -86,8 +86,9 @@ def _may_do(tool: str, run: list[Word]) -> bool:
     spelt, meant = {word.lower for word in spelling}, {word.sense for word in spelling}
     if spelt & _RUNNING_CODE and act.sense in _OF_A_SHELL:
         return True
-    only_looks = first(spelling).lower in LOOKING and not re.search(_suggesting(act), first(spelling).lower)
+    verb, pattern = first(spelling).lower, _suggesting(act)
+    only_looks = verb in LOOKING and not re.search(pattern, verb)
     only_looks &= spelt.isdisjoint(_verbs(act))  # `search_replace`
-    is_its_act = (act.sense in meant or bool(re.search(_suggesting(act), tool))) and not only_looks
+    is_its_act = (act.sense in meant or bool(re.search(pattern, tool))) and not only_looks
     has_other = objects and any(len(word.text) > 2 for word in spelling[1:]) and not coverage(objects, spelling)
     return is_its_act and not has_other

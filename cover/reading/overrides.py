@@ -25,7 +25,7 @@ def _add_up(one: Statement, other: Statement) -> bool:
         return False
     if any(a.kind == "flag" and _is_denied(one, a) != _is_denied(other, b) for a, b in shared):
         return False
-    opening = [word.lower for word in other.words if word.at <= other.modal.at + 1]
+    opening = [word.lower for word in other.opening]
     if any(word in _CONTRASTING for word in opening) and has(other.having("subject"), *CONTENT):
         return False
     if not (other.cases or (one.cases and not other.continues)) or any(word in _ADDING for word in opening):
@@ -38,7 +38,7 @@ def _add_up(one: Statement, other: Statement) -> bool:
 
 
 def _grants(statement: Statement) -> bool:
-    return statement.mood == "excused" or (statement.mood == "may" and not has(statement.words, "only", "only if"))
+    return statement.mood == "excused" or statement.permits_freely
 
 
 def _is_denied(statement: Statement, anchor: Anchor) -> bool:

@@ -105,12 +105,10 @@ def _limited(frame: Frame) -> tuple[list[Run], Truth]:
 
 def _is_term(duty: Run, anchor: Anchor) -> bool:
     said = [word.lower for word in duty.lead(anchor).words]
-    return (
-        _is_limit(anchor)
-        or (anchor.is_bound and "until" in said)
-        or (not anchor.is_bound and bool({"after", "upon"} & {*said}))
-        or (not anchor.is_bound and said == ["with"] and bool(anchor.glosses[0].known & (CONSENTING | CREDENTIALS)))
-    )
+    if anchor.is_bound:
+        return _is_limit(anchor) or "until" in said
+    is_leave = bool(anchor.glosses[0].known & (CONSENTING | CREDENTIALS))
+    return "after" in said or "upon" in said or (said == ["with"] and is_leave)
 
 
 def _is_limit(anchor: Anchor) -> bool:

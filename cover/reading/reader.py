@@ -94,7 +94,8 @@ def read_scope(text: str, when: Node, fields: Mapping[str, Field], samples: Samp
     statements = _anchored(text, terms)
     outside = [~trigger_of(each, terms.tools) for each in statements]
     refuse_other_meanings(statements, presumed=[])
-    return Reading(*every(outside) if outside else FALSE, (), (), frozenset(), *_lookalikes(statements, terms))
+    advice, unseen = _lookalikes(statements, terms)
+    return Reading(*every(outside) if outside else FALSE, advice=advice, unseen_alike=unseen)
 
 
 def _lookalikes(statements: list[Statement], terms: Terms) -> tuple[str, str]:

@@ -59,7 +59,7 @@ def _is_its_tool(statement: Statement, anchor: Anchor) -> bool:
         return is_named and statement.mood == "must" and _governs_all(statement, phrase)
     if _goes_further(statement, anchor):
         return False
-    limits_an_act = statement.negated or (statement.mood == "may" and has(statement.words, "only", "only if"))
+    limits_an_act = statement.negated or (statement.mood == "may" and not statement.permits_freely)
     is_called = verb.sense in names.DOING and (verb.lower != "use" or is_exact(anchor.value, anchor.words))
     if verb in anchor.words or (is_called and key.lead is verb):
         return limits_an_act and _is_one_phrase(statement, anchor)

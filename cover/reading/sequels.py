@@ -87,7 +87,7 @@ def _fronted(statement: Statement) -> list[Word]:
 
 def _may_leave_the_setting(earlier: Statement, later: Statement) -> bool:
     shared = {word.lower for word in earlier.having("subject")}  # "no guest may …, and no pet may …"
-    opening = [word for word in later.words if word.at <= later.modal.at + 1 and word.lower not in shared]
+    opening = [word for word in later.opening if word.lower not in shared]
     return _is_sweeping(opening) or (later.words[0].lower == "but" and has(later.having("subject"), *CONTENT))
 
 
@@ -114,8 +114,7 @@ def _has_cases_in_subject(statement: Statement) -> bool:
 
 
 def _points_back(statement: Statement) -> bool:
-    opening = [word for word in statement.words if word.at <= statement.modal.at + 1]
-    is_named = any(word.lower in _POINTING_BACK or (word.tag == "that" and word is word.piece[0]) for word in opening)
+    is_named = any(w.lower in _POINTING_BACK or (w.tag == "that" and w is w.piece[0]) for w in statement.opening)
     return is_named or (_has_pronoun(statement) and not _fronted(statement))
 
 

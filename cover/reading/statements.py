@@ -47,6 +47,15 @@ class Statement:
         return verb if verb.tag in CONTENT else BLANK
 
     @property
+    def opening(self) -> list[Word]:
+        """Up to the word after its modal."""
+        return [word for word in self.words if word.at <= self.modal.at + 1]
+
+    @property
+    def permits_freely(self) -> bool:
+        return self.mood == "may" and not has(self.words, "only", "only if")
+
+    @property
     def owed(self) -> list[Anchor]:
         return [each for each in self.anchors if each.key.role == "duty"]
 
