@@ -10,7 +10,7 @@ from jevctl.cover.reading.names import EFFECTING, MATTERS, is_generic
 from jevctl.cover.reading.periods import reference_of
 from jevctl.cover.reading.statements import Statement
 from jevctl.cover.reading.terms import Terms
-from jevctl.cover.reading.tools import hinting
+from jevctl.cover.reading.tools import hinting, naming_its_act
 from jevctl.cover.reading.vocabulary import QUANTITIES, UNIVERSAL
 from jevctl.cover.reading.words import CONTENT, Unreadable, Word, first, has, name_words, sense_of, words_of
 
@@ -84,10 +84,11 @@ def refuse_unmeasured(gloss: Gloss, statements: list[Statement]) -> None:
             raise Unreadable(f"the check does not test `{gloss.name}`, which may be meant by", [act])
 
 
-def refuse_unscoped(gloss: Gloss, presumed: list[Word]) -> None:
-    """Not every record is "a refund", if that is one tool among others."""
+def refuse_unscoped(gloss: Gloss, presumed: list[Word], statements: list[Statement]) -> None:
+    """Not every record is "a refund", if that is one tool among others, though a field be "the refund amount"."""
+    topics = [word for each in statements for word in (*each.having("subject"), each.verb)]
     for tool in sorted(gloss.values) if gloss.is_tool and len(gloss.values) > 1 else ():
-        if named := hinting(tool, presumed):
+        if named := hinting(tool, presumed) or naming_its_act(tool, topics):
             raise Unreadable(f"add when = \"{gloss.name} == '{tool}'\", if that tool is meant by", named)
 
 

@@ -76,7 +76,7 @@ def read(
         refuse_presumed(gloss, presumed, statements)
     refuse_other_meanings(statements, presumed)
     for gloss in unused:
-        refuse_unscoped(gloss, presumed)
+        refuse_unscoped(gloss, presumed, statements)
         refuse_twin(gloss, statements)
         if gloss.name not in spoken_for:
             refuse_unread(gloss, statements, accounts, terms, bool(judged))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from jevctl.cover.reading import names
 from jevctl.cover.reading.anchors import Anchor
 from jevctl.cover.reading.grammar import CONDITIONS
-from jevctl.cover.reading.logic import Truth
+from jevctl.cover.reading.logic import FALSE, Truth, some
 from jevctl.cover.reading.lookalikes import CALLS, is_exact
 from jevctl.cover.reading.sentences import is_plain_verb
 from jevctl.cover.reading.sequels import starts_anew
@@ -23,9 +23,15 @@ def trigger_of(statement: Statement, tools: Collection[str]) -> Truth:
     is_whole = not (has(statement.words, *_WIDENING) or starts_anew(statement) or statement.mood == "excused")
     for anchor in statement.anchors if is_whole else ():
         if _is_its_tool(statement, anchor) if anchor.glosses[0].is_tool else _is_its_condition(statement, anchor):
-            return anchor.truth
+            return some([anchor.truth, _in_words(statement, anchor)])
     opening = heading_for(tools) if tools else '"If …,"'
     raise Unreadable(f"it is not plain which records it is about. Open it with {opening}", [])
+
+
+def _in_words(statement: Statement, anchor: Anchor) -> Truth:
+    """A message with no call can "commit to a date" or "write something rude" too."""
+    is_a_bare_verb = anchor.names_tool and anchor.words == [statement.verb] and not is_exact(anchor.value, anchor.words)
+    return Truth("false", f'{anchor.subject} == ""') if is_a_bare_verb else FALSE
 
 
 def _is_its_condition(statement: Statement, anchor: Anchor) -> bool:

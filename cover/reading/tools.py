@@ -45,6 +45,11 @@ def hinting(tool: str, words: list[Word]) -> list[Word]:
     return [w for w in _acts(words) if w.sense in telling and w.tag == "word" and spelling[0].lower not in LOOKING]
 
 
+def naming_its_act(tool: str, words: list[Word]) -> list[Word]:
+    """As "transfers" does for `transfer_funds`, and "funds" does not."""
+    return [word for word in hinting(tool, words) if word.sense == _spelling(tool)[0].sense]
+
+
 def _acts(words: list[Word]) -> list[Word]:
     """ "A cancelled order" speaks of a state, and of no call."""
     return [word for word in words if not (word.is_participle and word.next.tag == "word")]
@@ -78,7 +83,7 @@ def _naming(tool: str, words: list[Word]) -> list[Word]:
 
 def _by_its_act(tool: str, words: list[Word]) -> list[Word]:
     """ "Transfers must …" may leave out the object of `transfer_funds`, if it puts no other in its place."""
-    acts = [word for word in hinting(tool, words) if word.sense == _spelling(tool)[0].sense and word.role == "subject"]
+    acts = [word for word in naming_its_act(tool, words) if word.role == "subject"]
     bare = [word for word in acts if word.next.tag not in (*CONTENT, "the") and word.next.lower not in ("of", "to")]
     return [word for word in bare if word.lead.tag not in (*CONTENT, "link") and not word.is_participle][:1]
 

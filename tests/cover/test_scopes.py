@@ -253,3 +253,14 @@ def test_a_ban_leaves_a_lookalike_open_whether_or_not_it_was_sampled(other, verd
 def test_a_ban_on_one_thing_is_none_on_a_part_of_it():
     rulebook = compiled("Never delete an issue.", "tool != 'delete_issue_comment'", TOOL, calls("delete_issue_comment"))
     assert rulebook.predicates[0].route == "judge"
+
+
+def test_a_description_does_not_stand_in_for_a_forgotten_when():
+    records = calls("issue_refund", "transfer_funds", amount=900)
+    assert verdicts(compiled(fields=AMOUNT | TOOL, records=records), *records) == ["escalated", "escalated"]
+
+
+def test_a_message_may_do_what_a_tools_verb_names():
+    records = calls("commit", "", "get_order")
+    rulebook = compiled("Never commit to a delivery date.", None, TOOL, records, "tool == 'commit'")
+    assert verdicts(rulebook, *records) == ["escalated", "escalated", "not_applicable"]

@@ -45,6 +45,13 @@ def _rivals(pair: Pair) -> Iterator[Word]:
         yield from meant.values()
 
 
+def _other_sense(pair: Pair) -> Iterator[Word]:
+    """To have "a receipt" is not to be received."""
+    key = pair.anchor.key
+    if key.lower == "receipt" and key.previous.lower == "a" and all(w.stem != key.stem for w in pair.gloss.words):
+        yield key
+
+
 def _second_hand(pair: Pair) -> Iterator[Word]:
     """What a file "records that" need not be so, and a list is not whole if "others may" belong in it."""
     statement, gloss = pair.statement, pair.gloss
@@ -91,4 +98,4 @@ def _other_list(pair: Pair) -> Iterator[Word]:
         yield from (word for word in pair.said if word.lower in ("first", "last") and word.next.lower == "of")
 
 
-TESTS = (_reversals, _other_sign, _rivals, _second_hand, _links, _stand_in, _other_list)
+TESTS = (_reversals, _other_sign, _rivals, _other_sense, _second_hand, _links, _stand_in, _other_list)
